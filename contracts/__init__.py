@@ -1,0 +1,1 @@
+"""What every layer shares. `errors`, `plugins`, `tables` and `workload` need only the standard library."""

@@ -1,0 +1,108 @@
+"""What each stage has established. The next stage takes it as an argument, and the result records it."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from .sample import Record
+
+
+class System(Record):
+    os: str
+    architecture: str
+    cpu: str
+    cores: int
+    memory_bytes: int
+    free_disk_bytes: int
+    python: str
+
+
+class SystemChecked(Record):
+    system: System = Field(exclude=True)
+    disk_needed_bytes: int
+    memory_needed_bytes: int
+
+
+class PlatformInfo(Record):
+    name: str
+    version: str | None = Field(default=None, description="Null if the run ended before the engine started.")
+    build: str = ""
+    settings: dict[str, str] = {}
+    isolation: str | None = None
+    nodes: int = 1
+    physical_design: str = ""
+    dialect_rules: list[str] = []
+
+
+class PlatformChecked(Record):
+    platform: PlatformInfo = Field(exclude=True)
+    second_engine: str
+
+
+class Generated(Record):
+    scale_factor: float
+    generator: str
+    parts: int
+    cached: bool
+    folder: Path = Field(exclude=True)
+
+
+class TableEvidence(Record):
+    rows: int
+    fingerprint: str
+    files: list[Path] = Field(exclude=True)
+    profile: dict[str, int] = Field(exclude=True)
+
+
+class VerifiedData(Record):
+    scale_factor: float
+    generator: str
+    pinned: bool = Field(description="Whether the fingerprints equal pinned ones of the official output.")
+    control_scale: float | None = Field(description="Otherwise, the pinned scale that the same generator reproduced.")
+    method: Literal["read in full", "hashed again"]
+    bytes: int
+    tables: dict[str, TableEvidence]
+
+
+class Loaded(Record):
+    seconds: float = Field(description="For a reused database, the time of its original load.")
+    reused: bool
+    clock_seed: int = Field(description="The time at which the load ended, as mmddhhmmss.")
+    data: VerifiedData = Field(exclude=True)
+
+
+class VerifiedLoad(Record):
+    tables: int
+    rows: int
+    aggregates: int
+    load: Loaded = Field(exclude=True)
+
+
+class Qualified(Record):
+    scale_factor: float
+    against: str
+    queries: int
+    empty: list[str] = Field(description="Queries whose answer is empty on both sides, which proves nothing.")
+    reused: bool = False
+    load: Loaded = Field(exclude=True)
+
+
+class Measured(Record):
+    seed: int
+    streams: int
+    executions: int
+    other_load: float = Field(description="Share of the machine's processor time that others used, in the worst test.")
+
+
+class Audited(Record):
+    against: str
+    total: int = Field(description="Timed executions of queries.")
+    checked: int = Field(description="Those whose answers were compared.")
+    empty: int = Field(description="Those of the checked that were empty on both sides, which proves nothing.")
+    refreshes: int
+
+
+class Scored(Record):
+    status: str
+    samples: int

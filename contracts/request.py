@@ -1,0 +1,151 @@
+"""What a caller may choose about a run. The command line, the Prefect form and MCP all use this one model."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from . import plugins
+from .errors import ClientError, invalid, unknown
+
+Phase = Literal["generate", "load", "power", "throughput"]
+PHASES: tuple[Phase, ...] = get_args(Phase)
+
+
+def _choices(kind: plugins.Kind) -> Any:
+    return lambda schema: schema.update(enum=plugins.names(kind))
+
+
+BenchmarkName = Annotated[str, Field(description="The workload.", json_schema_extra=_choices("benchmark"))]
+PlatformName = Annotated[str, Field(description="The engine under test.", json_schema_extra=_choices("platform"))]
+Scale = Annotated[float, Field(ge=0.001, le=10_000, description="About 1 GB of data per unit. Above 1, whole numbers.")]
+# The upper bound leaves room to add each stream's number without reaching the generator's modulus.
+Seed = Annotated[int, Field(ge=1, le=2_000_000_000)]
+QueryName = Annotated[str, Field(pattern=r"^[Qq]?\d{1,3}(\.\d)?$")]
+SettingValue = Annotated[str, Field(pattern=r"^[\w.,]{1,200}$")]
+
+
+class Request(BaseModel):
+    """Base of every request: unknown fields are refused, and names are read whatever their case."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @field_validator("benchmark", "platform", check_fields=False)
+    @classmethod
+    def _known_name(cls, name: str, info: ValidationInfo) -> str:
+        return plugins.find("benchmark" if info.field_name == "benchmark" else "platform", name).name
+
+    @field_validator("scale_factor", check_fields=False)
+    @classmethod
+    def _whole_above_one(cls, scale: float) -> float:
+        if scale > 1 and not scale.is_integer():
+            message = f"Scale {scale:g} is above 1 and not a whole number."
+            raise invalid("scale", message, f"Use {int(scale)} or {int(scale) + 1}.")
+        return scale
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_booleans_for_numbers(cls, given: Any) -> Any:
+        for name, value in given.items() if isinstance(given, Mapping) else ():
+            field = cls.model_fields.get(name)
+            if isinstance(value, bool) and field and field.annotation is not bool:
+                raise invalid(_short(name), f"{name} cannot be {str(value).lower()}.", _advice(cls, name))
+        return given
+
+
+class RunRequest(Request):
+    """What to measure. The method is not a choice."""
+
+    benchmark: BenchmarkName = "tpch"
+    platform: PlatformName = "duckdb"
+    scale_factor: Scale = 1
+    phases: list[Phase] = Field(default=[], max_length=4, description="Empty for all. Each brings those before it.")
+    queries: list[QueryName] = Field(default=[], max_length=200, description="Empty for all. A subset makes a trial.")
+    iterations: int = Field(default=3, ge=1, le=100, description="Fewer than 3 makes a trial.")
+    warmup: int = Field(default=1, ge=0, le=10, description="Untimed passes before the first iteration.")
+    streams: int | None = Field(default=None, ge=1, le=64, description="Default: the least that the benchmark allows.")
+    seed: Seed | None = Field(default=None, description="Decides the query parameters. Default: from the clock.")
+    settings: dict[str, SettingValue] = Field(
+        default={}, max_length=20, description="Engine settings, from the platform's allow-list."
+    )
+    timeout: float | None = Field(
+        default=None, gt=0, le=604_800, description="Seconds allowed per query. Default: 600, more above scale 10."
+    )
+
+    @field_validator("phases", "queries", mode="before")
+    @classmethod
+    def _as_list(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is None:
+            return []
+        items = given.split(",") if isinstance(given, str) else given
+        if not isinstance(items, list | tuple):
+            return items
+        names = [str(item).strip().lower() for item in items if str(item).strip()]
+        if isinstance(given, str) and not names:
+            raise invalid(str(info.field_name), f"The list of {info.field_name} is blank.", "Omit it to run them all.")
+        for name in names if info.field_name == "phases" else ():
+            if name not in PHASES:
+                raise unknown("phase", name, PHASES)
+        return [name.upper() for name in names] if info.field_name == "queries" else names
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _in_lower_case(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return {} if given is None else given
+        return {str(name).strip().lower(): "".join(str(value).lower().split()) for name, value in given.items()}
+
+
+class QueryRequest(Request):
+    benchmark: BenchmarkName = "tpch"
+    query: str = Field(max_length=20, description="Such as Q6.")
+    scale_factor: Scale = 1
+    seed: Seed | None = Field(default=None, description="Default: the qualification parameters.")
+    platform: PlatformName = "duckdb"
+
+
+class DataRequest(Request):
+    benchmark: BenchmarkName = "tpch"
+    scale_factor: Scale = 1
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def parse(model: type[Model], given: Any) -> Model:
+    """Validate input, and turn its first problem into a ClientError."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as problems:
+        raise _client_error(model, problems) from None
+
+
+def _client_error(model: type[BaseModel], problems: ValidationError) -> ClientError:
+    problem = min(problems.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    if not problem["loc"]:
+        return invalid("request", "The request is not an object.", f"Send its fields: {', '.join(model.model_fields)}.")
+    name = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        return unknown("argument", name, model.model_fields)
+    if problem["type"] == "missing":
+        return invalid(_short(name), f"{name} is required.", _advice(model, name))
+    # A setting's value is not repeated: it may be a password that someone hoped to pass.
+    shown = ".".join(map(str, problem["loc"]))[:80] if name == "settings" else f"{name} {repr(problem['input'])[:80]}"
+    return invalid(_short(name), f"Invalid {shown}: {problem['msg'].lower()}.", _advice(model, name))
+
+
+def _short(name: str) -> str:
+    return name.removesuffix("_factor")
+
+
+def _advice(model: type[BaseModel], name: str) -> str:
+    field = model.model_json_schema()["properties"][name]
+    rules = {**field, **field.get("anyOf", [{}])[0]}
+    if "enum" in rules:
+        return f"Choose from: {', '.join(rules['enum'])}."
+    if "maximum" in rules:
+        kind = "a whole number" if rules["type"] == "integer" else "a number"
+        low = f"from {rules['minimum']:g} to" if "minimum" in rules else "above 0, up to"
+        return f"Give {kind} {low} {rules['maximum']:.0f}."
+    example = {"queries": "Name them like 1,6 or Q1,Q6.", "settings": "Give plain names and values, like threads=2."}
+    return example.get(name, f"Correct {name}. {field.get('description', '')}".strip())

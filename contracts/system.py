@@ -1,0 +1,45 @@
+"""Describe this machine, as far as this process may use it."""
+
+import os
+import platform
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from .evidence import System
+from .home import folder
+
+
+def this_system() -> System:
+    return System(
+        os=platform.platform(),
+        architecture=platform.machine(),
+        cpu=_cpu_model(),
+        cores=cores(),
+        memory_bytes=_memory(),
+        free_disk_bytes=shutil.disk_usage(folder()).free,
+        python=platform.python_version(),
+    )
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _cpu_model() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or "unknown"
+
+
+def _memory() -> int:
+    """The machine's memory, or the container's limit if that is lower."""
+    limits = [psutil.virtual_memory().total]
+    for file in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(file).read_text()))
+    return min(limits)

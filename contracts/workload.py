@@ -1,0 +1,80 @@
+"""The work that a benchmark hands to an engine. It crosses into the worker process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from .tables import Table
+
+SamplePhase = Literal["warmup", "power", "throughput"]
+
+
+@dataclass(frozen=True)
+class Query:
+    id: str
+    parameters: tuple[str, ...]
+    statements: tuple[str, ...]  # standard SQL, timed together; each gives one answer
+    dataframe: str | None = None  # the same in Polars expressions: `module:function`, of the tables and the parameters
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A Parquet file that the changes of a refresh can read as a table."""
+
+    table: Table
+    file: Path
+
+
+@dataclass(frozen=True)
+class Insert:
+    table: str
+    select: str  # gives the new rows, with the table's columns in order
+
+
+@dataclass(frozen=True)
+class Delete:
+    table: str
+    columns: tuple[str, ...]
+    select: str  # gives the values of those columns in the rows to delete
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """Changes that are timed together, staging included, and are one transaction where the engine has them."""
+
+    id: str
+    parameters: tuple[str, ...]
+    rows: int  # in the staged files
+    staged: tuple[Staged, ...]
+    changes: tuple[Insert | Delete, ...]
+
+
+Operation = Query | Refresh
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Operations that one session runs one after another."""
+
+    number: int
+    operations: tuple[Operation, ...]
+
+    @property
+    def refreshes(self) -> bool:
+        return any(isinstance(operation, Refresh) for operation in self.operations)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One test on one clock. Its waves run in turn, and the streams of a wave at once.
+
+    Queries never share a wave with a refresh, so that every answer belongs to a known state of the data.
+    """
+
+    phase: SamplePhase
+    iteration: int
+    waves: tuple[tuple[Stream, ...], ...]
+
+    @property
+    def operations(self) -> list[Operation]:
+        return [operation for wave in self.waves for stream in wave for operation in stream.operations]
