@@ -1,0 +1,1 @@
+"""One small module per engine, and the worker process that hosts it."""

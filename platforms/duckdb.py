@@ -1,0 +1,104 @@
+"""DuckDB, embedded, on a database file."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..contracts.tables import Table
+from ..contracts.workload import Staged
+from .engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Session, Setup, quoted, size_in_bytes
+
+if TYPE_CHECKING:
+    import duckdb
+    import pyarrow as pa
+
+ALWAYS = {"autoinstall_known_extensions": "false", "enable_external_file_cache": "false"}
+
+
+def read_parquet(files: Sequence[Path]) -> str:
+    return f"read_parquet([{', '.join(quoted(glob.escape(str(file))) for file in files)}], hive_partitioning = false)"
+
+
+class DuckDBSession(Session):
+    def __init__(self, cursor: "duckdb.DuckDBPyConnection") -> None:
+        self.cursor = cursor
+
+    def execute(self, sql: str) -> "pa.Table":
+        import pyarrow as pa
+
+        relation = self.cursor.sql(sql)
+        return pa.table({}) if relation is None else relation.to_arrow_table()
+
+    def stage(self, staged: Staged) -> None:
+        self.execute(f"create or replace temp table {staged.table.name} as from {read_parquet([staged.file])}")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.cursor.begin()
+        try:
+            yield
+        except BaseException:
+            self.cursor.rollback()
+            raise
+        self.cursor.commit()
+
+    def cancel(self) -> None:
+        self.cursor.interrupt()
+
+
+class DuckDB(Engine):
+    title = "DuckDB"
+    packages = ("duckdb",)
+    versioned = "duckdb"
+    options = {
+        "threads": COUNT,
+        "memory_limit": SIZE,
+        "preserve_insertion_order": SWITCH,
+        "disabled_optimizers": Option(r"[a-z_]{1,40}(,[a-z_]{1,40}){0,9}", "optimizer names, such as join_order"),
+    }
+    physical_design = "Native tables in one database file, in key order; automatic zone maps; no indexes."
+    atomic_refresh = True
+    reusable = True
+    auditor = "polars"
+    disk_factor = 1.6
+    memory_factor = 1.0
+
+    def __init__(self, setup: Setup) -> None:
+        import duckdb
+
+        super().__init__(setup)
+        settings = {**ALWAYS, **setup.settings}
+        if "memory_limit" in settings:
+            settings["memory_limit"] = f"{size_in_bytes(settings['memory_limit'])}B"
+        self.connection = duckdb.connect(setup.folder / "benchmark.duckdb", config={**settings})
+
+    def describe(self) -> EngineInfo:
+        [(version, build)] = self.connection.sql("select library_version, source_id from pragma_version()").fetchall()
+        live = dict(self.connection.sql("select name, value from duckdb_settings()").fetchall())
+        settings = {name: str(live[name]) for name in (*DuckDB.options, *ALWAYS)}
+        return EngineInfo(version.removeprefix("v"), build, settings, self._observed_isolation())
+
+    def _observed_isolation(self) -> str:
+        """DuckDB has no setting to read, so watch what a transaction sees of another's commit."""
+        with self.connection.cursor() as reader, self.connection.cursor() as writer:
+            writer.execute("attach ':memory:' as probe; create table probe.t (x integer)")
+            reader.begin()
+            before = reader.sql("select count(*) from probe.t").fetchall()
+            writer.execute("insert into probe.t values (1)")
+            after = reader.sql("select count(*) from probe.t").fetchall()
+            reader.rollback()
+            writer.execute("detach probe")
+        return "snapshot" if before == after else "read committed"
+
+    def load(self, table: Table, files: Sequence[Path]) -> None:
+        self.connection.execute(f"create table {table.name} ({table.sql_columns})")
+        self.connection.execute(f"insert into {table.name} from {read_parquet(files)}")
+        self.connection.execute("checkpoint")
+
+    def session(self) -> Session:
+        return DuckDBSession(self.connection.cursor())
+
+    def close(self) -> None:
+        self.connection.close()

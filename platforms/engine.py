@@ -1,0 +1,159 @@
+"""What an engine must provide. It moves data and runs SQL; timing and checking live elsewhere.
+
+An engine's module is imported to answer `--help` and `list`, so it imports its driver only inside methods.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from ..contracts.errors import PlatformError
+from ..contracts.tables import Table
+from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting that a request may change. Its pattern keeps SQL, commands and paths out of the value."""
+
+    pattern: str
+    expects: str
+
+    def accepts(self, value: str) -> bool:
+        return re.fullmatch(self.pattern, value, re.ASCII) is not None
+
+
+COUNT = Option(r"[1-9]\d{0,3}", "a whole number from 1 to 9999")
+SIZE = Option(r"[1-9]\d{0,6}(mb|gb)", "a size such as 512MB or 4GB")
+SWITCH = Option(r"true|false", "true or false")
+
+
+def size_in_bytes(size: str) -> int:
+    return int(size[:-2]) * {"mb": 2**20, "gb": 2**30}[size[-2:]]
+
+
+@dataclass(frozen=True)
+class Setup:
+    folder: Path  # the engine's own, and deleted after the run
+    settings: Mapping[str, str] = field(default_factory=dict)  # in lower case, and accepted by the engine's options
+    url: str | None = field(default=None, repr=False)  # of the user's server, password included; None to start our own
+
+
+@dataclass(frozen=True)
+class EngineInfo:
+    """Read from the live engine. Holds nothing that changes from run to run, such as a path or a port."""
+
+    version: str
+    build: str  # tells two builds of one version apart, where the engine can
+    settings: dict[str, str]
+    isolation: str
+    nodes: int = 1  # the machines or worker processes that share the work
+
+
+class Session(ABC):
+    """One connection. Each concurrent stream has its own, on its own thread."""
+
+    @abstractmethod
+    def execute(self, sql: str) -> "pa.Table":
+        """Run one statement, and return after its last row has arrived."""
+
+    @abstractmethod
+    def stage(self, staged: Staged) -> None:
+        """Make a file readable as a table in this session, in place of any earlier one of that name."""
+
+    def cancel(self) -> None:  # noqa: B027
+        """Stop the running statement, from another thread. An engine that cannot is killed with its worker."""
+
+    def prepare(self, query: Query) -> Callable[[], "list[pa.Table]"]:
+        """The call that the clock surrounds. Nothing may be planned or run before that call."""
+        return lambda: [self.execute(sql) for sql in query.statements]
+
+    def refresh(self, refresh: Refresh) -> None:
+        with self.transaction():
+            for staged in refresh.staged:
+                self.stage(staged)
+            for change in refresh.changes:
+                if isinstance(change, Insert):
+                    self.insert(change)
+                else:
+                    self.delete(change)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def insert(self, change: Insert) -> None:
+        self.execute(f"insert into {change.table} {change.select}")
+
+    def delete(self, change: Delete) -> None:
+        self.execute(f"delete from {change.table} where ({', '.join(change.columns)}) in ({change.select})")
+
+
+class Engine(ABC):
+    title: ClassVar[str]
+    packages: ClassVar[tuple[str, ...]]  # the distributions that it needs
+    extra: ClassVar[str | None] = None  # the benchgate extra that installs them
+    options: ClassVar[Mapping[str, Option]] = {}
+    schemes: ClassVar[tuple[str, ...]] = ()  # of the URLs by which it can reach a server
+    versioned: ClassVar[str | None] = None  # the distribution whose release `name@VERSION` chooses
+    physical_design: ClassVar[str]  # storage, keys, indexes, sort order and statistics
+    dialect_rules: ClassVar[tuple[str, ...]] = ()  # what `rewrite` changes
+    deviations: ClassVar[tuple[str, ...]] = ()
+    atomic_refresh: ClassVar[bool] = False
+    reusable: ClassVar[bool] = False  # a copy of its closed folder opens as the same database
+    auditor: ClassVar[str] = "duckdb"  # the second engine that checks its answers
+    disk_factor: ClassVar[float] = 1.0  # peak use, in multiples of the Parquet data
+    memory_factor: ClassVar[float] = 1.0
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @classmethod
+    def packages_needed(cls, url: str | None) -> tuple[str, ...]:
+        return cls.packages
+
+    @classmethod
+    def check_installed(cls, url: str | None = None) -> None:
+        """Raise a PlatformError that gives the command to install whatever is missing."""
+        for package in cls.packages_needed(url):
+            try:
+                distribution(package)
+            except PackageNotFoundError:
+                wanted = f"'.[{cls.extra}]', in benchgate's folder" if cls.extra else " ".join(cls.packages)
+                raise PlatformError(
+                    "PLATFORM_NOT_INSTALLED",
+                    f"{cls.title} needs the Python package {package}.",
+                    "It is not installed in benchgate's environment.",
+                    f"Run: pip install {wanted}",
+                ) from None
+
+    @classmethod
+    def rewrite(cls, sql: str) -> str:
+        """Turn standard SQL into the engine's dialect, by rules that apply to all queries alike."""
+        return sql
+
+    @abstractmethod
+    def describe(self) -> EngineInfo: ...
+
+    @abstractmethod
+    def load(self, table: Table, files: Sequence[Path]) -> None:
+        """Create the table, fill it from Parquet files, and build its indexes and statistics."""
+
+    @abstractmethod
+    def session(self) -> Session: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release everything. May be called from another thread, after every session has been cancelled."""
+
+
+def quoted(text: object) -> str:
+    """A standard SQL string literal."""
+    return "'" + str(text).replace("'", "''") + "'"
