@@ -1,0 +1,1 @@
+"""Ground truth: one folder per benchmark, and the checks that they share."""

@@ -1,0 +1,104 @@
+"""What a benchmark must provide. The flow knows benchmarks only through this."""
+
+import inspect
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from ..contracts.sample import Sample
+from ..contracts.tables import Table
+from ..contracts.workload import Pass, Query
+from .outline import Outline
+
+if TYPE_CHECKING:
+    import polars as pl
+    import pyarrow as pa
+
+    from .answers import AnswerRules
+    from .schema import Domains
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """All that decides which operations a run times."""
+
+    scale: float
+    phases: tuple[str, ...]
+    queries: tuple[str, ...]
+    iterations: int
+    warmup: int
+    streams: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Score:
+    iterations: list[dict[str, float]]  # the metrics of each, by their keys in the outline
+    reported: int  # the number of the lowest-scoring one, from 1
+
+
+class Benchmark(ABC):
+    tables: ClassVar[tuple[Table, ...]]
+    control_scale: ClassVar[float] = 0.01  # pinned and quick: shows the generator to be sound for unpinned scales
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        self.folder = Path(inspect.getfile(type(self))).parent
+
+    @abstractmethod
+    def generator(self) -> str:
+        """Check that the generator is the genuine one, and describe it. Raises a PlatformError if it is not."""
+
+    @abstractmethod
+    def parts(self, scale: float) -> int:
+        """Into how many independent pieces generation is split."""
+
+    @abstractmethod
+    def generate(self, scale: float, part: int, folder: Path) -> None:
+        """Write part `part`, from 1, as `folder/<table>/<table>.<part>.parquet`. A small table may be in one part."""
+
+    @abstractmethod
+    def row_counts(self, scale: float) -> dict[str, int]: ...
+
+    @abstractmethod
+    def domains(self, table: str, scale: float) -> "Domains":
+        """The checks on a table's values and foreign keys. Types, lengths and keys follow from its definition."""
+
+    @abstractmethod
+    def query(self, query: str, scale: float, seed: int | None) -> Query:
+        """One query with the parameters that the seed gives it, or without a seed its qualification parameters."""
+
+    @abstractmethod
+    def answer_rules(self, query: Query) -> "Sequence[AnswerRules]":
+        """How to compare the answer to each of the query's statements."""
+
+    @abstractmethod
+    def passes(self, protocol: Protocol, cache: Path) -> list[Pass]:
+        """The warm-up and every timed test, in order. Refresh files are kept in `cache`."""
+
+    @abstractmethod
+    def score(self, scale: float, samples: Sequence[Sample], load_seconds: float) -> Score:
+        """The metrics of a run that timed every query."""
+
+    @abstractmethod
+    def deviations(self, protocol: Protocol) -> list[str]:
+        """Where a run departs from the specification, whatever the engine."""
+
+    def as_generator_prints(self, rows: "pl.LazyFrame") -> "pl.LazyFrame":
+        """Adjust any column that the official generator's text files show otherwise than its type would."""
+        return rows
+
+    def pinned_fingerprints(self, scale: float) -> Mapping[str, str] | None:
+        return json.loads((self.folder / "fingerprints.json").read_text()).get(f"{scale:g}")
+
+    def answer_file(self, query: str, statement: int) -> Path:
+        return self.folder / "answers" / f"{query}{'' if statement == 0 else f'-{statement + 1}'}.parquet"
+
+    def reference_answers(self, query: Query) -> "list[pa.Table]":
+        """The answers at scale 1 to a query with its qualification parameters."""
+        import pyarrow.parquet as pq
+
+        return [pq.read_table(self.answer_file(query.id, index)) for index in range(len(query.statements))]

@@ -1,0 +1,115 @@
+"""Read generated files once, in bounded memory: validate them, fingerprint them and profile them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..contracts.errors import ExecutionError
+from ..contracts.tables import Table
+from .benchmark import Benchmark
+from .fingerprint import fingerprint, hash_rows
+from .lean_pandera import SchemaError, pandera
+from .profile import Profile, profile_frame
+from .schema import first_violation, holds, pandera_schema
+
+BATCH_ROWS = 131_072
+
+
+@dataclass(frozen=True)
+class FileReport:
+    table: str
+    row_hash: int
+    profile: Profile
+    key_range: tuple[int, int] | None  # first and last value of the key's first column
+
+
+@dataclass(frozen=True)
+class TableReport:
+    fingerprint: str
+    profile: Profile
+
+
+def bad_data(table: str, problem: str) -> ExecutionError:
+    return ExecutionError(
+        "DATA_VERIFICATION_FAILED",
+        f"Table {table} is not the official data: {problem}.",
+        "Its files were changed, cut short or replaced, or did not come from the genuine generator.",
+        "Run again: the files have been set aside, and will be generated afresh.",
+        table=table,
+    )
+
+
+def inspect_file(
+    benchmark: Benchmark, scale: float, table: Table, file: Path, rows_read: Callable[[int], None] = lambda _: None
+) -> FileReport:
+    values = pandera_schema(table, benchmark.domains(table.name, scale))
+    keys, leading = _key_schema(table), table.key[0]
+    row_hash, profile = 0, Counter[str]()
+    first = tail = None
+    for frame in _batches(table, file):
+        _validate(table, values, frame)
+        # Keys ascend, so only the rows that share the last leading value can clash with the next batch.
+        seen = frame.select(table.key) if tail is None else tail.vstack(frame.select(table.key))
+        _validate(table, keys, seen)
+        tail = seen.filter(pl.col(leading) == seen[leading][-1])
+        first = frame[leading][0] if first is None else first
+        row_hash += hash_rows(frame)
+        profile.update(profile_frame(table, frame))
+        rows_read(frame.height)
+    return FileReport(table.name, row_hash, dict(profile), None if tail is None else (first or 0, tail[leading][0]))
+
+
+def combine(benchmark: Benchmark, scale: float, reports: Sequence[FileReport]) -> dict[str, TableReport]:
+    """Hold the files of each table, together, to its key, its cardinality and any pinned fingerprint."""
+    counts, pinned = benchmark.row_counts(scale), benchmark.pinned_fingerprints(scale)
+    tables = {}
+    for name in (table.name for table in benchmark.tables):
+        own = [report for report in reports if report.table == name]
+        profile = Counter[str]()
+        for report in own:
+            profile.update(report.profile)
+        cardinality = pandera.DataFrameSchema({"rows": pandera.Column(int, pandera.Check.equal_to(counts[name]))})
+        if first_violation(cardinality, pl.DataFrame({"rows": [profile["rows"]]})):
+            raise bad_data(name, f"it has {profile['rows']:,} rows, and scale {scale:g} has {counts[name]:,}")
+        ranges = sorted(report.key_range for report in own if report.key_range)
+        if any(earlier[1] >= later[0] for earlier, later in pairwise(ranges)):
+            raise bad_data(name, "two of its parts hold the same keys")
+        found = fingerprint(report.row_hash for report in own)
+        if pinned and found != pinned[name]:
+            raise bad_data(name, f"its content fingerprint is {found}, and the official one is {pinned[name]}")
+        tables[name] = TableReport(found, dict(profile))
+    return tables
+
+
+def _batches(table: Table, file: Path) -> Iterator[pl.DataFrame]:
+    try:
+        with pq.ParquetFile(file, pre_buffer=False, buffer_size=2**20) as parquet:
+            for batch in parquet.iter_batches(BATCH_ROWS, use_threads=False):
+                yield pl.DataFrame(batch)
+    except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
+        raise bad_data(table.name, f"{file.name} cannot be read ({str(error).strip()[:120]})") from error
+
+
+def _key_schema(table: Table) -> pandera.DataFrameSchema:
+    ascending = holds(f"{table.key[0]} ascends", pl.col(table.key[0]).diff() >= 0)
+    columns = {name: pandera.Column() for name in table.key}
+    return pandera.DataFrameSchema(columns, [ascending], unique=list(table.key), name=table.name)
+
+
+def _validate(table: Table, schema: pandera.DataFrameSchema, frame: pl.DataFrame) -> None:
+    if violation := first_violation(schema, frame):
+        raise bad_data(table.name, _describe(violation))
+
+
+def _describe(violation: SchemaError) -> str:
+    check, cases = violation.check, violation.failure_cases
+    if isinstance(check, pandera.Check) and isinstance(cases, pl.DataFrame) and cases.height:
+        example = ", ".join(f"{name} = {value}" for name, value in list(cases.row(0, named=True).items())[:4])
+        return f"a row with {example} breaks the rule {str(check.error)[:120]}"
+    return " ".join(str(violation).split())[:200]

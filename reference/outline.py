@@ -1,0 +1,47 @@
+"""What can be said of a benchmark without loading its code: enough to check a request and plan a run."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..contracts import plugins
+from ..contracts.errors import unknown
+
+if TYPE_CHECKING:
+    from .benchmark import Benchmark
+
+LISTED_SCALES = (1, 10, 30, 100, 300, 1000, 3000, 10000)
+
+
+@dataclass(frozen=True)
+class Outline:
+    name: str
+    title: str
+    summary: str
+    method: str  # how a run goes, in a paragraph
+    implementation: str  # its Benchmark, as `module:Class`
+    queries: tuple[str, ...]
+    phases: tuple[str, ...]
+    metrics: Mapping[str, str]  # key in the result -> the specification's name; the headline comes first
+    disclaimer: str
+    parquet_bytes: int  # of the base data, for each unit of scale
+    check_scale: Callable[[float], None]  # raises a ClientError for a scale that cannot be made correctly
+    check_streams: Callable[[float, int | None, int], int]  # scale, streams asked for, iterations -> streams to run
+    unsupported: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # platform -> query -> why
+
+    def query_id(self, name: str) -> str:
+        """`6`, `q6` and `Q06` are all Q6."""
+        wanted = "Q" + name.strip().upper().removeprefix("Q").lstrip("0")
+        if wanted not in self.queries:
+            error = unknown("query", name, self.queries)
+            error.message = f"{self.title} has no query {name[:80]!r}."
+            raise error
+        return wanted
+
+    def load(self) -> "Benchmark":
+        return pkgutil.resolve_name(self.implementation)(self)
+
+
+def find_outline(name: str) -> Outline:
+    return plugins.load("benchmark", name)

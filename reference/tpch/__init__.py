@@ -1,0 +1,29 @@
+"""A workload derived from TPC-H, specification 3.0.1."""
+
+from ..outline import Outline
+from .sizes import check_scale, check_streams
+
+OUTLINE = Outline(
+    name="tpch",
+    title="TPC-H",
+    summary="22 ad-hoc decision-support queries on 8 tables, with refresh functions and concurrent streams.",
+    method=(
+        "Data comes from tpcgen-cli and is verified against the official content. All 22 queries must give the "
+        "reference answers at scale 1. After the warm-up, each iteration runs the power test (RF1, the 22 queries, "
+        "RF2) and the throughput test (concurrent streams, then their refresh pairs), with fresh qgen parameters for "
+        "every stream. A second engine then audits the timed answers. Power@Size is 3600 x scale over the geometric "
+        "mean of the 24 power times; Throughput@Size is streams x 22 x 3600 x scale over the test's length; QphH@Size "
+        "is their geometric mean. Higher is better, and the lowest-scoring iteration is reported."
+    ),
+    implementation=f"{__name__}.benchmark:TpcH",
+    queries=tuple(f"Q{number}" for number in range(1, 23)),
+    phases=("generate", "load", "power", "throughput"),
+    metrics={"qphh_at_size": "QphH@Size", "power_at_size": "Power@Size", "throughput_at_size": "Throughput@Size"},
+    disclaimer=(
+        "Unaudited. Derived from TPC-H; it does not comply with the specification "
+        "and is not comparable with published TPC-H results."
+    ),
+    parquet_bytes=400_000_000,
+    check_scale=check_scale,
+    check_streams=check_streams,
+)

@@ -1,0 +1,47 @@
+"""Each query's sort key, row limit and tolerances (clauses 2.1.2.9 and 2.1.3.5)."""
+
+import polars as pl
+
+from ..answers import AnswerRules, Inexact, to_six_places, to_the_cent
+
+
+def _within_100(found: pl.Expr, expected: pl.Expr) -> pl.Expr:
+    return (found - expected).abs() <= 100
+
+
+def _within_1_percent(found: pl.Expr, expected: pl.Expr) -> pl.Expr:
+    """Both sides are rounded first, as the published answers are."""
+    found, expected = (value.round(2, mode="half_away_from_zero") for value in (found, expected))
+    return (found - expected).abs() <= 0.01 * expected.abs()
+
+
+SUM = Inexact(_within_100, to_the_cent)
+AVERAGE = Inexact(_within_1_percent, to_six_places)
+RATIO = Inexact(
+    lambda found, expected: _within_100(found, expected) & _within_1_percent(found, expected), to_six_places
+)
+
+RULES = {
+    "Q1": AnswerRules((1, 2), {4: SUM, 5: SUM, 6: SUM, 7: AVERAGE, 8: AVERAGE, 9: AVERAGE}),
+    "Q2": AnswerRules((1, 3, 2, 4), limit=100),
+    "Q3": AnswerRules((2, 3), {2: SUM}, limit=10),
+    "Q4": AnswerRules((1,)),
+    "Q5": AnswerRules((2,), {2: SUM}),
+    "Q6": AnswerRules((), {1: SUM}),
+    "Q7": AnswerRules((1, 2, 3), {4: SUM}),
+    "Q8": AnswerRules((1,), {2: RATIO}),
+    "Q9": AnswerRules((1, 2), {3: SUM}),
+    "Q10": AnswerRules((3,), {3: SUM}, limit=20),
+    "Q11": AnswerRules((2,), {2: SUM}),
+    "Q12": AnswerRules((1,)),
+    "Q13": AnswerRules((2, 1)),
+    "Q14": AnswerRules((), {1: RATIO}),
+    "Q15": AnswerRules((1,), {5: SUM}),
+    "Q16": AnswerRules((4, 1, 2, 3)),
+    "Q17": AnswerRules((), {1: RATIO}),
+    "Q18": AnswerRules((5, 4), limit=100),
+    "Q19": AnswerRules((), {1: SUM}),
+    "Q20": AnswerRules((1,)),
+    "Q21": AnswerRules((2, 1), limit=100),
+    "Q22": AnswerRules((1,), {3: SUM}),
+}
