@@ -1,0 +1,1 @@
+"""Where flows run: the local Prefect server and the deployments."""

@@ -1,0 +1,189 @@
+"""Answers to the questions that run nothing. The command line and the MCP server give the same ones."""
+
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..contracts import plugins
+from ..contracts.errors import BenchgateError, ClientError
+from ..contracts.evidence import System
+from ..contracts.home import home
+from ..contracts.request import QueryRequest, RunRequest
+from ..contracts.sample import Record
+from ..contracts.system import this_system
+from ..reference.outline import LISTED_SCALES, find_outline
+from ..results import store
+from ..results.journal import bury_killed_runs
+from ..results.record import Failure, Result, Status
+from ..tasks.capacity import largest_scale
+from ..tasks.plan import find_engine, make_plan
+
+
+class PlatformEntry(Record):
+    name: str
+    title: str
+    available: bool
+    install: str | None
+    settings: dict[str, str]
+
+
+class Platforms(Record):
+    platforms: list[PlatformEntry]
+
+
+class BenchmarkEntry(Record):
+    name: str
+    title: str
+    summary: str
+    queries: list[str]
+    phases: list[str]
+    metrics: list[str]
+    qualified_scales: list[int]
+
+
+class Benchmarks(Record):
+    benchmarks: list[BenchmarkEntry]
+
+
+class SystemProfile(System):
+    home: Path
+    largest_scale: dict[str, float | None]  # by benchmark, on DuckDB
+
+
+class RunPlan(Record):
+    request: dict[str, Any]
+    status: Status
+    trial_reasons: list[str]
+    stages: list[str]
+    queries: list[str]
+    streams: int
+    disk_bytes: int
+    memory_bytes: int
+    runnable: bool
+    obstacle: Failure | None
+
+
+class QueryText(Record):
+    query: str
+    sql: str
+    parameters: list[str]
+
+
+class RunEntry(Record):
+    id: str
+    timestamp: datetime
+    status: Status
+    benchmark: str
+    scale_factor: float
+    platform: str
+    outcome: str
+    metric_label: str | None
+
+
+class Runs(Record):
+    runs: list[RunEntry]
+    total: int
+    unreadable: list[str]
+
+
+def platforms() -> Platforms:
+    return Platforms(platforms=[_platform(name) for name in plugins.names("platform")])
+
+
+def _platform(name: str) -> PlatformEntry:
+    title, settings, install = name, {}, None
+    try:
+        engine = find_engine(name)
+        title, settings = engine.title, {setting: option.expects for setting, option in engine.options.items()}
+        engine.check_installed()
+    except BenchgateError as missing:
+        install = missing.action
+    return PlatformEntry(name=name, title=title, available=install is None, install=install, settings=settings)
+
+
+def benchmarks() -> Benchmarks:
+    entries = [
+        BenchmarkEntry(
+            name=outline.name,
+            title=outline.title,
+            summary=outline.summary,
+            queries=list(outline.queries),
+            phases=list(outline.phases),
+            metrics=list(outline.metrics.values()),
+            qualified_scales=list(LISTED_SCALES),
+        )
+        for outline in map(find_outline, plugins.names("benchmark"))
+    ]
+    return Benchmarks(benchmarks=entries)
+
+
+def system_profile() -> SystemProfile:
+    system, engine = this_system(), find_engine("duckdb")
+    largest = {name: largest_scale(find_outline(name), engine, system) for name in plugins.names("benchmark")}
+    return SystemProfile(**system.model_dump(), home=home(), largest_scale=largest)
+
+
+def plan(request: RunRequest | dict[str, Any]) -> RunPlan:
+    planned, obstacle = make_plan(request), None
+    try:
+        planned.check_runnable()
+    except BenchgateError as error:
+        obstacle = Failure(**error.as_dict())
+    return RunPlan(
+        request=planned.request.model_dump(mode="json"),
+        status="rejected" if obstacle else "trial" if planned.trial_reasons else "qualified",
+        trial_reasons=planned.trial_reasons,
+        stages=planned.stages,
+        queries=list(planned.queries),
+        streams=planned.streams,
+        disk_bytes=planned.needs.disk_bytes,
+        memory_bytes=planned.needs.memory_bytes,
+        runnable=obstacle is None,
+        obstacle=obstacle,
+    )
+
+
+def query_text(request: QueryRequest) -> QueryText:
+    outline, engine = find_outline(request.benchmark), find_engine(request.platform)
+    name = outline.query_id(request.query)
+    outline.check_scale(request.scale_factor)
+    query = outline.load().query(name, request.scale_factor, request.seed)
+    sql = ";\n\n".join(map(engine.rewrite, query.statements))
+    return QueryText(query=query.id, sql=sql, parameters=list(query.parameters))
+
+
+def runs(limit: int) -> Runs:
+    """The newest first."""
+    bury_killed_runs()
+    paths, entries, unreadable = store.stored(), [], []
+    for path in islice(paths, limit):
+        try:
+            entries.append(_run_entry(store.read(path)))
+        except ClientError as error:
+            unreadable.append(error.message)
+    return Runs(runs=entries, total=len(paths), unreadable=unreadable)
+
+
+def _run_entry(result: Result) -> RunEntry:
+    outcome, metrics = result.error.code if result.error else "no metric", result.summary.tpc_metrics
+    if metrics:
+        figure, spread = metrics.figures()[0]
+        outcome = f"{spread.name} {figure:,.1f}"
+    return RunEntry(
+        id=result.run.id,
+        timestamp=result.run.timestamp,
+        status=result.status,
+        benchmark=result.benchmark.name,
+        scale_factor=result.benchmark.scale_factor,
+        platform=result.platform.name,
+        outcome=outcome,
+        metric_label=metrics.label if metrics else None,
+    )
+
+
+def result_or_file(run: str) -> Result:
+    """RUN on the command line: an id, a unique prefix, `latest` or a result file."""
+    bury_killed_runs()
+    is_file = "/" in run or run.lower().endswith(".json") or (len(run) < 200 and Path(run).is_file())
+    return store.read(Path(run) if is_file else store.find(run))

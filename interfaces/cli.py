@@ -1,0 +1,78 @@
+"""The command line. Commands import what they need when called, so that help and input errors are quick."""
+
+import json
+import os
+import signal
+import sys
+import traceback
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError
+
+from ..contracts.errors import BenchgateError, ClientError
+from . import data_commands, info_commands, run_commands, server_commands
+from .terminal import print_error
+
+app = App(
+    name="benchgate",
+    help="Run database benchmarks so that an invalid number cannot come out.",
+    help_epilogue="Every command takes --json for one JSON document, and --debug for tracebacks.",
+    help_format="plaintext",
+    version=lambda: version("benchgate"),
+    result_action="return_int_as_exit_code_else_zero",
+    suppress_keyboard_interrupt=False,
+)
+COMMANDS = (
+    run_commands.run,
+    run_commands.plan,
+    info_commands.listing,
+    info_commands.system,
+    info_commands.show,
+    info_commands.query,
+    data_commands.data,
+    server_commands.server,
+)
+for position, command in enumerate(COMMANDS):
+    if isinstance(command, App):
+        command.sort_key = position
+        app.command(command)
+    else:
+        app.command(command, sort_key=position)
+
+
+def main() -> int:
+    as_json, debug = "--json" in sys.argv, "--debug" in sys.argv
+    words = [word for word in sys.argv[1:] if word not in ("--json", "--debug")]
+    for name in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(name) == signal.SIG_DFL:
+            signal.signal(name, signal.default_int_handler)
+    try:
+        return app([*words, "--json"] if as_json else words, exit_on_error=False, print_error=False)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (Exception, KeyboardInterrupt) as problem:
+        if debug:
+            traceback.print_exc()
+        error = _structured(problem)
+        if as_json:
+            print(json.dumps({"error": error.as_dict()}, indent=1, default=str))
+        else:
+            print_error(error.as_dict())
+        return error.exit_code
+
+
+def _structured(problem: BaseException) -> BenchgateError:
+    if isinstance(problem, BenchgateError):
+        return problem
+    if isinstance(problem, CycloptsError):
+        usage = " ".join(["benchgate", *(problem.command_chain or ()), "--help"])
+        cause = "A command or an option is misspelt, missing or not one of benchgate's."
+        return ClientError("VALIDATION_INVALID_ARGUMENT", str(problem)[:500], cause, f"See `{usage}`.")
+    from ..results.journal import log_file
+    from ..tasks.failures import structured
+
+    try:
+        return structured(problem, log_file("benchgate"))
+    except BenchgateError as no_home:
+        return no_home

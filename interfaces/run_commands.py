@@ -1,0 +1,99 @@
+"""`run` and `plan`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from ..contracts.errors import BenchgateError, invalid
+from .terminal import Json, emit, gigabytes, print_error, print_fields
+
+
+# Values stay text here, so that the request model is their one judge.
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    platform: str = "duckdb"
+    """The engine under test."""
+    scale: str = "1"
+    """About 1 GB of data per unit. Above 1, whole numbers only."""
+    phases: str | None = None
+    """Of generate, load, power and throughput; each brings those before it. Default: all."""
+    queries: str | None = None
+    """Such as 1,6. A subset makes the run a trial. Default: all."""
+    iterations: str = "3"
+    """Fewer than 3 makes the run a trial."""
+    warmup: str = "1"
+    """Untimed passes before the first iteration."""
+    streams: str | None = None
+    """Concurrent streams in the throughput test. Default: the least that the benchmark allows."""
+    seed: str | None = None
+    """Decides the query parameters. Default: from the clock."""
+    set: Annotated[list[str] | None, Parameter(negative=())] = None
+    """An engine setting as KEY=VALUE; may be repeated. `list platforms` shows those allowed."""
+    timeout: str | None = None
+    """Seconds allowed per query. Default: 600, more above scale 10."""
+
+    def request(self, benchmark: str) -> dict[str, Any]:
+        given = {
+            name: value for name, value in vars(self).items() if value is not None and name not in ("scale", "set")
+        }
+        return {**given, "benchmark": benchmark, "scale_factor": self.scale, "settings": settings(self.set)}
+
+
+def settings(pairs: list[str] | None) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs or ()):
+        raise invalid("settings", "--set takes KEY=VALUE.", "Write it like --set threads=2.")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def run(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_json: Json = False) -> int:
+    """Run a benchmark through every gate, and store the result.
+
+    Parameters
+    ----------
+    benchmark
+        One of those that `list benchmarks` shows.
+    """
+    from ..tasks.plan import make_plan
+
+    request = make_plan(options.request(benchmark)).request
+
+    from ..deployments.local import run_benchmark
+    from ..tasks.launch import Launch
+    from .progress import progress_display
+    from .result_view import print_result
+
+    with progress_display() as show:
+        result = run_benchmark(request, Launch(on_progress=show))
+    emit(result, as_json, print_result)
+    return BenchgateError.from_dict(result.error.model_dump()).exit_code if result.error else 0
+
+
+def plan(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_json: Json = False) -> None:
+    """Show a run's stages, the status it would earn, and its disk and memory. Runs nothing.
+
+    Parameters
+    ----------
+    benchmark
+        One of those that `list benchmarks` shows.
+    """
+    from . import catalog
+
+    def for_people(planned: catalog.RunPlan) -> None:
+        why = f", because {' and '.join(planned.trial_reasons)}" if planned.status == "trial" else ""
+        print_fields(
+            [
+                ("run", "{benchmark} at scale {scale_factor:g} on {platform}".format(**planned.request)),
+                ("status", planned.status + (why or (", if every gate passes" if planned.runnable else ""))),
+                ("stages", " > ".join(stage.replace("_", " ") for stage in planned.stages)),
+                ("queries", str(len(planned.queries))),
+                ("streams", str(planned.streams or "no throughput test")),
+                ("disk", f"about {gigabytes(planned.disk_bytes)}"),
+                ("memory", f"about {gigabytes(planned.memory_bytes)}"),
+            ]
+        )
+        if planned.obstacle:
+            print_error(planned.obstacle.model_dump(), stderr=False)
+
+    emit(catalog.plan(options.request(benchmark)), as_json, for_people)

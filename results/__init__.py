@@ -1,0 +1,1 @@
+"""The result record, its store, and what is computed from it."""

@@ -1,0 +1,62 @@
+"""Reasons to doubt timings that passed every gate."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from .facts import Facts
+
+CACHED_SPEEDUP = 10
+EVEN_SECONDS, EVEN_FROM_SECONDS, EVEN_SHARE = 0.001, 0.02, 0.8
+OTHER_LOAD_SHARE = 0.1
+
+
+def cautions(facts: Facts) -> Iterator[str]:
+    if not facts.samples:
+        return
+    size, memory = facts.evidence("verify_data")["bytes"], facts.system.memory_bytes
+    if size < memory:
+        yield (
+            f"The data ({size / 1e9:.2g} GB as Parquet) fits in this machine's memory ({memory / 1e9:.0f} GB), "
+            "so the timings say little about storage."
+        )
+    if queries := _look_cached(facts):
+        yield (
+            f"Timings look cached: {', '.join(queries)} ran at least {CACHED_SPEEDUP} times faster when parameters "
+            "repeated. Turn off the engine's result cache."
+        )
+    if _too_even(facts):
+        yield "Timings are too even: most queries repeat to the millisecond. Something else may be setting the pace."
+    if (share := facts.evidence("measure")["other_load"]) > OTHER_LOAD_SHARE:
+        yield f"Other processes used {share:.0%} of the machine during a timed test. Repeat the run on a quiet machine."
+    if empty := facts.evidence("qualify")["empty"]:
+        yield f"Qualification proves nothing for {', '.join(empty)}: the answer is empty on both sides."
+    if count := facts.evidence("audit")["empty"]:
+        yield f"Timed answers that were empty on both engines, and are not counted as audited: {count}."
+
+
+def _look_cached(facts: Facts) -> list[str]:
+    seen = set()
+    fresh, repeats = defaultdict(list), []
+    for sample in facts.samples:
+        if (key := (sample.query, *sample.parameters)) in seen:
+            repeats.append(sample)
+        else:
+            fresh[sample.query].append(sample.seconds)
+        seen.add(key)
+    suspects = {
+        sample.query
+        for sample in repeats
+        # Concurrent streams slow the fresh executions down, so the fastest of them must be beaten clearly too.
+        if sample.seconds * CACHED_SPEEDUP <= median(fresh[sample.query])
+        and sample.seconds * CACHED_SPEEDUP / 2 <= min(fresh[sample.query])
+    }
+    return [query for query in facts.benchmark.queries if query in suspects]
+
+
+def _too_even(facts: Facts) -> bool:
+    times = defaultdict(list)
+    for sample in facts.timed_queries("power"):
+        times[sample.query].append(sample.seconds)
+    spreads = [max(each) - min(each) for each in times.values() if len(each) >= 3 and min(each) >= EVEN_FROM_SECONDS]
+    return len(spreads) >= 3 and sum(spread < EVEN_SECONDS for spread in spreads) >= EVEN_SHARE * len(spreads)

@@ -1,0 +1,86 @@
+"""Runs under way. Each leaves word of its progress, and the result to store should it be killed."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pydantic import Field
+
+from ..contracts.errors import ClientError, ExecutionError
+from ..contracts.files import locked, write_atomically
+from ..contracts.home import folder
+from ..contracts.sample import Record
+from . import store
+from .assemble import rejected
+from .facts import Facts
+from .record import Result
+
+
+class Progress(Record):
+    stage: str
+    detail: str = ""
+    fraction: float | None = None  # of the stage
+    pid: int = Field(default_factory=os.getpid)
+
+
+class Journal:
+    def __init__(self, run_id: str) -> None:
+        self.folder = folder("active") / run_id
+        self.lock = self.folder / "lock"
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """The run counts as alive while any process holds the lock."""
+        self.folder.mkdir(exist_ok=True)
+        with locked(self.lock, shared=True):
+            yield
+
+    def note_facts(self, facts: Facts) -> None:
+        killed = ExecutionError(
+            "RUN_INTERRUPTED",
+            "The run's process ended before it could finish.",
+            "It was killed, ran out of memory, or the machine went down.",
+            "Run it again.",
+        )
+        write_atomically(self.folder / "if_killed.json", rejected(facts, killed).model_dump_json(), durable=False)
+
+    def note_progress(self, stage: str, detail: str = "", fraction: float | None = None) -> Progress:
+        progress = Progress(stage=stage, detail=detail, fraction=fraction)
+        write_atomically(self.folder / "progress.json", progress.model_dump_json(), durable=False)
+        return progress
+
+    def progress(self) -> Progress | None:
+        with suppress(OSError, ValueError):
+            return Progress.model_validate_json((self.folder / "progress.json").read_bytes())
+        return None
+
+    def so_far(self) -> Result | None:
+        with suppress(ClientError):
+            return store.read(self.folder / "if_killed.json")
+        return None
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def journals() -> list[Journal]:
+    return [Journal(path.name) for path in folder("active").iterdir() if path.is_dir()]
+
+
+def bury_killed_runs() -> list[Result]:
+    """Store as rejected each run whose process is gone."""
+    buried = []
+    for journal in journals():
+        with suppress(FileNotFoundError), locked(journal.lock, wait=False) as dead:
+            if dead and (result := journal.so_far()):
+                with suppress(FileExistsError):
+                    store.save(result)
+                    buried.append(result)
+                journal.discard()
+    return buried
+
+
+def log_file(run_id: str) -> Path:
+    return folder("logs") / f"{run_id}.log"

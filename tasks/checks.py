@@ -1,0 +1,46 @@
+"""The stages that can refuse a run before any data is made."""
+
+from typing import Any
+
+from prefect import task
+
+from ..contracts.errors import BenchgateError
+from ..contracts.evidence import PlatformChecked, PlatformInfo, SystemChecked
+from ..contracts.request import RunRequest
+from ..contracts.system import this_system
+from ..results.record import Failure
+from .plan import Plan, make_plan
+from .publish import publish_refusal
+from .run import ONCE, Run, stage
+
+
+@task(name="check request", **ONCE)
+def check_request(request: RunRequest | dict[str, Any]) -> Plan:
+    try:
+        return make_plan(request)
+    except BenchgateError as error:
+        publish_refusal(Failure(**error.as_dict()))
+        raise
+
+
+@stage
+def check_system(run: Run, plan: Plan) -> SystemChecked:
+    system = run.facts.system = this_system()
+    plan.check_fits(system)
+    needs = plan.needs
+    return SystemChecked(system=system, disk_needed_bytes=needs.disk_bytes, memory_needed_bytes=needs.memory_bytes)
+
+
+@stage
+def check_platform(run: Run, system: SystemChecked) -> PlatformChecked:
+    """Start the engine, and read its version and settings from it."""
+    engine = run.plan.engine
+    engine.check_installed()
+    run.engine = run.start_engine(run.scratch / "engine")
+    platform = run.facts.platform = PlatformInfo(
+        name=run.plan.request.platform,
+        **vars(run.engine.info),
+        physical_design=engine.physical_design,
+        dialect_rules=list(engine.dialect_rules),
+    )
+    return PlatformChecked(platform=platform, second_engine=engine.auditor)

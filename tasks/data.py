@@ -1,0 +1,32 @@
+"""The stages that make and verify the data."""
+
+from collections.abc import Callable, Sequence
+
+from prefect import task
+
+from ..contracts.evidence import Generated, PlatformChecked, VerifiedData
+from ..contracts.system import cores
+from .dataset import Dataset, Item, Outcome
+from .run import ONCE, Run, stage
+
+PARTS_AT_ONCE = max(2, cores() // 4)  # each spreads over more cores by itself, and each costs memory
+
+
+class MappedDataset(Dataset):
+    def each(self, name: str, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        @task(name=name, task_run_name=f"{name} {{number}}", **ONCE)
+        def piece(number: int) -> Outcome:
+            return work(items[number - 1])
+
+        return [future.result() for future in piece.map(range(1, len(items) + 1))]
+
+
+@stage
+def generate(run: Run, platform: PlatformChecked) -> Generated:
+    return MappedDataset(run.benchmark, run.plan.scale, run.progress).generate()
+
+
+@stage
+def verify_data(run: Run, generated: Generated) -> VerifiedData:
+    """Gate: the files hold the official data."""
+    return MappedDataset(run.benchmark, generated.scale_factor, run.progress).verify(generated)

@@ -1,0 +1,28 @@
+"""Where the caches are. Everything in them can be made again."""
+
+from pathlib import Path
+
+from ..contracts.home import home
+
+CACHES = ("data", "refresh", "databases", "qualifications", "work")
+
+
+def data_folder(benchmark: str, scale: float) -> Path:
+    return home() / "data" / benchmark / f"sf{scale:g}"
+
+
+def refresh_folder(benchmark: str, scale: float) -> Path:
+    return home() / "refresh" / benchmark / f"sf{scale:g}"
+
+
+def database_folder(benchmark: str, scale: float, key: str) -> Path:
+    return home() / "databases" / benchmark / f"sf{scale:g}" / key
+
+
+def qualification_note(benchmark: str, key: str) -> Path:
+    return home() / "qualifications" / benchmark / f"{key}.json"
+
+
+def work_folder() -> Path:
+    """Scratch space of whoever has the machine."""
+    return home() / "work"

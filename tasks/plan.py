@@ -1,0 +1,145 @@
+"""Check a request against its benchmark and platform, and work out what it needs. Loads no heavy library."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from ..contracts import plugins
+from ..contracts.errors import ClientError, invalid, unknown
+from ..contracts.evidence import PlatformInfo, System
+from ..contracts.request import RunRequest, parse
+from ..contracts.system import this_system
+from ..platforms.engine import Engine
+from ..reference.outline import Outline, find_outline
+from ..results.facts import Facts
+from ..results.record import BenchmarkInfo, RunInfo
+from ..results.status import trial_reasons
+from .capacity import Needs, check_fits, needs
+
+STAGES = {
+    "generate": ("check_system", "check_platform", "generate", "verify_data"),
+    "load": ("load", "verify_load"),
+    "power": ("qualify", "measure", "audit", "score"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: RunRequest
+    outline: Outline
+    engine: type[Engine]
+    phases: tuple[str, ...]
+    queries: tuple[str, ...]
+    streams: int
+
+    @property
+    def scale(self) -> float:
+        return self.request.scale_factor
+
+    @property
+    def time_limit(self) -> float:
+        return self.request.timeout or 600 * max(1, self.scale / 10)
+
+    @property
+    def stages(self) -> list[str]:
+        return [*(stage for phase in self.phases for stage in STAGES.get(phase, ())), "report"]
+
+    @property
+    def trial_reasons(self) -> list[str]:
+        return trial_reasons(self.outline, self.scale, self.phases, self.queries, self.request.iterations)
+
+    @property
+    def needs(self) -> Needs:
+        return needs(self.outline, self.engine if "load" in self.phases else None, self.scale)
+
+    def check_fits(self, system: System) -> None:
+        check_fits(self.outline, self.engine if "load" in self.phases else None, self.scale, system)
+
+    def check_runnable(self) -> None:
+        """What the flow's first stages would refuse, for callers who want to hear it before anything starts."""
+        self.engine.check_installed()
+        self.check_fits(this_system())
+
+    def first_facts(self, run_id: str, started: datetime, flow_run_id: str | None) -> Facts:
+        request, outline = self.request, self.outline
+        versions = {name: version(name) for name in ("benchgate", "prefect", "pandera", "polars", "duckdb", "pyarrow")}
+        return Facts(
+            run=RunInfo(
+                id=run_id,
+                timestamp=started,
+                iterations=request.iterations,
+                warmup=request.warmup,
+                streams=self.streams,
+                seed=request.seed,
+                flow_run_id=flow_run_id,
+                versions=versions,
+            ),
+            request=request.model_dump(mode="json"),
+            benchmark=BenchmarkInfo(
+                name=outline.name,
+                title=outline.title,
+                scale_factor=self.scale,
+                phases=list(self.phases),
+                queries=list(self.queries),
+            ),
+            platform=PlatformInfo(name=request.platform),
+            system=this_system(),
+        )
+
+
+def make_plan(given: RunRequest | dict[str, Any]) -> Plan:
+    # A model is validated again, because pydantic can build one without validation.
+    request = parse(RunRequest, dict(given) if isinstance(given, RunRequest) else given)
+    outline, engine = find_outline(request.benchmark), find_engine(request.platform)
+    outline.check_scale(request.scale_factor)
+    _check_settings(request, engine)
+    phases = _phases(request, outline)
+    streams = 0
+    if "throughput" in phases:
+        streams = outline.check_streams(request.scale_factor, request.streams, request.iterations)
+    elif request.streams:
+        message = "Streams belong to the throughput phase, which this run does not have."
+        raise invalid("streams", message, "Leave streams out.")
+    return Plan(request, outline, engine, phases, _queries(request, outline, "power" in phases), streams)
+
+
+def find_engine(name: str) -> type[Engine]:
+    return plugins.load("platform", name)
+
+
+def new_identity() -> tuple[str, datetime]:
+    return secrets.token_hex(6), datetime.now(UTC)
+
+
+def _phases(request: RunRequest, outline: Outline) -> tuple[str, ...]:
+    for phase in request.phases:
+        if phase not in outline.phases:
+            raise unknown("phase", phase, outline.phases)
+    return outline.phases[: 1 + max(map(outline.phases.index, request.phases or outline.phases))]
+
+
+def _queries(request: RunRequest, outline: Outline, timed: bool) -> tuple[str, ...]:
+    chosen = {outline.query_id(name) for name in request.queries} or set(outline.queries)
+    queries = tuple(query for query in outline.queries if query in chosen)
+    unsupported = {q: why for q, why in outline.unsupported.get(request.platform, {}).items() if q in chosen}
+    if unsupported and timed:
+        rest = [query for query in queries if query not in unsupported]
+        raise ClientError(
+            "VALIDATION_UNSUPPORTED_QUERY",
+            f"{request.platform} cannot run these {outline.title} queries: {', '.join(unsupported)}.",
+            " ".join(f"{query}: {why}" for query, why in list(unsupported.items())[:5]),
+            f"Use another platform, or run the rest as a trial with the queries {','.join(rest) or '(none)'}",
+            unsupported=unsupported,
+            valid=rest,
+        )
+    return queries
+
+
+def _check_settings(request: RunRequest, engine: type[Engine]) -> None:
+    for name, value in request.settings.items():
+        if name not in engine.options:
+            raise unknown("setting", name, engine.options)
+        if not engine.options[name].accepts(value):
+            raise invalid("settings", f"{name} cannot have that value.", f"Give {engine.options[name].expects}.")
