@@ -1,0 +1,83 @@
+"""Every test gets a home of its own. Those that run the flow share one real Prefect server and one small data set."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+ORACLES = Path(__file__).parents[2] / "shared" / "oracles"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """Keeps the tests away from the user's Prefect, home and machine lock."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("PREFECT_", "BENCHGATE_HOME"))]:
+            patch.delenv(name)
+        patch.setenv("PREFECT_HOME", str(tmp_path_factory.mktemp("prefect")))
+        patch.setenv("BENCHGATE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent / "faults"))
+        with tempfile.TemporaryDirectory(prefix="benchgate-") as temporary:
+            Path(temporary).chmod(0o1777)
+            patch.setenv("TMPDIR", temporary)
+            patch.setattr(tempfile, "tempdir", temporary)
+            yield
+
+
+@pytest.fixture(scope="session")
+def first_home(isolated, tmp_path_factory):
+    """The home of a first run: it has the server, and TPC-H at scale 0.01 with its refresh sets."""
+    from benchgate.deployments import server
+    from benchgate.deployments.local import run_benchmark
+
+    path = tmp_path_factory.mktemp("first home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BENCHGATE_HOME", str(path))
+        result = run_benchmark({"scale_factor": 0.01, "queries": [6]})
+        assert result.status == "trial", result.error
+        in_use = server.in_use()
+        in_use.__enter__()
+    yield path
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BENCHGATE_HOME", str(path))
+        in_use.__exit__(None, None, None)
+        server.stop()
+
+
+@pytest.fixture(autouse=True)
+def empty_home(isolated, tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHGATE_HOME", str(tmp_path / "it's home"))
+    return tmp_path / "it's home"
+
+
+@pytest.fixture
+def home(first_home, empty_home):
+    """A home with warm caches and no results."""
+    for cache in ("keys", "data", "refresh", "databases"):
+        shutil.copytree(first_home / cache, empty_home / cache)
+    (empty_home / "prefect").symlink_to(first_home / "prefect")
+    yield empty_home
+    shutil.rmtree(empty_home)
+
+
+@pytest.fixture
+def run(home):
+    """Runs the public flow in this process. By default one short iteration at scale 0.01."""
+    from benchgate.deployments.local import run_benchmark
+
+    return lambda **request: run_benchmark({"scale_factor": 0.01, "iterations": 1, "warmup": 0, "seed": 7, **request})
+
+
+@pytest.fixture(scope="session")
+def oracles():
+    """Expected values from the official tools, which are kept outside the project."""
+    if not ORACLES.is_dir():
+        assert not os.environ.get("CI"), f"CI needs {ORACLES}"
+        pytest.skip("the official digests and answers are not in ../shared/oracles")
+    return ORACLES

@@ -1,0 +1,89 @@
+"""The real DuckDB with one fault injected, chosen by the setting `fault`."""
+
+import os
+import signal
+import time
+from dataclasses import replace
+
+from benchgate.platforms.duckdb import DuckDB, DuckDBSession
+from benchgate.platforms.engine import Option
+
+Q6_BOUNDS = "l_discount between .06 - 0.01 and .06 + 0.01"
+REWRITES = {
+    "float_bounds": (Q6_BOUNDS, "l_discount::double between .06::double - 0.01 and .06::double + 0.01"),
+    "no_zero_group": ("left outer join", "join"),
+    "wrong_sort": ("order by custdist desc, c_count desc", "order by custdist desc, c_count"),
+    "other_tie_order": ("order by revenue desc, o_orderdate", "order by revenue desc, o_orderdate, l_orderkey desc"),
+    "query_fails": ("sum(l_extendedprice * l_discount)", "error('no memory left')"),
+}
+
+
+class FaultySession(DuckDBSession):
+    def __init__(self, cursor, engine):
+        super().__init__(cursor)
+        self.engine, self.fault = engine, engine.fault
+
+    def execute(self, sql):
+        return super().execute(sql.replace(*REWRITES.get(self.fault, ("", ""))))
+
+    def prepare(self, query):
+        run = super().prepare(query)
+        if self.fault == "slow_to_prepare":
+            time.sleep(0.3)
+        return lambda: self.misbehave(query, run) if query.id.startswith("Q") else run()
+
+    def misbehave(self, query, run):
+        self.engine.answered += 1
+        if self.fault == "remembers":
+            if query not in self.engine.remembered:
+                time.sleep(0.02)
+                self.engine.remembered[query] = run()
+            return self.engine.remembered[query]
+        if self.fault == "ignores_parameters":
+            return self.engine.remembered.setdefault(query.id, run())
+        if self.fault == "empty_once" and self.engine.answered == 4:
+            return [answer.slice(0, 0) for answer in run()]
+        if self.fault == "hangs":
+            time.sleep(600)
+        if self.fault == "freezes":
+            os.kill(os.getpid(), signal.SIGSTOP)
+        if self.fault == "crashes":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault == "paced":
+            due, answers = time.perf_counter() + 0.1, run()
+            time.sleep(max(0, due - time.perf_counter()))
+            return answers
+        return run()
+
+    def insert(self, change):
+        altered = "select * replace (l_tax + 0.01 as l_tax) from new_lineitem"
+        wrong = self.fault == "inserts_other_values" and change.table == "lineitem"
+        super().insert(replace(change, select=altered) if wrong else change)
+
+    def delete(self, change):
+        if self.fault == "deletes_everything":
+            self.execute(f"delete from {change.table}")
+        elif self.fault != "deletes_nothing":
+            super().delete(change)
+
+
+class FaultyDuckDB(DuckDB):
+    options = {"fault": Option(r"\w+", "the name of a fault")}
+    reusable = False
+
+    def __init__(self, setup):
+        super().__init__(replace(setup, settings={}))
+        self.fault = setup.settings.get("fault")
+        self.answered = 0
+        self.remembered = {}
+
+    def describe(self):
+        return replace(DuckDB.describe(self), settings={"fault": str(self.fault)})
+
+    def load(self, table, files):
+        super().load(table, files)
+        if self.fault == "pads_text" and table.name == "customer":
+            self.connection.execute("update customer set c_mktsegment = rpad(c_mktsegment, 10, ' ')")
+
+    def session(self):
+        return FaultySession(self.connection.cursor(), self)
