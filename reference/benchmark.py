@@ -2,9 +2,11 @@
 
 import inspect
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -58,7 +60,7 @@ class Benchmark(ABC):
 
     @abstractmethod
     def generate(self, scale: float, part: int, folder: Path) -> None:
-        """Write part `part`, from 1, as `folder/<table>/<table>.<part>.parquet`. A small table may be in one part."""
+        """Write part `part`, from 1, as files `folder/<table>/<table>.<number>.parquet`, numbered in key order."""
 
     @abstractmethod
     def row_counts(self, scale: float) -> dict[str, int]: ...
@@ -90,6 +92,16 @@ class Benchmark(ABC):
     def as_generator_prints(self, rows: "pl.LazyFrame") -> "pl.LazyFrame":
         """Adjust any column that the official generator's text files show otherwise than its type would."""
         return rows
+
+    def variant(self, scale: float, rows: Mapping[str, int]) -> str | None:
+        """The known generator, other than the official one, whose tables have these numbers of rows."""
+        return None
+
+    @cached_property
+    def query_texts(self) -> dict[str, str]:
+        """The templates in the benchmark's queries.sql, each of which follows a comment that holds its id."""
+        _, *pieces = re.split(r"^-- (Q[\d.]+)$", (self.folder / "queries.sql").read_text(), flags=re.MULTILINE)
+        return dict(zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True))
 
     def pinned_fingerprints(self, scale: float) -> Mapping[str, str] | None:
         return json.loads((self.folder / "fingerprints.json").read_text()).get(f"{scale:g}")

@@ -1,0 +1,29 @@
+"""The Star Schema Benchmark of O'Neil, O'Neil and Chen, revision 3."""
+
+from ..outline import Outline
+from .metric import FLIGHTS, METRICS
+from .sizes import check_scale
+
+OUTLINE = Outline(
+    name="ssb",
+    title="SSB",
+    summary="The Star Schema Benchmark: 13 queries in 4 flights, on one fact table and its 4 dimensions.",
+    method=(
+        "Data comes from a port of ssb-dbgen and is verified against the official content. All 13 queries must give "
+        "the reference answers at scale 1 with the paper's constants. After the warm-up, each iteration runs them "
+        "once, in order, with fresh constants of the same expected selectivity. A second engine then audits the timed "
+        "answers. The metric is the geometric mean of the 13 times in milliseconds, with that of each flight beside "
+        "it. Lower is better, and the slowest iteration is reported."
+    ),
+    implementation=f"{__name__}.benchmark:Ssb",
+    queries=tuple(query for flight in FLIGHTS.values() for query in flight),
+    phases=("generate", "load", "power"),
+    metrics=METRICS,
+    disclaimer=(
+        "Unaudited; lower is better. Derived from the Star Schema Benchmark, with varied constants, "
+        "and not comparable with published results."
+    ),
+    parquet_bytes=230_000_000,
+    check_scale=check_scale,
+    check_streams=lambda scale, streams, iterations: 0,  # there is no throughput test
+)
