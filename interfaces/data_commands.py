@@ -1,4 +1,4 @@
-"""`data export` and `data clean`."""
+"""`data export`, `data check` and `data clean`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from cyclopts import App
 
 from .terminal import Json, emit, gigabytes, print_fields
 
-data = App(name="data", help="Export or clean benchmark data.")
+data = App(name="data", help="Export, check or clean benchmark data.")
 
 
 @contextmanager
@@ -51,6 +51,32 @@ def export(
     with reporting("export") as report:
         files = housekeeping.export(request, format, out.expanduser(), report)
     emit({"files": files}, as_json, lambda _: print_fields((name, str(file)) for name, file in files.items()))
+
+
+@data.command
+def check(benchmark: str, folder: Path, /, *, scale: str | None = None, as_json: Json = False) -> int:
+    """Say whether a folder holds the official data, and if not, what differs. Exits with 1 if it does not.
+
+    Parameters
+    ----------
+    benchmark
+        Such as tpch.
+    folder
+        Holds a file, part files or a subfolder for each table, as tbl, dat, CSV or Parquet.
+    scale
+        The scale factor. Default: inferred from the row counts.
+    """
+    from ..contracts.request import DataRequest, parse
+
+    request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": 1 if scale is None else scale})
+    from ..tasks.data_check import check_data
+    from .check_view import print_check
+
+    with reporting("check") as report:
+        chosen = None if scale is None else request.scale_factor
+        outcome = check_data(request.benchmark, folder.expanduser(), chosen, report)
+    emit(outcome, as_json, print_check)
+    return 0 if outcome.official else 1
 
 
 @data.command
