@@ -38,7 +38,8 @@ def find_files(folder: Path, tables: Sequence[Table]) -> tuple[dict[str, list[Da
             ignored.append(str(relative))
             continue
         table, place = owner
-        partition = dict(map(unquote, part.split("=", 1)) for part in relative.parts[:-1] if "=" in part)
+        settings = (part.split("=", 1) for part in relative.parts[:-1] if "=" in part)
+        partition = {column: unquote(value) for column, value in settings}
         found[table].append(DataFile(path, str(relative), compression, partition))
         # Parts share a place and a format, and differ by more than their compression.
         for identity, other in copies[table].items():

@@ -7,6 +7,7 @@ from itertools import pairwise
 from math import ceil
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -26,7 +27,9 @@ Maker = Callable[[range, float], rows.Columns]
 def generate(scale: float, part: int, parts: int, folder: Path) -> None:
     orders = _split(range(sizes.orders(scale)), parts)[part - 1]
     pieces = _split(orders, min(FILES_PER_PART, ceil(len(orders) / ORDERS_PER_FILE)))
-    files = [(LINEORDER, rows.lineorder, *piece) for piece in enumerate(pieces, (part - 1) * FILES_PER_PART + 1)]
+    files: list[tuple[Table, Maker, int, range]] = [
+        (LINEORDER, rows.lineorder, *piece) for piece in enumerate(pieces, (part - 1) * FILES_PER_PART + 1)
+    ]
     for table, make, count in ((CUSTOMER, rows.customer, sizes.customers), (SUPPLIER, rows.supplier, sizes.suppliers)):
         files.append((table, make, part, _split(range(count(scale)), parts)[part - 1]))
     if part == 1:
@@ -50,7 +53,7 @@ def _write(scale: float, folder: Path, table: Table, make: Maker, number: int, w
         folder / table.name / f"{table.name}.{number}.parquet",
         schema,
         store_schema=False,  # so that readers see text, not dictionaries
-        use_dictionary=[field.name for field in schema if pa.types.is_dictionary(field.type)],
+        use_dictionary=[field.name for field in schema if pa.types.is_dictionary(field.type)],  # pyright: ignore[reportArgumentType]
     ) as writer:
         for block in blocks(wanted):
             writer.write_batch(_batch(table, make(block, scale)))
@@ -58,7 +61,7 @@ def _write(scale: float, folder: Path, table: Table, make: Maker, number: int, w
 
 def _batch(table: Table, columns: rows.Columns) -> pa.RecordBatch:
     arrays = [
-        values if column.kind == "text" else integers(values, column.kind)
+        integers(values, column.kind) if isinstance(values, np.ndarray) else values
         for column, values in zip(table.columns, columns, strict=True)
     ]
     fields = [pa.field(name, array.type, False) for name, array in zip(table.column_names, arrays, strict=True)]

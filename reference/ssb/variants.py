@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from .sizes import DAYS
 
 OURS = "electrum/ssb-dbgen 219403a, run once per table"
-LINES_OF_A_SINGLE_RUN = {("electrum", 1): 6_001_171, ("eyalroz", 1): 6_001_173}  # by fork and scale
+LINES_OF_A_SINGLE_RUN: dict[tuple[str, float], int] = {("electrum", 1): 6_001_171, ("eyalroz", 1): 6_001_173}
 FORK_BY_DAYS = {DAYS: "electrum", DAYS + 1: "eyalroz"}
 
 
