@@ -85,3 +85,8 @@ def invalid(field: str, message: str, action: str) -> ClientError:
     """Refuse a value that cannot be used."""
     cause = "The value is mistyped, or outside what benchgate can run correctly."
     return ClientError(f"VALIDATION_INVALID_{field.upper()}", message, cause, action, field=field)
+
+
+def cancelled() -> ExecutionError:
+    cause = "Someone pressed Ctrl-C or cancelled it, or its runner was stopped."
+    return ExecutionError("RUN_CANCELLED", "The run was cancelled.", cause, "Run it again if you still want it.")

@@ -58,6 +58,11 @@ class RunRequest(Request):
 
     benchmark: BenchmarkName = "tpch"
     platform: PlatformName = "duckdb"
+    platform_version: str | None = Field(
+        default=None,
+        pattern=r"^\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.dev|\.post)\d{1,12})?$",
+        description="Another release of an embedded engine, such as 1.5.6. It is downloaded once.",
+    )
     scale_factor: Scale = 1
     phases: list[Phase] = Field(default=[], max_length=4, description="Empty for all. Each brings those before it.")
     queries: list[QueryName] = Field(default=[], max_length=200, description="Empty for all. A subset makes a trial.")
@@ -68,9 +73,27 @@ class RunRequest(Request):
     settings: dict[str, SettingValue] = Field(
         default={}, max_length=20, description="Engine settings, from the platform's allow-list."
     )
+    connection: str | None = Field(
+        default=None, pattern=r"^[a-z0-9][a-z0-9-]{0,39}$", description="The name of a stored connection to a server."
+    )
     timeout: float | None = Field(
         default=None, gt=0, le=604_800, description="Seconds allowed per query. Default: 600, more above scale 10."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _version_after_at_sign(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or "@" not in str(given.get("platform")) or "://" in str(given["platform"]):
+            return given
+        platform, _, version = str(given["platform"]).partition("@")
+        if given.get("platform_version") not in (None, version):
+            raise invalid("platform_version", "Two versions of the platform are named.", "Name it once.")
+        return {**given, "platform": platform, "platform_version": version}
+
+    @field_validator("connection", mode="before")
+    @classmethod
+    def _folded(cls, name: Any) -> Any:
+        return name.strip().lower() if isinstance(name, str) else name
 
     @field_validator("phases", "queries", mode="before")
     @classmethod
@@ -129,9 +152,16 @@ def _client_error(model: type[BaseModel], problems: ValidationError) -> ClientEr
         return unknown("argument", name, model.model_fields)
     if problem["type"] == "missing":
         return invalid(_short(name), f"{name} is required.", _advice(model, name))
-    # A setting's value is not repeated: it may be a password that someone hoped to pass.
-    shown = ".".join(map(str, problem["loc"]))[:80] if name == "settings" else f"{name} {repr(problem['input'])[:80]}"
-    return invalid(_short(name), f"Invalid {shown}: {problem['msg'].lower()}.", _advice(model, name))
+    # These values are not repeated: one may be a password that someone hoped to pass.
+    hidden = name in ("settings", "connection")
+    shown = ".".join(map(str, problem["loc"]))[:80] if hidden else f"{name} {repr(problem['input'])[:80]}"
+    return invalid(
+        _short(name), f"Invalid {shown}: {_complaint(problem['type'], problem['msg'])}.", _advice(model, name)
+    )
+
+
+def _complaint(kind: str, message: str) -> str:
+    return "it is not in the expected form" if kind == "string_pattern_mismatch" else message.lower()
 
 
 def _short(name: str) -> str:
@@ -147,5 +177,9 @@ def _advice(model: type[BaseModel], name: str) -> str:
         kind = "a whole number" if rules["type"] == "integer" else "a number"
         low = f"from {rules['minimum']:g} to" if "minimum" in rules else "above 0, up to"
         return f"Give {kind} {low} {rules['maximum']:.0f}."
-    example = {"queries": "Name them like 1,6 or Q1,Q6.", "settings": "Give plain names and values, like threads=2."}
+    example = {
+        "connection": "Give a name of letters, digits and dashes, as stored by `benchgate connection add`.",
+        "queries": "Name them like 1,6 or Q1,Q6.",
+        "settings": "Give plain names and values, like threads=2.",
+    }
     return example.get(name, f"Correct {name}. {field.get('description', '')}".strip())

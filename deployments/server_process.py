@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -73,11 +74,22 @@ def _wait_until_idle(server: "uvicorn.Server", users: Path, address: Path) -> No
     last_used, requests = time.monotonic(), 0
     while address.exists():
         time.sleep(1)
+        if address.exists():
+            _report_killed_runs()
         with locked(users, wait=False) as unused:
             if not unused or server.server_state.total_requests != requests:
                 last_used, requests = time.monotonic(), server.server_state.total_requests
             elif time.monotonic() - last_used > IDLE_SECONDS:
                 address.unlink()  # under the lock, so that nobody takes up a server that is leaving
+
+
+def _report_killed_runs() -> None:
+    from ..tasks.publish import report_killed_runs
+
+    try:
+        report_killed_runs()
+    except Exception:  # this thread must live on, or the server would never retire
+        traceback.print_exc()
 
 
 if __name__ == "__main__":

@@ -124,10 +124,10 @@ def system_profile() -> SystemProfile:
     return SystemProfile(**system.model_dump(), home=home(), largest_scale=largest)
 
 
-def plan(request: RunRequest | dict[str, Any]) -> RunPlan:
+def plan(request: RunRequest | dict[str, Any], python: str | None = None) -> RunPlan:
     planned, obstacle = make_plan(request), None
     try:
-        planned.check_runnable()
+        planned.check_runnable(python)
     except BenchgateError as error:
         obstacle = Failure(**error.as_dict())
     return RunPlan(

@@ -10,7 +10,8 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError
 
 from ..contracts.errors import BenchgateError, ClientError
-from . import data_commands, info_commands, run_commands, server_commands
+from ..contracts.redaction import redacted
+from . import connection_commands, data_commands, info_commands, run_commands, server_commands, service_commands
 from .terminal import print_error
 
 app = App(
@@ -30,7 +31,11 @@ COMMANDS = (
     info_commands.show,
     info_commands.query,
     data_commands.data,
+    connection_commands.connection,
+    service_commands.serve,
+    service_commands.deploy,
     server_commands.server,
+    service_commands.mcp,
 )
 for position, command in enumerate(COMMANDS):
     if isinstance(command, App):
@@ -68,7 +73,9 @@ def _structured(problem: BaseException) -> BenchgateError:
     if isinstance(problem, CycloptsError):
         usage = " ".join(["benchgate", *(problem.command_chain or ()), "--help"])
         cause = "A command or an option is misspelt, missing or not one of benchgate's."
-        return ClientError("VALIDATION_INVALID_ARGUMENT", str(problem)[:500], cause, f"See `{usage}`.")
+        return ClientError(
+            "VALIDATION_INVALID_ARGUMENT", redacted(str(problem), " ".join(sys.argv))[:500], cause, f"See `{usage}`."
+        )
     from ..results.journal import log_file
     from ..tasks.failures import structured
 

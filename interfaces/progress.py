@@ -42,8 +42,8 @@ def _line_printer(write: Callable[[str], None]) -> Callable[[Progress], None]:
 
     def show(progress: Progress) -> None:
         line = progress.stage.replace("_", " ")
-        if progress.stage in ("start", "waiting", "measure") or progress.detail.startswith("waiting"):
-            line = f"{line} {progress.detail}".strip()
+        if progress.stage in ("start", "waiting", "measure") or progress.detail.startswith(("waiting", "installing")):
+            line = str(progress)
         if line not in printed:
             printed.add(line)
             write(line)

@@ -1,6 +1,8 @@
 """`run` and `plan`."""
 
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
@@ -14,7 +16,7 @@ from .terminal import Json, emit, gigabytes, print_error, print_fields
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
     platform: str = "duckdb"
-    """The engine under test."""
+    """The engine under test. NAME@VERSION downloads and runs another release of an embedded one."""
     scale: str = "1"
     """About 1 GB of data per unit. Above 1, whole numbers only."""
     phases: str | None = None
@@ -31,14 +33,29 @@ class RunOptions:
     """Decides the query parameters. Default: from the clock."""
     set: Annotated[list[str] | None, Parameter(negative=())] = None
     """An engine setting as KEY=VALUE; may be repeated. `list platforms` shows those allowed."""
+    connection: str | None = None
+    """Run on your own server, by the name given to `connection add`."""
+    python: str | None = None
+    """Take the engine from this Python, to measure a local build. It needs pyarrow."""
     timeout: str | None = None
     """Seconds allowed per query. Default: 600, more above scale 10."""
 
     def request(self, benchmark: str) -> dict[str, Any]:
         given = {
-            name: value for name, value in vars(self).items() if value is not None and name not in ("scale", "set")
+            name: value
+            for name, value in vars(self).items()
+            if value is not None and name not in ("scale", "set", "python")
         }
         return {**given, "benchmark": benchmark, "scale_factor": self.scale, "settings": settings(self.set)}
+
+    def interpreter(self) -> str | None:
+        if self.python is None:
+            return None
+        if not (found := shutil.which(Path(self.python).expanduser())):
+            raise invalid(
+                "python", f"{self.python} is not a program.", "Give the path of a Python, like .venv/bin/python."
+            )
+        return str(Path(found).absolute())  # not resolved: an environment's Python is a link out of it
 
 
 def settings(pairs: list[str] | None) -> dict[str, str]:
@@ -65,7 +82,7 @@ def run(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_js
     from .result_view import print_result
 
     with progress_display() as show:
-        result = run_benchmark(request, Launch(on_progress=show))
+        result = run_benchmark(request, Launch(python=options.interpreter(), on_progress=show))
     emit(result, as_json, print_result)
     return BenchgateError.from_dict(result.error.model_dump()).exit_code if result.error else 0
 
@@ -81,7 +98,7 @@ def plan(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_j
     from . import catalog
 
     def for_people(planned: catalog.RunPlan) -> None:
-        why = f", because {' and '.join(planned.trial_reasons)}" if planned.status == "trial" else ""
+        why = f": {'; '.join(planned.trial_reasons)}" if planned.status == "trial" else ""
         print_fields(
             [
                 ("run", "{benchmark} at scale {scale_factor:g} on {platform}".format(**planned.request)),
@@ -96,4 +113,4 @@ def plan(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_j
         if planned.obstacle:
             print_error(planned.obstacle.model_dump(), stderr=False)
 
-    emit(catalog.plan(options.request(benchmark)), as_json, for_people)
+    emit(catalog.plan(options.request(benchmark), options.interpreter()), as_json, for_people)

@@ -25,9 +25,9 @@ def emit(answer: Answer, as_json: bool, for_people: Callable[[Answer], object]) 
     if not as_json:
         for_people(answer)
     elif isinstance(answer, BaseModel):
-        print(answer.model_dump_json(indent=1))
+        print(answer.model_dump_json(indent=1), flush=True)
     else:
-        print(json.dumps(answer, indent=1, default=str))
+        print(json.dumps(answer, indent=1, default=str), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:

@@ -2,7 +2,7 @@
 
 import glob
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import duckdb
     import pyarrow as pa
 
-ALWAYS = {"autoinstall_known_extensions": "false", "enable_external_file_cache": "false"}
+ALSO_RECORDED = ("autoinstall_known_extensions", "enable_external_file_cache")
 
 
 def read_parquet(files: Sequence[Path]) -> str:
@@ -69,15 +69,17 @@ class DuckDB(Engine):
         import duckdb
 
         super().__init__(setup)
-        settings = {**ALWAYS, **setup.settings}
+        settings = {"autoinstall_known_extensions": "false", **setup.settings}
         if "memory_limit" in settings:
             settings["memory_limit"] = f"{size_in_bytes(settings['memory_limit'])}B"
         self.connection = duckdb.connect(setup.folder / "benchmark.duckdb", config={**settings})
+        with suppress(duckdb.CatalogException):  # releases before 1.3 have no such cache
+            self.connection.execute("set enable_external_file_cache = false")
 
     def describe(self) -> EngineInfo:
         [(version, build)] = self.connection.sql("select library_version, source_id from pragma_version()").fetchall()
         live = dict(self.connection.sql("select name, value from duckdb_settings()").fetchall())
-        settings = {name: str(live[name]) for name in (*DuckDB.options, *ALWAYS)}
+        settings = {name: str(live[name]) for name in (*DuckDB.options, *ALSO_RECORDED) if name in live}
         return EngineInfo(version.removeprefix("v"), build, settings, self._observed_isolation())
 
     def _observed_isolation(self) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ..contracts.errors import BenchgateError, ExecutionError, PlatformError
+from ..contracts.redaction import redacted
 from ..contracts.tables import Table
 from ..contracts.workload import Operation, Stream
 from .clock import Clock, Execution
@@ -33,8 +34,10 @@ class Host:
         self.busy = threading.Lock()
         self.clock: Clock | None = None
         self.time_limit = float("inf")
+        self.url: str | None = None
 
     def open(self, target: str, setup: Setup) -> EngineInfo:
+        self.url = setup.url
         try:
             engine: Engine = pkgutil.resolve_name(target)(setup)
         except ImportError as error:
@@ -77,8 +80,13 @@ class Host:
         try:
             return "value", getattr(self, method)(*arguments)
         except BaseException as error:
-            traceback.print_exc()
-            return "error", (error if isinstance(error, BenchgateError) else _engine_failed(method, error)).as_dict()
+            self._log_traceback()
+            failure = (error if isinstance(error, BenchgateError) else _engine_failed(method, error)).as_dict()
+            texts = {field: redacted(failure[field], self.url) for field in ("message", "likely_cause", "action")}
+            return "error", {**failure, **texts}
+
+    def _log_traceback(self) -> None:
+        print(redacted(traceback.format_exc(), self.url), file=sys.stderr, flush=True)
 
     def _send(self, kind: str, content: Any) -> None:
         with self.sending:
@@ -107,11 +115,11 @@ class Host:
             # An engine that is still starting must finish first, or what it has made could not be cleaned up.
             settled = self.busy.acquire(timeout=SETTLE_SECONDS if self.clock else CLOSE_SECONDS)
             if self.clock:
-                if not settled and self.clock.engine.reusable:
+                if not settled and self.clock.engine.reusable and not self.url:
                     return  # all it has is in its folder, and closing would wait for the stuck statement
                 self.clock.engine.close()
         except BaseException:
-            traceback.print_exc()
+            self._log_traceback()
         finally:
             _end_process_group()
 

@@ -13,6 +13,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
 from ..contracts.errors import BenchgateError, ExecutionError
+from ..contracts.redaction import redacted, secrets_in
 from ..contracts.tables import Table
 from ..contracts.workload import Operation, Stream
 from .clock import Execution
@@ -37,8 +38,18 @@ SILENCE_SECONDS = 10
 class Worker:
     """An engine in a process group of its own, which ends when this object closes or its process dies."""
 
-    def __init__(self, target: str, setup: Setup, log: Path, time_limit: float, python: str = sys.executable) -> None:
-        """`target` names the engine's class, as `module:Class`."""
+    def __init__(
+        self,
+        target: str,
+        setup: Setup,
+        log: Path,
+        time_limit: float,
+        python: str = sys.executable,
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`target` names the engine's class, as `module:Class`. `while_waiting` may raise to abandon a call."""
+        self.url = setup.url
+        self.while_waiting = while_waiting
         self.log = log
         self.time_limit = time_limit
         setup.folder.mkdir(parents=True, exist_ok=True)
@@ -96,6 +107,7 @@ class Worker:
     def _receive(self, patience: float) -> tuple[str, Any]:
         deadline = monotonic() + patience
         while not self.channel.poll(0.5):
+            self.while_waiting()
             if self.process.poll() is not None:
                 raise EOFError
             if monotonic() > deadline:
@@ -131,6 +143,8 @@ class Worker:
                 self.process.wait(CLOSE_SECONDS + 1)
         finally:
             self._kill()
+            if secrets_in(self.url):  # a driver may have printed them
+                self.log.write_text(redacted(self.log.read_text(errors="replace"), self.url))
 
     def _kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

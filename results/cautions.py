@@ -9,13 +9,21 @@ from .facts import Facts
 CACHED_SPEEDUP = 10
 EVEN_SECONDS, EVEN_FROM_SECONDS, EVEN_SHARE = 0.001, 0.02, 0.8
 OTHER_LOAD_SHARE = 0.1
+CLUSTER_SCALE = 100
 
 
 def cautions(facts: Facts) -> Iterator[str]:
     if not facts.samples:
         return
     size, memory = facts.evidence("verify_data")["bytes"], facts.system.memory_bytes
-    if size < memory:
+    if facts.platform.nodes > 1 and facts.benchmark.scale_factor < CLUSTER_SCALE:
+        yield (
+            f"Scale {facts.benchmark.scale_factor:g} is small for a cluster of {facts.platform.nodes} nodes: "
+            f"scheduling will outweigh the work. Use scale {CLUSTER_SCALE} or more."
+        )
+    if facts.request.get("connection"):
+        yield "The engine ran on a server. The hardware and load recorded here are those of the client's machine."
+    elif size < memory:
         yield (
             f"The data ({size / 1e9:.2g} GB as Parquet) fits in this machine's memory ({memory / 1e9:.0f} GB), "
             "so the timings say little about storage."

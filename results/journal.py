@@ -1,12 +1,9 @@
 """Runs under way. Each leaves word of its progress, and the result to store should it be killed."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from pydantic import Field
 
 from ..contracts.errors import ClientError, ExecutionError
 from ..contracts.files import locked, write_atomically
@@ -22,7 +19,12 @@ class Progress(Record):
     stage: str
     detail: str = ""
     fraction: float | None = None  # of the stage
-    pid: int = Field(default_factory=os.getpid)
+
+    def overall(self, stages: list[str]) -> float:
+        return (stages.index(self.stage) + (self.fraction or 0)) / len(stages) if self.stage in stages else 0
+
+    def __str__(self) -> str:
+        return f"{self.stage.replace('_', ' ')} {self.detail}".strip()
 
 
 class Journal:
@@ -61,6 +63,13 @@ class Journal:
             return store.read(self.folder / "if_killed.json")
         return None
 
+    def request_cancellation(self) -> None:
+        with suppress(FileNotFoundError):  # it has just ended
+            (self.folder / "cancel").touch()
+
+    def cancellation_requested(self) -> bool:
+        return (self.folder / "cancel").exists()
+
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -69,17 +78,20 @@ def journals() -> list[Journal]:
     return [Journal(path.name) for path in folder("active").iterdir() if path.is_dir()]
 
 
-def bury_killed_runs() -> list[Result]:
+def bury_killed_runs() -> None:
     """Store as rejected each run whose process is gone."""
-    buried = []
     for journal in journals():
         with suppress(FileNotFoundError), locked(journal.lock, wait=False) as dead:
             if dead and (result := journal.so_far()):
                 with suppress(FileExistsError):
                     store.save(result)
-                    buried.append(result)
+                    (folder("unreported") / result.run.id).touch()
                 journal.discard()
-    return buried
+
+
+def unreported() -> list[Path]:
+    """A file named after each killed run that Prefect has yet to hear about."""
+    return list(folder("unreported").iterdir())
 
 
 def log_file(run_id: str) -> Path:

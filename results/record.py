@@ -1,5 +1,6 @@
 """The result of a run: one immutable JSON document."""
 
+import json
 from datetime import datetime
 from typing import Any, Literal
 
@@ -129,3 +130,7 @@ class Result(Record):
     def title(self) -> str:
         platform = f"{self.platform.name} {self.platform.version or ''}".strip()
         return f"{self.benchmark.title} at scale {self.benchmark.scale_factor:g} on {platform}"
+
+
+if __name__ == "__main__":
+    print(json.dumps(Result.model_json_schema(mode="serialization"), indent=1))

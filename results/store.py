@@ -30,25 +30,39 @@ def stored() -> list[Path]:
     return [results / name for name in sorted(names, reverse=True) if name.endswith(".json") and name[0].isdigit()]
 
 
+def last_change() -> int:
+    return folder("results").stat().st_mtime_ns
+
+
 def id_of(path: Path) -> str:
     return path.stem.partition("_")[2]
 
 
 def find(run: str) -> Path:
     """The file of the stored run that is named by its id, a unique prefix of it, or `latest`."""
-    wanted, paths = run.strip().lower(), stored()
-    matches = paths[:1] if wanted == "latest" else [p for p in paths if wanted and id_of(p).startswith(wanted)]
+    paths = {id_of(path): path for path in stored()}
+    return paths[_match(run, list(paths))]
+
+
+def find_id(run: str, among: list[str]) -> str:
+    """The same, for a run that is either stored or among the others named."""
+    return _match(run, list(dict.fromkeys([*among, *map(id_of, stored())])))
+
+
+def _match(run: str, ids: list[str]) -> str:
+    wanted = run.strip().lower()
+    matches = ids[:1] if wanted == "latest" else [each for each in ids if wanted and each.startswith(wanted)]
     if len(matches) > 1:
-        ids = [id_of(path) for path in matches[:10]]
-        message, action = f"{run!r} is the start of {len(matches)} run ids.", f"Give more of one: {', '.join(ids)}."
-        raise ClientError("VALIDATION_AMBIGUOUS_RUN", message, "The prefix is too short.", action, valid=ids)
+        message, shown = f"{run!r} is the start of {len(matches)} run ids.", matches[:10]
+        action = f"Give more of one: {', '.join(shown)}."
+        raise ClientError("VALIDATION_AMBIGUOUS_RUN", message, "The prefix is too short.", action, valid=shown)
     if not matches:
         raise ClientError(
             "VALIDATION_UNKNOWN_RUN",
-            f"No stored run matches {run[:200]!r}." if paths else "No run has been stored yet.",
+            f"No stored run matches {run[:200]!r}." if ids else "No run has been stored yet.",
             "The id is mistyped, or the run belongs to another BENCHGATE_HOME.",
-            "See the stored runs with `benchgate list runs`." if paths else "Start one with `benchgate run`.",
-            valid=[id_of(path) for path in paths[:10]],
+            "See the stored runs with `benchgate list runs`." if ids else "Start one with `benchgate run`.",
+            valid=ids[:10],
         )
     return matches[0]
 

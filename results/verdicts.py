@@ -66,6 +66,6 @@ def _repetition(facts: Facts, summary: Summary) -> Finding:
 
 def _metric(summary: Summary, trial_reasons: list[str]) -> Finding:
     if (metrics := summary.tpc_metrics) is None:
-        return False, f"None: this is a trial, because {' and '.join(trial_reasons)}."
+        return False, f"None, as this is a trial: {'; '.join(trial_reasons)}."
     figure, spread = metrics.figures()[0]
     return True, f"{spread.name} {figure:,.1f}, from the worst of {len(spread.iterations)} iterations. {metrics.label}"

@@ -3,12 +3,15 @@
 from typing import Any
 
 from prefect import task
+from prefect.runtime import flow_run
 
-from ..contracts.errors import BenchgateError
+from ..contracts.errors import BenchgateError, invalid
 from ..contracts.evidence import PlatformChecked, PlatformInfo, SystemChecked
 from ..contracts.request import RunRequest
 from ..contracts.system import this_system
 from ..results.record import Failure
+from . import connections
+from .environments import python_with
 from .plan import Plan, make_plan
 from .publish import publish_refusal
 from .run import ONCE, Run, stage
@@ -19,7 +22,7 @@ def check_request(request: RunRequest | dict[str, Any]) -> Plan:
     try:
         return make_plan(request)
     except BenchgateError as error:
-        publish_refusal(Failure(**error.as_dict()))
+        publish_refusal(flow_run.id, Failure(**error.as_dict()))
         raise
 
 
@@ -34,8 +37,20 @@ def check_system(run: Run, plan: Plan) -> SystemChecked:
 @stage
 def check_platform(run: Run, system: SystemChecked) -> PlatformChecked:
     """Start the engine, and read its version and settings from it."""
-    engine = run.plan.engine
-    engine.check_installed()
+    engine, request = run.plan.engine, run.plan.request
+    if request.connection:
+        run.url = connections.url_of(request.connection)
+        if run.url.partition(":")[0].lower() not in engine.schemes:
+            right = connections.platform_of(run.url)
+            message = f"The connection {request.connection} is for {right}, not {request.platform}."
+            raise invalid("connection", message, f"Use the platform {right}, or another connection.")
+    if request.platform_version:
+        run.python = python_with(engine, request.platform_version, run.progress)
+    elif run.launch.python:
+        run.python = run.launch.python
+        run.facts.warnings.append("The engine came from another Python environment, and may be a local build.")
+    else:
+        engine.check_installed(run.url)
     run.engine = run.start_engine(run.scratch / "engine")
     platform = run.facts.platform = PlatformInfo(
         name=run.plan.request.platform,

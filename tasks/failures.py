@@ -5,12 +5,7 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from ..contracts.errors import BenchgateError, ExecutionError, ServerError
-
-
-def cancelled() -> ExecutionError:
-    cause = "Someone pressed Ctrl-C or cancelled it, or its runner was stopped."
-    return ExecutionError("RUN_CANCELLED", "The run was cancelled.", cause, "Run it again if you still want it.")
+from ..contracts.errors import BenchgateError, ExecutionError, ServerError, cancelled
 
 
 def structured(error: BaseException, log: Path) -> BenchgateError:

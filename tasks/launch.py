@@ -12,6 +12,7 @@ from .plan import new_identity
 @dataclass(frozen=True)
 class Launch:
     identity: tuple[str, datetime] = field(default_factory=new_identity)  # the run's id and start
+    python: str | None = None  # hosts the engine, in place of ours
     on_progress: Callable[[Progress], None] = lambda _: None
 
 

@@ -1,10 +1,11 @@
 """Where the caches are. Everything in them can be made again."""
 
+import sys
 from pathlib import Path
 
 from ..contracts.home import home
 
-CACHES = ("data", "refresh", "databases", "qualifications", "work")
+CACHES = ("data", "refresh", "databases", "qualifications", "environments", "work")
 
 
 def data_folder(benchmark: str, scale: float) -> Path:
@@ -21,6 +22,10 @@ def database_folder(benchmark: str, scale: float, key: str) -> Path:
 
 def qualification_note(benchmark: str, key: str) -> Path:
     return home() / "qualifications" / benchmark / f"{key}.json"
+
+
+def environment_folder(release: str) -> Path:
+    return home() / "environments" / f"{release}-{sys.implementation.cache_tag}"
 
 
 def work_folder() -> Path:

@@ -51,15 +51,23 @@ class Plan:
         return trial_reasons(self.outline, self.scale, self.phases, self.queries, self.request.iterations)
 
     @property
+    def _local_engine(self) -> type[Engine] | None:
+        """Of a user's server we know neither disk nor memory."""
+        return self.engine if "load" in self.phases and not self.request.connection else None
+
+    @property
     def needs(self) -> Needs:
-        return needs(self.outline, self.engine if "load" in self.phases else None, self.scale)
+        return needs(self.outline, self._local_engine, self.scale)
 
     def check_fits(self, system: System) -> None:
-        check_fits(self.outline, self.engine if "load" in self.phases else None, self.scale, system)
+        check_fits(self.outline, self._local_engine, self.scale, system)
 
-    def check_runnable(self) -> None:
+    def check_runnable(self, python: str | None = None) -> None:
         """What the flow's first stages would refuse, for callers who want to hear it before anything starts."""
-        self.engine.check_installed()
+        if python and self.request.platform_version:
+            raise invalid("python", "Both a version and another Python are named.", "Choose one of them.")
+        if not (python or self.request.platform_version or self.request.connection):
+            self.engine.check_installed()
         self.check_fits(this_system())
 
     def first_facts(self, run_id: str, started: datetime, flow_run_id: str | None) -> Facts:
@@ -95,6 +103,7 @@ def make_plan(given: RunRequest | dict[str, Any]) -> Plan:
     outline, engine = find_outline(request.benchmark), find_engine(request.platform)
     outline.check_scale(request.scale_factor)
     _check_settings(request, engine)
+    _check_source(request, engine)
     phases = _phases(request, outline)
     streams = 0
     if "throughput" in phases:
@@ -135,6 +144,15 @@ def _queries(request: RunRequest, outline: Outline, timed: bool) -> tuple[str, .
             valid=rest,
         )
     return queries
+
+
+def _check_source(request: RunRequest, engine: type[Engine]) -> None:
+    if request.connection and not engine.schemes:
+        message = f"{request.platform} is embedded, and cannot use a connection."
+        raise invalid("connection", message, "Name the platform that the connection is for.")
+    if request.platform_version and (request.connection or not engine.versioned):
+        message = f"The version of {'a server' if request.connection else request.platform} cannot be chosen."
+        raise invalid("platform_version", message, "Leave the version out.")
 
 
 def _check_settings(request: RunRequest, engine: type[Engine]) -> None:

@@ -2,20 +2,69 @@
 
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
-from prefect.artifacts import Artifact
+from prefect import get_client
+from prefect.client.schemas.actions import ArtifactCreate
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Cancelled, Crashed
 
-from ..results import markdown
+from ..contracts.errors import ClientError
+from ..results import markdown, store
+from ..results.journal import bury_killed_runs, unreported
 from ..results.record import Failure, Result
+
+Artifact = tuple[str, str, Any]  # key, type and data
+log = logging.getLogger("prefect.benchgate")
 
 
 def publish(result: Result) -> None:
+    if result.run.flow_run_id:
+        _create(result.run.flow_run_id, _artifacts(result))
+
+
+def publish_refusal(flow_run_id: str, error: Failure) -> None:
+    document = {"error": error.model_dump(mode="json")}
+    _create(flow_run_id, iter([("error", "markdown", markdown.failure(error)), ("result", "result", document)]))
+
+
+def settle(result: Result) -> None:
+    """Give the flow run of a cancelled or killed run the state that is true of it."""
+    if not (result.run.flow_run_id and result.error):
+        return
+    flow_run, message = UUID(result.run.flow_run_id), f"{result.error.code}: {result.error.message}"
+    with suppress(ObjectNotFound), get_client(sync_client=True) as client:
+        state = client.read_flow_run(flow_run).state
+        if result.error.code == "RUN_CANCELLED" or (state and state.is_cancelling()):
+            client.set_flow_run_state(flow_run, Cancelled(message=message), force=True)
+        elif not (state and state.is_final()):
+            client.set_flow_run_state(flow_run, Crashed(message=message), force=True)
+
+
+def report_killed_runs() -> None:
+    """A killed process tells Prefect nothing, so whoever comes next does."""
+    bury_killed_runs()
+    for marker in unreported():
+        try:
+            marker.unlink()
+            result = store.read(store.find(marker.name))
+            settle(result)
+            publish(result)
+        except (FileNotFoundError, ClientError):
+            continue  # someone else got there first, or the result has been deleted
+        except Exception:
+            log.exception("Could not report the killed run %s", marker.name)
+
+
+def _artifacts(result: Result) -> Iterator[Artifact]:
     if result.error:
-        _create("error", "markdown", markdown.failure(result.error))
-    _create("verdicts", "markdown", markdown.verdicts(result))
+        yield "error", "markdown", markdown.failure(result.error)
+    yield "verdicts", "markdown", markdown.verdicts(result)
     if figures := markdown.metrics(result):
-        _create("metric", "markdown", figures)
+        yield "metric", "markdown", figures
     if result.summary.per_query:
         rows = [
             {
@@ -26,17 +75,18 @@ def publish(result: Result) -> None:
             }
             for row in result.summary.per_query
         ]
-        _create("queries", "table", json.dumps(rows))
-    _create("result", "result", result.model_dump(mode="json"), f"The whole result of run {result.run.id}, as JSON.")
+        yield "queries", "table", json.dumps(rows)
+    yield "result", "result", result.model_dump(mode="json")
 
 
-def publish_refusal(error: Failure) -> None:
-    _create("error", "markdown", markdown.failure(error))
-    _create("result", "result", {"error": error.model_dump(mode="json")}, "The error, as JSON.")
-
-
-def _create(key: str, kind: str, data: Any, description: str | None = None) -> None:
+def _create(flow_run_id: str, artifacts: Iterator[Artifact]) -> None:
     try:
-        Artifact(key=key, type=kind, data=data, description=description).create()
+        with get_client(sync_client=True) as client:
+            for key, kind, data in artifacts:
+                description = "The outcome as JSON, for API callers." if kind == "result" else None
+                flow_run = UUID(flow_run_id)
+                client.create_artifact(
+                    ArtifactCreate(key=key, type=kind, data=data, description=description, flow_run_id=flow_run)
+                )
     except Exception:  # the result is already stored, and an unreachable server does not undo it
-        logging.getLogger("prefect.benchgate").exception("Could not publish the %s artifact", key)
+        log.exception("Could not publish the artifacts")

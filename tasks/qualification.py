@@ -51,9 +51,9 @@ def _against_reference(run: Run, engine: Worker) -> dict[str, Any]:
 
 def _on_a_database_of_scale_one(run: Run) -> dict[str, Any]:
     texts = [run.plan.engine.rewrite(sql) for query in _queries(run, 1) for sql in query.statements]
-    key = design_key(run, texts, run.facts.run.versions["benchgate"])
+    key = design_key(run, texts, run.plan.request.connection, run.launch.python, run.facts.run.versions["benchgate"])
     note = qualification_note(run.plan.outline.name, key)
-    if (earlier := read_sealed(note)) and earlier["key"] == key:
+    if not run.launch.python and (earlier := read_sealed(note)) and earlier["key"] == key:
         return {**earlier["outcome"], "reused": True}
     dataset = MappedDataset(run.benchmark, 1, run.progress)
     data = dataset.verify(dataset.generate())

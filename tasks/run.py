@@ -1,19 +1,21 @@
 """A run in progress: what its stages share, and how it ends when one of them fails."""
 
 import inspect
-import threading
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Concatenate, ParamSpec, TypeVar
+from uuid import UUID
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import flow_run
 
 from ..contracts import plugins
+from ..contracts.errors import BenchgateError
 from ..contracts.sample import Record
 from ..contracts.tether import end_tethered
 from ..platforms.auditors import AUDITORS
@@ -21,13 +23,14 @@ from ..platforms.engine import Setup
 from ..platforms.worker import Worker
 from ..results import store
 from ..results.assemble import rejected
-from ..results.journal import Journal, bury_killed_runs, log_file
+from ..results.journal import Journal, log_file
 from ..results.record import Stage
-from .failures import cancelled, structured
+from .failures import structured
 from .launch import LAUNCH, Launch
 from .machine import machine_to_ourselves
 from .plan import Plan
-from .publish import publish
+from .publish import publish, report_killed_runs
+from .watch import Watch
 
 Arguments = ParamSpec("Arguments")
 Evidence = TypeVar("Evidence")
@@ -49,24 +52,36 @@ class Run:
         self.journal = Journal(self.id)
         self.log = log_file(self.id)
         self.stage = "waiting"
-        self.ended = threading.Event()
+        self.python = sys.executable  # hosts the engine
+        self.url: str | None = None  # of the user's server
+        self.stopped_by: BenchgateError | None = None
         self.resources = ExitStack()
 
     def progress(self, detail: str = "", fraction: float | None = None) -> None:
-        """Say how far the current stage is. Work on other threads learns here that the run has ended."""
-        if self.ended.is_set():
-            raise cancelled()
+        """Say how far the current stage is."""
+        self.check_wanted()
         self.launch.on_progress(self.journal.note_progress(self.stage, detail, fraction))
+
+    def stop(self, reason: BenchgateError) -> None:
+        """From any thread. Work that is under way raises the reason when it next looks up."""
+        self.stopped_by = self.stopped_by or reason
+        end_tethered()
+
+    def check_wanted(self) -> None:
+        if self.stopped_by:
+            raise self.stopped_by
 
     def start_engine(self, folder: Path) -> Worker:
         request = self.plan.request
         target = plugins.find("platform", request.platform).value
-        worker = Worker(target, Setup(folder, request.settings), self.log, self.plan.time_limit)
+        setup = Setup(folder, request.settings, self.url)
+        worker = Worker(target, setup, self.log, self.plan.time_limit, self.python, self.check_wanted)
         return self.resources.enter_context(worker)
 
     def start_auditor(self, name: str, folder: Path) -> Worker:
         time_limit = 3600 * max(1, self.plan.scale / 10)
-        return self.resources.enter_context(Worker(AUDITORS[name], Setup(folder), self.log, time_limit))
+        worker = Worker(AUDITORS[name], Setup(folder), self.log, time_limit, while_waiting=self.check_wanted)
+        return self.resources.enter_context(worker)
 
 
 @contextmanager
@@ -77,14 +92,17 @@ def open_run(plan: Plan) -> Iterator[Run]:
         try:
             with run.resources:
                 run.journal.note_facts(run.facts)
+                run.resources.enter_context(Watch(plan, run.journal, UUID(flow_run.id), run.stop).kept())
                 turn = machine_to_ourselves(f"run {run.id}", lambda holder: run.progress(f"for {holder}"))
                 run.scratch = run.resources.enter_context(turn)
-                run.resources.callback(end_tethered)
-                run.resources.callback(run.ended.set)
-                bury_killed_runs()
-                yield run
+                report_killed_runs()
+                try:
+                    yield run
+                except BaseException as problem:
+                    run.stop(structured(problem, run.log))  # parts may still be at work on other threads
+                    raise
         except BaseException as problem:
-            error = structured(problem, run.log)
+            error = run.stopped_by or structured(problem, run.log)
             result = rejected(run.facts, error)
             with suppress(FileExistsError):  # the run was stopped after its result had been stored
                 store.save(result)

@@ -1,0 +1,146 @@
+"""The tools. Each maps its arguments' model to its reply's model, and its docstring is what the agent reads."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from inspect import getdoc
+from time import monotonic
+from typing import Any, get_type_hints
+
+import anyio
+from anyio.to_thread import run_sync
+from pydantic import BaseModel, Field
+
+from ...contracts.request import QueryRequest, Request, RunRequest
+from ...contracts.sample import Record
+from ...deployments.detached import start_run
+from ...results.journal import Journal
+from ...tasks.plan import make_plan
+from .. import catalog
+from . import runs
+from .runs import Detail, RunReply
+
+Notify = Callable[[float, float, str], Awaitable[None]]  # progress, total and message
+CANCEL_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Tool:
+    call: Callable[[Any, Notify], Awaitable[BaseModel]]
+    description: str
+    arguments: type[BaseModel]
+    reply: type[BaseModel]
+    read_only: bool
+    destructive: bool
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(*, read_only: bool = True, destructive: bool = False) -> Callable[[Callable[..., Any]], None]:
+    def register(call: Callable[..., Any]) -> None:
+        arguments, _, reply = get_type_hints(call).values()
+        description = " ".join((getdoc(call) or "").split())
+        TOOLS[call.__name__] = Tool(call, description, arguments, reply, read_only, destructive)
+
+    return register
+
+
+class Nothing(Request):
+    pass
+
+
+class OneRun(Request):
+    run_id: str = Field(pattern=r"^[0-9A-Za-z]{1,40}$", description="An id, a unique prefix, or latest.")
+
+
+class GetRun(OneRun):
+    wait_seconds: float = Field(default=0, ge=0, le=120, description="Wait up to this long for the run to end.")
+    details: list[Detail] = Field(default=[], max_length=6, description="More of a finished run. samples is large.")
+
+
+class ListRuns(Request):
+    limit: int = Field(default=10, ge=1, le=100)
+
+
+class Started(Record):
+    run_id: str
+    status: str = "running"
+    expected_status: str = Field(description="If every gate passes.")
+    trial_reasons: list[str]
+    next_step: str = "Call get_run with this run_id and wait_seconds."
+
+
+class RunList(catalog.Runs):
+    running: list[RunReply]
+
+
+@tool()
+async def list_platforms(_: Nothing, notify: Notify) -> catalog.Platforms:
+    """The engines: whether each can run here, the command that installs it if not, and its allowed settings."""
+    return await run_sync(catalog.platforms)
+
+
+@tool()
+async def list_benchmarks(_: Nothing, notify: Notify) -> catalog.Benchmarks:
+    """The benchmarks, with their queries, phases, metrics and the scales that can earn a metric."""
+    return await run_sync(catalog.benchmarks)
+
+
+@tool()
+async def system_profile(_: Nothing, notify: Notify) -> catalog.SystemProfile:
+    """This machine's cores, memory and free disk, and the largest scale recommended for each benchmark."""
+    return await run_sync(catalog.system_profile)
+
+
+@tool()
+async def plan_benchmark(request: RunRequest, notify: Notify) -> catalog.RunPlan:
+    """Check a request and run nothing: its stages, the status it would earn, its disk and memory, any obstacle."""
+    return await run_sync(catalog.plan, request)
+
+
+@tool(read_only=False)
+async def run_benchmark(request: RunRequest, notify: Notify) -> Started:
+    """Start a run and return its id at once; follow it with get_run. Official data, answer checks, varied parameters
+    and repetition are built in and cannot be skipped. The defaults earn a metric; a trial gives timings only."""
+    plan = await run_sync(make_plan, request)
+    status = "trial" if plan.trial_reasons else "qualified"
+    return Started(run_id=await run_sync(start_run, plan), expected_status=status, trial_reasons=plan.trial_reasons)
+
+
+@tool()
+async def get_run(asked: GetRun, notify: Notify) -> RunReply:
+    """A run's progress, or its verdicts, metric and warnings. Quote a metric only from a qualified run, with its
+    label. A rejected run comes back as an error."""
+    run_id = await run_sync(runs.full_id, asked.run_id)
+    return await _wait_for(run_id, asked.wait_seconds, asked.details, notify)
+
+
+@tool(read_only=False, destructive=True)
+async def cancel_run(asked: OneRun, notify: Notify) -> RunReply:
+    """Stop a run that is running or waiting. It is stored as rejected. A run that has ended is left as it is."""
+    run_id = await run_sync(runs.full_id, asked.run_id)
+    Journal(run_id).request_cancellation()
+    return await _wait_for(run_id, CANCEL_SECONDS, [], notify)
+
+
+@tool()
+async def list_runs(asked: ListRuns, notify: Notify) -> RunList:
+    """Runs under way, and stored runs with the newest first."""
+    running = await run_sync(lambda: list(filter(None, map(runs.of_journal, runs.under_way()))))
+    return RunList(running=running, **dict(await run_sync(catalog.runs, asked.limit)))
+
+
+@tool()
+async def get_query(request: QueryRequest, notify: Notify) -> catalog.QueryText:
+    """A query's SQL and parameters, in a platform's dialect."""
+    return await run_sync(catalog.query_text, request)
+
+
+async def _wait_for(run_id: str, seconds: float, details: list[Detail], notify: Notify) -> RunReply:
+    deadline, told = monotonic() + seconds, -1
+    while (reply := await run_sync(runs.reply, run_id, details)).status == "running" and monotonic() < deadline:
+        if (reply.percent or 0) > told:  # the protocol wants progress to rise with each notification
+            told = reply.percent or 0
+            await notify(told, 100, reply.stage or "")
+        await anyio.sleep(min(1, max(0, deadline - monotonic())))
+    return reply
