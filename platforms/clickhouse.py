@@ -1,0 +1,186 @@
+"""ClickHouse through clickhouse-connect: embedded chdb, a server or ClickHouse Cloud."""
+
+import os
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from ..contracts.tables import Column, Table
+from ..contracts.workload import Delete, Insert, Staged
+from .clickhouse_server import SECURE_BY_SCHEME, explained, server_arguments
+from .engine import COUNT, SIZE, Engine, EngineInfo, Option, Session, Setup, size_in_bytes
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from clickhouse_connect.driver import Client
+
+STANDARD_SQL = {
+    "join_use_nulls": "1",
+    "aggregate_functions_null_for_empty": "1",
+    "cast_keep_nullable": "1",
+    "group_by_use_nulls": "1",
+    "joined_subquery_requires_alias": "0",
+    "union_default_mode": "DISTINCT",
+    "intersect_default_mode": "DISTINCT",
+    "except_default_mode": "DISTINCT",
+}
+FINISHED_WRITES = {
+    "async_insert": "0",
+    "mutations_sync": "2",
+    "allow_nondeterministic_mutations": "1",  # replicated tables count any subquery as such
+    "select_sequential_consistency": "1",
+}
+CACHES = (
+    "use_query_cache",
+    "use_query_condition_cache",
+    "collect_hash_table_stats_during_aggregation",
+    "collect_hash_table_stats_during_joins",
+)
+NAMES = {"threads": "max_threads", "memory_limit": "max_memory_usage", "join_algorithm": "join_algorithm"}
+JOINS = "hash|parallel_hash|grace_hash|partial_merge|full_sorting_merge|auto"
+PARTS_AT_ONCE = 4
+CONTROL_SECONDS = 60
+STATEMENT_SECONDS = 7 * 24 * 3600  # the worker keeps the time limit
+
+TOKENS = re.compile(
+    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|(?P<division>/)|(?<![\w.])\d*\.(?P<places>\d+)(?![\w.])""", re.DOTALL
+)
+
+
+def _rewritten(token: re.Match[str]) -> str:
+    if token["places"]:
+        return f"toDecimal{64 if len(token[0]) <= 18 else 128}('{token[0]}', {len(token['places'])})"
+    return "* 1e0 /" if token["division"] else token[0]
+
+
+def _column_type(column: Column) -> str:
+    name = {"int32": "Int32", "int64": "Int64", "date": "Date32", "text": "String"}.get(column.kind, column.sql_type)
+    return f"Nullable({name})" if column.nullable else name
+
+
+class ClickHouseSession(Session):
+    def __init__(self, engine: "ClickHouse") -> None:
+        self.engine = engine
+        self.tag = f"benchgate {uuid4().hex}"  # chdb ignores query ids
+        self.client = engine.connect(
+            STATEMENT_SECONDS, database=engine.database, settings={**engine.settings, "log_comment": self.tag}
+        )
+
+    def execute(self, sql: str) -> "pa.Table":
+        return self.client.query_arrow(sql)
+
+    def stage(self, staged: Staged) -> None:
+        self.client.command(f"drop table if exists {staged.table.name} sync")
+        self.create(staged.table)
+        self.fill(staged.table, staged.file)
+
+    def create(self, table: Table) -> None:
+        columns = ", ".join(f"{column.name} {_column_type(column)}" for column in table.columns)
+        key = [name for name in table.key if any(c.name == name and not c.nullable for c in table.columns)]
+        self.client.command(f"create table {table.name} ({columns}) engine = MergeTree order by ({', '.join(key)})")
+
+    def fill(self, table: Table, file: Path) -> None:
+        with file.open("rb") as content:
+            if self.engine.server:
+                self.client.raw_insert(table.name, insert_block=content, fmt="Parquet")
+            else:  # by descriptor, since ClickHouse takes a path for a pattern
+                self.client.command(
+                    f"insert into {table.name} select * from file('/dev/fd/{content.fileno()}', Parquet)"
+                )
+
+    def insert(self, change: Insert) -> None:
+        self.client.command(f"insert into {change.table} {change.select}")
+
+    def delete(self, change: Delete) -> None:
+        """A mutation rewrites the parts. DELETE FROM only masks rows, for which every later query would pay."""
+        columns = ", ".join(change.columns)
+        self.client.command(f"alter table {change.table} delete where ({columns}) in ({change.select})")
+
+    def cancel(self) -> None:
+        self.engine.control.command(f"kill query where Settings['log_comment'] = '{self.tag}' async")
+
+    def close(self) -> None:
+        self.client.close()
+
+
+class ClickHouse(Engine):
+    title = "ClickHouse"
+    packages = ("clickhouse-connect", "chdb")
+    extra = "clickhouse"
+    versioned = "chdb"
+    schemes = tuple(SECURE_BY_SCHEME)
+    options = {"threads": COUNT, "memory_limit": SIZE, "join_algorithm": Option(JOINS, JOINS.replace("|", ", "))}
+    physical_design = (
+        "MergeTree tables sorted by primary key, with its sparse index; default compression and statistics."
+    )
+    dialect_rules = (
+        "A literal with a decimal point is cast to a decimal, since ClickHouse would read it as a float.",
+        "A dividend is multiplied by the float 1e0, since ClickHouse cuts a quotient to its dividend's decimal places.",
+    )
+    disk_factor = 2.5
+    memory_factor = 4.0
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.server = server_arguments(setup.url) if setup.url else None
+        self.database = f"benchgate_{uuid4().hex}"
+        self.sessions: list[ClickHouseSession] = []
+        with explained(self.server) if self.server else nullcontext():
+            self.control = self.connect(CONTROL_SECONDS)
+            self.control.command(f"create database {self.database}")
+        caches = {name: "0" for name in CACHES if name in self.control.server_settings}
+        chosen = {NAMES[name]: value for name, value in setup.settings.items()}
+        if "memory_limit" in setup.settings:
+            chosen["max_memory_usage"] = str(size_in_bytes(setup.settings["memory_limit"]))
+        self.settings = {**STANDARD_SQL, **FINISHED_WRITES, **caches, **chosen}
+
+    @classmethod
+    def packages_needed(cls, url: str | None) -> tuple[str, ...]:
+        return ("clickhouse-connect",) if url else cls.packages
+
+    @classmethod
+    def rewrite(cls, sql: str) -> str:
+        return TOKENS.sub(_rewritten, sql)
+
+    def connect(self, patience: int, **arguments: Any) -> "Client":
+        from clickhouse_connect import get_client
+
+        if self.server:
+            return get_client(**self.server, send_receive_timeout=patience, **arguments)
+        path = os.path.relpath(self.setup.folder / "chdb")  # a question mark in the folder's name would start options
+        return get_client(interface="chdb", path=f"file:{path}", **arguments)
+
+    def describe(self) -> EngineInfo:
+        with closing(ClickHouseSession(self)) as session:
+            [(version, build)] = session.client.query("select version(), buildId()").result_rows
+            live = dict(session.client.query("select name, value from system.settings").result_rows)
+        names = {name: name for name in self.settings if name not in NAMES.values()} | NAMES
+        settings = {short: live[name].strip("'") for short, name in names.items()}
+        settings["deployment"] = "server" if self.server else "embedded"
+        return EngineInfo(version, build, settings, "snapshot" if live.get("implicit_transaction") == "1" else "none")
+
+    def load(self, table: Table, files: Sequence[Path]) -> None:
+        def fill(file: Path) -> None:
+            with closing(ClickHouseSession(self)) as session:
+                session.fill(table, file)
+
+        with closing(ClickHouseSession(self)) as session:
+            session.create(table)
+        with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
+            list(pool.map(fill, files))
+
+    def session(self) -> Session:
+        self.sessions.append(ClickHouseSession(self))
+        return self.sessions[-1]
+
+    def close(self) -> None:
+        if self.server:
+            self.control.command(f"kill query where current_database = '{self.database}' async")
+            self.control.command(f"drop database if exists {self.database} sync")
+        for session in self.sessions:
+            session.close()
+        self.control.close()

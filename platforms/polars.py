@@ -1,0 +1,93 @@
+"""Polars, embedded, through its SQL interface, on tables held in memory."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..contracts.tables import Table
+from ..contracts.workload import Delete, Insert, Staged
+from .engine import COUNT, Engine, EngineInfo, Option, Session, Setup
+
+if TYPE_CHECKING:
+    import polars as pl
+    import pyarrow as pa
+
+Frames = dict[str, "pl.DataFrame"]
+
+
+def read_frame(files: Sequence[Path]) -> "pl.DataFrame":
+    """Integers are widened, because Polars lets a sum of 32-bit ones wrap around without an error."""
+    import polars as pl
+
+    return pl.scan_parquet(list(files), glob=False, hive_partitioning=False).cast({pl.Int32: pl.Int64}).collect()
+
+
+class PolarsSession(Session):
+    def __init__(self, tables: Frames) -> None:
+        self.tables = tables
+        self.staged: Frames = {}
+
+    def frames(self) -> "dict[str, pl.LazyFrame]":
+        return {name: frame.lazy() for name, frame in (self.tables | self.staged).items()}
+
+    def execute(self, sql: str) -> "pa.Table":
+        return self._collect(sql).to_arrow()
+
+    def stage(self, staged: Staged) -> None:
+        self.staged[staged.table.name] = read_frame([staged.file])
+
+    def insert(self, change: Insert) -> None:
+        table = self.tables[change.table]
+        self.tables[change.table] = table.vstack(self._collect_as(change.select, table.schema))
+
+    def delete(self, change: Delete) -> None:
+        """Polars's own DELETE only adds a lazy filter, for which every later query would pay."""
+        table = self.tables[change.table]
+        keys = self._collect_as(change.select, table.select(change.columns).schema)
+        self.tables[change.table] = table.join(keys, on=change.columns, how="anti", maintain_order="left")
+
+    def _collect(self, sql: str) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.SQLContext(self.frames()).execute(sql, eager=False).collect()
+
+    def _collect_as(self, sql: str, schema: "pl.Schema") -> "pl.DataFrame":
+        rows = self._collect(sql)
+        rows.columns = schema.names()
+        return rows.cast(schema)
+
+
+class Polars(Engine):
+    title = "Polars"
+    packages = ("polars",)
+    versioned = "polars"
+    options = {"threads": COUNT, "engine": Option(r"streaming|in-memory", "streaming or in-memory")}
+    physical_design = "Data frames in memory, in key order, with all integers as 64-bit; no indexes or statistics."
+    deviations = ("The tables are held in memory only, so a refresh is not durable.",)
+    disk_factor = 0.0
+    memory_factor = 10.0
+
+    def __init__(self, setup: Setup) -> None:
+        if "threads" in setup.settings:
+            os.environ["POLARS_MAX_THREADS"] = setup.settings["threads"]  # read once, on import
+        import polars as pl
+
+        super().__init__(setup)
+        pl.Config.set_engine_affinity("in-memory" if setup.settings.get("engine") == "in-memory" else "streaming")
+        self.tables: Frames = {}
+
+    def describe(self) -> EngineInfo:
+        import polars as pl
+
+        settings = {"threads": str(pl.thread_pool_size()), "engine": str(pl.Config.state()["POLARS_ENGINE_AFFINITY"])}
+        return EngineInfo(pl.__version__, f"{pl.get_index_type()} row index", settings, "none")
+
+    def load(self, table: Table, files: Sequence[Path]) -> None:
+        self.tables[table.name] = read_frame(files)
+
+    def session(self) -> Session:
+        return PolarsSession(self.tables)
+
+    def close(self) -> None:
+        self.tables.clear()

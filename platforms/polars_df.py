@@ -1,0 +1,33 @@
+"""Polars, embedded, through its lazy expression API."""
+
+import pkgutil
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..contracts.workload import Query
+from .engine import Session
+from .polars import Polars, PolarsSession
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class DataFrameSession(PolarsSession):
+    def prepare(self, query: Query) -> Callable[[], "list[pa.Table]"]:
+        if query.dataframe is None:  # the checks of the load and of refreshes
+            return super().prepare(query)
+        build = pkgutil.resolve_name(query.dataframe)
+        return lambda: [build(self.frames(), *query.parameters).collect().to_arrow()]
+
+
+class PolarsDataFrame(Polars):
+    title = "Polars DataFrame"
+    needs_dataframes = True
+    deviations = (
+        *Polars.deviations,
+        "The queries are Polars expressions, not the specification's SQL. Their author chose the order of the joins "
+        "and turned subqueries into joins.",
+    )
+
+    def session(self) -> Session:
+        return DataFrameSession(self.tables)
