@@ -4,11 +4,11 @@ import os
 import re
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..contracts.errors import BenchgateError, PlatformError, invalid
+from ..contracts.errors import PlatformError, invalid
 from ..contracts.tables import Table
 from ..contracts.workload import Staged
 from .engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Session, Setup
@@ -149,7 +149,7 @@ class PostgreSQL(Engine):
         elif "shared_buffers" in self.settings:
             message = "shared_buffers cannot be changed on a running server."
             raise invalid("settings", message, "Leave it out, and set it in the server's configuration.")
-        self.conninfo = self.cluster.conninfo if self.cluster else setup.url or ""
+        self.conninfo = self.cluster.conninfo if self.cluster else _checked(setup.url or "")
         self.loader = self.session()
         self._create_schema()
 
@@ -165,8 +165,8 @@ class PostgreSQL(Engine):
                 application_name=self.schema,
                 client_encoding="UTF8",
             )
-        except (psycopg.Error, UnicodeError) as error:
-            raise _not_connected(error, self.conninfo) from None
+        except psycopg.OperationalError as error:
+            raise _not_connected(error) from None
 
     def _create_schema(self) -> None:
         from psycopg import errors
@@ -222,15 +222,20 @@ class PostgreSQL(Engine):
                 session.connection.close()
 
 
-def _not_connected(error: Exception, conninfo: str) -> BenchgateError:
+def _checked(url: str) -> str:
+    """libpq's own complaint would quote the URL, or the part of a password that it took for the host."""
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
 
-    login = conninfo_to_dict(conninfo) if isinstance(error, psycopg.OperationalError) else None
-    # An unescaped @ or / in a password moves part of it into the host or the database, which messages quote.
-    if login is None or any("@" in str(login.get(part)) for part in ("host", "port", "dbname")):
-        form = "Store it as postgresql://user:password@host:port/database, with special characters percent-encoded."
-        return invalid("connection", "The connection's URL is not one that PostgreSQL understands.", form)
+    with suppress(psycopg.Error, UnicodeError):
+        login = conninfo_to_dict(url)
+        if not any("@" in str(login.get(part)) for part in ("host", "port", "dbname")):
+            return url
+    form = "Store it as postgresql://user:password@host:port/database, with special characters percent-encoded."
+    raise invalid("connection", "The connection's URL is not one that PostgreSQL understands.", form)
+
+
+def _not_connected(error: Exception) -> PlatformError:
     said = str(error).strip().splitlines()[0].rstrip(".")
     if re.search(REFUSALS, said):
         return PlatformError(

@@ -1,0 +1,123 @@
+"""PostgreSQL by URL, on a server with a table of its own and a role that is no superuser."""
+
+import socket
+
+import psycopg
+import pytest
+from helpers import cli_json
+
+from benchgate.contracts.errors import BenchgateError
+from benchgate.platforms import contract_data as data
+from benchgate.platforms.contract import require_installed
+from benchgate.platforms.engine import Setup
+from benchgate.platforms.postgresql_cluster import Cluster
+from benchgate.platforms.worker import Worker
+
+PASSWORD = "open-sesame-42"
+
+
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Server:
+    def __init__(self, folder):
+        self.port = unused_port()
+        self.cluster = Cluster(folder, {"listen_addresses": "127.0.0.1", "port": str(self.port)})
+        with psycopg.connect(self.cluster.conninfo, autocommit=True) as admin:
+            for role in ("analyst", "guest"):
+                admin.execute(f"create role {role} login password '{PASSWORD}'")
+            admin.execute("create database shop owner analyst template template0 locale_provider icu icu_locale 'en'")
+        self.rows("create table orders as select 7 as mine")
+
+    def url(self, user="analyst", password=PASSWORD, database="shop", port=None):
+        return f"postgresql://{user}:{password}@127.0.0.1:{port or self.port}/{database}"
+
+    def rows(self, sql):
+        with psycopg.connect(self.url()) as connection:
+            cursor = connection.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
+    def our_schemas(self):
+        return self.rows("select nspname from pg_namespace where nspname like 'benchgate%'")
+
+    def assert_as_it_was(self):
+        assert self.our_schemas() == []
+        assert self.rows("select tablename from pg_tables where tableowner = 'analyst'") == [("orders",)]
+        assert self.rows("select * from orders") == [(7,)]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    require_installed("postgresql")
+    server = Server(tmp_path_factory.mktemp("server") / "cluster")
+    yield server
+    server.cluster.close()
+
+
+@pytest.fixture
+def connect(tmp_path):
+    def connect(url, **settings):
+        setup = Setup(tmp_path / "engine", settings, url)
+        return Worker("benchgate.platforms.postgresql:PostgreSQL", setup, tmp_path / "log", 60)
+
+    return connect
+
+
+def test_a_run_by_connection_passes_and_leaves_the_database_as_it_was(server, run):
+    assert server.rows("select 'a' < 'N'") == [(True,)], "the server's own order should not be bytewise"
+    cli_json("connection", "add", "shop", "--replace", input=server.url())
+    try:
+        result = run(platform="postgresql", connection="shop", queries=[1, 16], settings={"work_mem": "9MB"})
+    finally:
+        cli_json("connection", "remove", "shop")
+    assert result.status == "trial", result.error
+    assert result.platform.settings["work_mem"] == "9MB"
+    assert PASSWORD not in result.model_dump_json()
+    server.assert_as_it_was()
+
+
+def test_the_users_tables_cannot_be_named_by_accident(server, connect):
+    with connect(server.url()) as worker, pytest.raises(BenchgateError, match='"orders" does not exist'):
+        worker.answer(data.query("delete from orders"))
+    server.assert_as_it_was()
+
+
+def test_the_schema_goes_after_a_timeout_and_another_runs_stays(server, connect, tmp_path):
+    with connect(server.url()) as other:
+        others = server.our_schemas()
+        with connect(server.url()) as worker, pytest.raises(BenchgateError, match="QUERY_TIMEOUT"):
+            worker.load(data.NUMBERS, data.write_tables(tmp_path)[data.NUMBERS])
+            assert len(server.our_schemas()) == 2
+            worker.time_limit = 0.5
+            worker.answer(data.ENDLESS)
+        assert server.our_schemas() == others
+        assert other.answer(data.query("select 1"))[0].num_rows == 1
+    server.assert_as_it_was()
+
+
+@pytest.mark.parametrize(
+    ("change", "code", "advice"),
+    [
+        ({"password": "open-sesame-43"}, "PLATFORM_LOGIN_REFUSED", "connection add"),
+        ({"database": "absent"}, "PLATFORM_LOGIN_REFUSED", "connection add"),
+        ({"user": "guest"}, "PLATFORM_LOGIN_REFUSED", "GRANT CREATE"),
+        ({"port": unused_port}, "PLATFORM_UNREACHABLE", "pg_isready"),
+        ({"password": "open-sesame%zz"}, "VALIDATION_INVALID_CONNECTION", "percent-encoded"),
+        ({"password": "open@sesame"}, "VALIDATION_INVALID_CONNECTION", "percent-encoded"),
+    ],
+)
+def test_a_failed_connection_gives_the_next_step_and_never_the_password(
+    server, connect, tmp_path, change, code, advice
+):
+    with pytest.raises(BenchgateError) as failed:
+        connect(server.url(**{part: value() if callable(value) else value for part, value in change.items()}))
+    assert failed.value.code == code
+    assert advice in failed.value.action
+    assert "sesame" not in str(failed.value.as_dict()) + (tmp_path / "log").read_text()
+
+
+def test_a_setting_that_needs_a_restart_is_refused(server, connect):
+    with pytest.raises(BenchgateError, match=r"VALIDATION_INVALID_SETTINGS.*shared_buffers"):
+        connect(server.url(), shared_buffers="1gb")
