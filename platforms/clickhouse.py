@@ -4,7 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -28,18 +29,22 @@ STANDARD_SQL = {
     "intersect_default_mode": "DISTINCT",
     "except_default_mode": "DISTINCT",
 }
-FINISHED_WRITES = {
+WRITES = {
     "async_insert": "0",
+    "max_insert_threads": "8",  # or max_threads, if that is less
     "mutations_sync": "2",
     "allow_nondeterministic_mutations": "1",  # replicated tables count any subquery as such
     "select_sequential_consistency": "1",
 }
-CACHES = (
-    "use_query_cache",
-    "use_query_condition_cache",
-    "collect_hash_table_stats_during_aggregation",
-    "collect_hash_table_stats_during_joins",
-)
+WHERE_KNOWN = {  # an older server lacks some of these, and what they control
+    "use_query_cache": "0",
+    "use_query_condition_cache": "0",
+    "collect_hash_table_stats_during_aggregation": "0",
+    "collect_hash_table_stats_during_joins": "0",
+    "use_parquet_metadata_cache": "0",
+    "schema_inference_use_cache_for_file": "0",
+    "materialize_statistics_on_insert": "1",
+}
 NAMES = {"threads": "max_threads", "memory_limit": "max_memory_usage", "join_algorithm": "join_algorithm"}
 JOINS = "hash|parallel_hash|grace_hash|partial_merge|full_sorting_merge|auto"
 PARTS_AT_ONCE = 4
@@ -62,6 +67,12 @@ def _column_type(column: Column) -> str:
     return f"Nullable({name})" if column.nullable else name
 
 
+def create_table(table: Table) -> str:
+    columns = ", ".join(f"{column.name} {_column_type(column)}" for column in table.columns)
+    key = [name for name in table.key if any(c.name == name and not c.nullable for c in table.columns)]
+    return f"create table {table.name} ({columns}) engine = MergeTree order by ({', '.join(key)})"
+
+
 class ClickHouseSession(Session):
     def __init__(self, engine: "ClickHouse") -> None:
         self.engine = engine
@@ -75,13 +86,8 @@ class ClickHouseSession(Session):
 
     def stage(self, staged: Staged) -> None:
         self.client.command(f"drop table if exists {staged.table.name} sync")
-        self.create(staged.table)
+        self.client.command(create_table(staged.table))
         self.fill(staged.table, staged.file)
-
-    def create(self, table: Table) -> None:
-        columns = ", ".join(f"{column.name} {_column_type(column)}" for column in table.columns)
-        key = [name for name in table.key if any(c.name == name and not c.nullable for c in table.columns)]
-        self.client.command(f"create table {table.name} ({columns}) engine = MergeTree order by ({', '.join(key)})")
 
     def fill(self, table: Table, file: Path) -> None:
         with file.open("rb") as content:
@@ -101,7 +107,7 @@ class ClickHouseSession(Session):
         self.client.command(f"alter table {change.table} delete where ({columns}) in ({change.select})")
 
     def cancel(self) -> None:
-        self.engine.control.command(f"kill query where Settings['log_comment'] = '{self.tag}' async")
+        self.engine.kill(f"Settings['log_comment'] = '{self.tag}'")
 
     def close(self) -> None:
         self.client.close()
@@ -114,9 +120,7 @@ class ClickHouse(Engine):
     versioned = "chdb"
     schemes = tuple(SECURE_BY_SCHEME)
     options = {"threads": COUNT, "memory_limit": SIZE, "join_algorithm": Option(JOINS, JOINS.replace("|", ", "))}
-    physical_design = (
-        "MergeTree tables sorted by primary key, with its sparse index; default compression and statistics."
-    )
+    physical_design = "MergeTree tables sorted by primary key, with its sparse index; automatic column statistics."
     dialect_rules = (
         "A literal with a decimal point is cast to a decimal, since ClickHouse would read it as a float.",
         "A dividend is multiplied by the float 1e0, since ClickHouse cuts a quotient to its dividend's decimal places.",
@@ -132,11 +136,11 @@ class ClickHouse(Engine):
         with explained(self.server) if self.server else nullcontext():
             self.control = self.connect(CONTROL_SECONDS)
             self.control.command(f"create database {self.database}")
-        caches = {name: "0" for name in CACHES if name in self.control.server_settings}
+        known = {name: value for name, value in WHERE_KNOWN.items() if name in self.control.server_settings}
         chosen = {NAMES[name]: value for name, value in setup.settings.items()}
         if "memory_limit" in setup.settings:
             chosen["max_memory_usage"] = str(size_in_bytes(setup.settings["memory_limit"]))
-        self.settings = {**STANDARD_SQL, **FINISHED_WRITES, **caches, **chosen}
+        self.settings = {**STANDARD_SQL, **WRITES, **known, **chosen}
 
     @classmethod
     def packages_needed(cls, url: str | None) -> tuple[str, ...]:
@@ -154,10 +158,19 @@ class ClickHouse(Engine):
         path = os.path.relpath(self.setup.folder / "chdb")  # a question mark in the folder's name would start options
         return get_client(interface="chdb", path=f"file:{path}", **arguments)
 
+    def kill(self, condition: str) -> None:
+        from clickhouse_connect.driver.exceptions import DatabaseError
+
+        with suppress(DatabaseError):  # recent versions fail when nothing is running
+            self.control.command(f"kill query where {condition} async")
+
+    @cached_property
+    def loader(self) -> ClickHouseSession:
+        return self.session()
+
     def describe(self) -> EngineInfo:
-        with closing(ClickHouseSession(self)) as session:
-            [(version, build)] = session.client.query("select version(), buildId()").result_rows
-            live = dict(session.client.query("select name, value from system.settings").result_rows)
+        [(version, build)] = self.loader.client.query("select version(), buildId()").result_rows
+        live = dict(self.loader.client.query("select name, value from system.settings").result_rows)
         names = {name: name for name in self.settings if name not in NAMES.values()} | NAMES
         settings = {short: live[name].strip("'") for short, name in names.items()}
         settings["deployment"] = "server" if self.server else "embedded"
@@ -168,18 +181,18 @@ class ClickHouse(Engine):
             with closing(ClickHouseSession(self)) as session:
                 session.fill(table, file)
 
-        with closing(ClickHouseSession(self)) as session:
-            session.create(table)
+        self.loader.client.command(create_table(table))
         with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
-            list(pool.map(fill, files))
+            for part in [pool.submit(self.loader.fill, table, files[0]), *(pool.submit(fill, f) for f in files[1:])]:
+                part.result()
 
-    def session(self) -> Session:
+    def session(self) -> ClickHouseSession:
         self.sessions.append(ClickHouseSession(self))
         return self.sessions[-1]
 
     def close(self) -> None:
         if self.server:
-            self.control.command(f"kill query where current_database = '{self.database}' async")
+            self.kill(f"current_database = '{self.database}'")
             self.control.command(f"drop database if exists {self.database} sync")
         for session in self.sessions:
             session.close()

@@ -59,13 +59,13 @@ def explained(server: dict[str, Any]) -> Iterator[None]:
                 "PLATFORM_LOGIN_REFUSED",
                 f"ClickHouse at {address} refused the login of {user}.",
                 "The user name or the password is wrong, or the user may not connect from this machine.",
-                "Store the right login with `benchgate connection add`.",
+                "Store the right login with `benchgate connection add NAME --replace`.",
             ) from None
         if code is None:
             raise PlatformError(
                 "PLATFORM_UNREACHABLE",
                 f"No ClickHouse server answers over {server['interface'].upper()} at {address}.",
                 "The server is down, its certificate is not trusted, or this is not its HTTP port (8123; TLS: 8443).",
-                "Start the server, or store the right address with `benchgate connection add`.",
+                "Start the server, or store the right address with `benchgate connection add NAME --replace`.",
             ) from None
         raise

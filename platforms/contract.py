@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 from typing import ClassVar
 
@@ -105,6 +106,7 @@ class EngineContract:
     settings: ClassVar[Mapping[str, str]] = {}  # for every worker
     cache_settings: ClassVar[Mapping[str, str]] = {}  # the live settings which show that its caches are off
     cancels: ClassVar[bool] = True  # False if only killing its worker stops a statement
+    busy: ClassVar[Query] = data.ENDLESS  # takes minutes, and lets the engine schedule other work
     least_memory: ClassVar[str] = "128mb"  # a memory limit under which it can still load the tables
 
     @pytest.fixture(scope="class")
@@ -133,6 +135,7 @@ class EngineContract:
     def test_nulls_behave_as_the_standard_says(self, rig: Rig) -> None:
         _equal(rig.rows("select count(*) as a, count(s_note) as b, count(s_day) as c from samples"), [(4, 3, 3)])
         _equal(rig.rows("select sum(i_price) as a, max(i_line) as b from items where i_line > 9"), [(None, None)])
+        _equal(rig.rows("select count(*) as a, count(distinct i_line) as b from items where i_line > 9"), [(0, 0)])
         outer = "select s_id, count(i_line) as total from samples left outer join items on s_id = i_sample"
         _equal(rig.rows(f"{outer} where s_id < 4 group by s_id order by s_id"), [(1, 3), (2, 3), (3, 0)])
 
@@ -172,6 +175,8 @@ class EngineContract:
         insert = Insert("stock", "select * from changes")
         by_one = Delete("stock", ("i_sample",), "select i_sample from changes")
         by_two = Delete("stock", ("i_sample", "i_line"), "select i_sample, i_line from changes")
+        by_nullable = Delete("stock", ("i_price",), "select i_price from changes")
+        by_small = Delete("stock", ("i_line",), "select i_line from changes")
         steps: list[tuple[Insert | Delete, list[Row]]] = [
             (insert, [(3, 1, Decimal("0.10")), (3, 2, None)]),
             (by_two, [(1, 2, None), (3, 1, None), (9, 9, None)]),
@@ -179,6 +184,9 @@ class EngineContract:
             (insert, [(2, 1, Decimal("7.77"))]),
             (by_one, [(8, 1, None)]),
             (by_two, []),
+            (by_one, []),
+            (by_nullable, [(0, 0, Decimal("7.77")), (0, 1, None)]),
+            (by_small, [(0, line, None) for line in range(3, 9)]),
         ]
         expected, everything = list(data.ITEM_ROWS), "select * from stock order by i_sample, i_line"
         for number, (change, rows) in enumerate(steps):
@@ -187,8 +195,8 @@ class EngineContract:
             if isinstance(change, Insert):
                 expected = sorted([*expected, *rows])
             else:
-                width = len(change.columns)
-                expected = [row for row in expected if row[:width] not in [gone[:width] for gone in rows]]
+                key = itemgetter(*map(data.STOCK.column_names.index, change.columns))
+                expected = [row for row in expected if key(row) is None or key(row) not in map(key, rows)]
             _equal(rig.rows(everything), expected)
 
     def test_streams_run_while_another_is_busy(self, rig: Rig) -> None:
@@ -199,7 +207,7 @@ class EngineContract:
                 raise Overlapped
 
         with pytest.raises(Overlapped):
-            streams = [Stream(1, (data.ENDLESS,)), Stream(2, shorts), Stream(3, shorts)]
+            streams = [Stream(1, (self.busy,)), Stream(2, shorts), Stream(3, shorts)]
             rig.worker.run([streams], stop_when_the_short_ones_are_done)
         rig.stop()
 

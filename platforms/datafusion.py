@@ -41,13 +41,21 @@ class DataFusionSession(Session):
 
     def delete(self, change: Delete) -> None:
         """DataFusion's own DELETE ignores a subquery in its condition, and empties the table."""
+        import pyarrow as pa
+
+        keys = self.execute(change.select).drop_null()
+        if keys.num_columns > 1 or not pa.types.is_integer(keys.schema.types[0]):
+            self._rebuild_without(change)
+        elif keys.num_rows:
+            listed = ", ".join(map(str, keys.column(0).to_pylist()))
+            self.execute(f"delete from {change.table} where {change.columns[0]} in ({listed})")
+
+    def _rebuild_without(self, change: Delete) -> None:
         keys = [f"key{number}" for number in range(len(change.columns))]
         same = " and ".join(f"kept.{column} = gone.{key}" for column, key in zip(change.columns, keys, strict=True))
         gone = f"({change.select}) as gone ({', '.join(keys)})"
-        self._store(
-            change.table,
-            self.context.sql(f"select kept.* from {gone} right anti join {change.table} as kept on {same}"),
-        )
+        kept = f"select kept.* from {gone} right anti join {change.table} as kept on {same}"
+        self._store(change.table, self.context.sql(kept))
 
     def _store(self, name: str, rows: "datafusion.DataFrame") -> None:
         import pyarrow as pa

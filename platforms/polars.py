@@ -43,9 +43,13 @@ class PolarsSession(Session):
 
     def delete(self, change: Delete) -> None:
         """Polars's own DELETE only adds a lazy filter, for which every later query would pay."""
+        import polars as pl
+
         table = self.tables[change.table]
-        keys = self._collect_as(change.select, table.select(change.columns).schema)
-        self.tables[change.table] = table.join(keys, on=change.columns, how="anti", maintain_order="left")
+        keys = self._collect_as(change.select, table.select(change.columns).schema).drop_nulls()
+        key = pl.struct(change.columns) if len(change.columns) > 1 else pl.col(change.columns[0])
+        gone = table.select(key.is_in(keys.select(key).to_series().implode())).to_series()
+        self.tables[change.table] = table.remove(gone)
 
     def _collect(self, sql: str) -> "pl.DataFrame":
         import polars as pl

@@ -1,0 +1,81 @@
+"""A loopback HTTP front over chdb, for the real HTTP client to talk to. Prints its port, and ends with its input.
+
+It checks logins and hands statements, settings and Parquet bodies to the engine. It has no TLS, compression or cluster.
+"""
+
+import base64
+import re
+import sys
+import tempfile
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+PASSWORD = "s3cret/p@ss word"
+LOGINS = {f"{user}:{PASSWORD}" for user in ("tester", "reader")}
+TRANSPORT = re.compile(r"query|query_id|database|wait_end_of_query|client_protocol_version|.*http.*")
+
+
+class Front(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = self.read_body()
+        login = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        if login not in LOGINS:
+            return self.refuse(403, "Code: 516. DB::Exception: Authentication failed. (AUTHENTICATION_FAILED)")
+        try:
+            self.reply(200, self.run(dict(parse_qsl(urlsplit(self.path).query)), body, login.startswith("reader")))
+        except RuntimeError as error:
+            self.refuse(500, str(error))
+
+    def read_body(self):
+        if self.headers.get("Transfer-Encoding") != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        chunks = []
+        while not chunks or chunks[-1]:
+            chunks.append(self.rfile.read(int(self.rfile.readline(), 16)))
+            self.rfile.readline()
+        return b"".join(chunks)
+
+    def run(self, arguments, body, read_only):
+        with closing(connect()) as engine, tempfile.NamedTemporaryFile(dir=".") as upload:
+            if "database" in arguments:
+                engine.query(f"use {arguments['database']}")
+            settings = {name: value for name, value in arguments.items() if not TRANSPORT.fullmatch(name)}
+            settings["readonly"] = int(read_only)
+            engine.query("set " + ", ".join(f"{name} = '{value}'" for name, value in settings.items()))
+            sql = arguments.get("query") or body.decode()
+            if sql.endswith("FORMAT Parquet"):
+                upload.write(body)
+                upload.flush()
+                sql = sql.replace("FORMAT Parquet", f"FROM INFILE '{upload.name}' FORMAT Parquet")
+            return engine.query(sql, "TabSeparated").bytes()
+
+    def refuse(self, status, message):
+        self.reply(status, message.encode(), {"X-ClickHouse-Exception-Code": re.search(r"Code: (\d+)", message)[1]})
+
+    def reply(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        """The request lines would bury a real error."""
+
+
+def connect():
+    import chdb
+
+    return chdb.connect("file:front")
+
+
+if __name__ == "__main__":
+    with closing(connect()), ThreadingHTTPServer(("127.0.0.1", 0), Front) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        print(server.server_port, flush=True)
+        sys.stdin.read()

@@ -1,0 +1,150 @@
+"""The real HTTP client, against a loopback front over chdb, and the server at BENCHGATE_TEST_CLICKHOUSE_URL if any."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from contextlib import closing
+from urllib.parse import quote
+
+import clickhouse_connect
+import clickhouse_front
+import pytest
+from clickhouse_front import PASSWORD
+from every_query import assert_every_query_was_audited
+from helpers import cli_json
+
+from benchgate.contracts.errors import BenchgateError, ClientError, PlatformError
+from benchgate.platforms import contract_data as data
+from benchgate.platforms.clickhouse import ClickHouse
+from benchgate.platforms.clickhouse_server import server_arguments
+from benchgate.platforms.contract import EngineContract, require_installed
+from benchgate.platforms.engine import Setup
+from benchgate.platforms.worker import Worker
+
+TARGET = "benchgate.platforms.clickhouse:ClickHouse"
+REAL_URL = os.environ.get("BENCHGATE_TEST_CLICKHOUSE_URL")
+needs_a_real_server = pytest.mark.skipif(not REAL_URL, reason="BENCHGATE_TEST_CLICKHOUSE_URL names no server")
+
+
+def url(port, user="tester", password=PASSWORD):
+    return f"clickhouse://{user}:{quote(password, safe='')}@127.0.0.1:{port}"
+
+
+@pytest.fixture(scope="module")
+def port(tmp_path_factory):
+    require_installed("clickhouse")
+    command, folder = [sys.executable, clickhouse_front.__file__], tmp_path_factory.mktemp("front")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder) as front:
+        try:
+            yield int(front.stdout.readline())
+        finally:
+            front.kill()
+
+
+@pytest.fixture
+def left_as_it_was(port):
+    """The user has a table with the name of one of ours."""
+    with closing(clickhouse_connect.get_client(**server_arguments(url(port)))) as client:
+        client.command("create or replace table default.orders engine = MergeTree order by () as select 7 as mine")
+        databases = client.query("show databases").result_rows
+        yield
+        assert client.query("show databases").result_rows == databases
+        assert client.query("show tables from default").result_rows == [("orders",)]
+        assert client.query("select * from default.orders").result_rows == [(7,)]
+
+
+def run_by_connection(run, address):
+    cli_json("connection", "add", "warehouse", "--replace", input=address)
+    try:
+        return run(platform="clickhouse", connection="warehouse")
+    finally:
+        cli_json("connection", "remove", "warehouse")
+
+
+def test_a_run_by_connection_passes_and_touches_nothing_else(run, port, left_as_it_was):
+    result = run_by_connection(run, url(port))
+    assert_every_query_was_audited(result)
+    assert result.platform.settings["deployment"] == "server"
+    assert "s3cret" not in result.model_dump_json()
+
+
+def test_our_database_is_dropped_after_a_query_that_hangs(port, left_as_it_was, tmp_path):
+    with Worker(TARGET, Setup(tmp_path / "engine", url=url(port)), tmp_path / "log", time_limit=0.5) as worker:
+        worker.load(data.NUMBERS, data.write_tables(tmp_path)[data.NUMBERS])
+        with pytest.raises(BenchgateError, match="QUERY_TIMEOUT"):
+            worker.answer(data.ENDLESS)
+
+
+def refusal(address, tmp_path):
+    with pytest.raises(PlatformError) as refused:
+        Worker(TARGET, Setup(tmp_path / "engine", url=address), tmp_path / "log", time_limit=60)
+    assert "s3cret" not in json.dumps(refused.value.as_dict()) + (tmp_path / "log").read_text()
+    return refused.value
+
+
+@pytest.mark.parametrize(
+    ("login", "advice"), [({"password": "s3cret but wrong"}, "connection add"), ({"user": "reader"}, "GRANT")]
+)
+def test_a_refused_login_gives_the_next_step_and_not_the_password(login, advice, port, tmp_path):
+    error = refusal(url(port, **login), tmp_path)
+    assert error.code == "PLATFORM_LOGIN_REFUSED"
+    assert advice in error.action
+
+
+def test_a_closed_port_is_unreachable(tmp_path):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        closed = held.getsockname()[1]
+        error = refusal(url(closed), tmp_path)
+    assert error.code == "PLATFORM_UNREACHABLE"
+    assert f"127.0.0.1:{closed}" in error.message
+
+
+def test_a_server_needs_only_the_client(monkeypatch):
+    monkeypatch.setattr(ClickHouse, "packages", ("clickhouse-connect", "an-absent-chdb"))
+    ClickHouse.check_installed(url(1))
+    with pytest.raises(PlatformError, match=r"PLATFORM_NOT_INSTALLED.*pip install '\.\[clickhouse\]'"):
+        ClickHouse.check_installed()
+
+
+@pytest.mark.parametrize(
+    ("address", "interface", "number"),
+    [
+        ("clickhouse://host", "http", 8123),
+        ("clickhouses://host", "https", 8443),
+        ("clickhouse://host:8443/default", "https", 8443),
+        ("https://host:9999", "https", 9999),
+    ],
+)
+def test_the_scheme_or_a_usual_secure_port_chooses_tls(address, interface, number):
+    server = server_arguments(address)
+    assert (server["interface"], server["port"], server["username"]) == (interface, number, "default")
+
+
+@pytest.mark.parametrize("address", ["clickhouse://", "clickhouse://host?secure=true", "clickhouse://me:s3cret/x@host"])
+def test_a_url_that_would_be_misread_is_refused(address):
+    with pytest.raises(ClientError, match="VALIDATION_INVALID_CONNECTION"):
+        server_arguments(address)
+
+
+@pytest.mark.slow
+class TestOverHttp(EngineContract):
+    platform = "clickhouse"
+
+    @pytest.fixture(scope="class", autouse=True)
+    @classmethod
+    def front(cls, port):
+        cls.url = url(port)
+
+
+@needs_a_real_server
+class TestRealServer(EngineContract):
+    platform = "clickhouse"
+    url = REAL_URL
+
+
+@needs_a_real_server
+def test_tpch_passes_every_gate_on_a_real_server(run):
+    assert_every_query_was_audited(run_by_connection(run, REAL_URL))
