@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from ..contracts.tables import Table
 from ..contracts.workload import Staged
 from .engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Session, Setup
 from .postgresql_cluster import Cluster, find_programs
+from .postgresql_copy import copy_frozen
 
 if TYPE_CHECKING:
     import psycopg
@@ -44,20 +45,6 @@ def secondary_indexes(table: Table) -> list[tuple[str, ...]]:
     ]
 
 
-def csv_blocks(table: Table, files: Sequence[Path]) -> Iterator[memoryview]:
-    """Text is always quoted, which is how COPY tells an empty one from NULL."""
-    import pyarrow as pa
-    from pyarrow import csv, parquet
-
-    for file in files:
-        with parquet.ParquetFile(file) as source:
-            for batch in source.iter_batches(16384, columns=table.column_names, use_threads=False):
-                plain = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in batch.schema]
-                block = pa.BufferOutputStream()
-                csv.write_csv(batch.cast(pa.schema(plain)), block, csv.WriteOptions(include_header=False))
-                yield memoryview(block.getvalue())
-
-
 def _as_arrow(values: Sequence[object], type_oid: int) -> "pa.Array":
     import pyarrow as pa
 
@@ -82,15 +69,9 @@ class PostgreSQLSession(Session):
         return pa.table(arrays, names=[field.name for field in fields])
 
     def create(self, name: str, table: Table, files: Sequence[Path]) -> None:
-        """Rows that arrive in the transaction that creates their table can be frozen, so no query has to mark them."""
-        from psycopg.copy import QueuedLibpqWriter
-
-        with self.transaction(), self.connection.cursor() as cursor:
+        with self.transaction():
             self.execute(f"create table {name} ({column_definitions(table)})")
-            statement = f"copy {name} from stdin (format csv, freeze)".encode()
-            with cursor.copy(statement, writer=QueuedLibpqWriter(cursor)) as copy:
-                for block in csv_blocks(table, files):
-                    copy.write(block)
+            copy_frozen(self.connection, name, table.column_names, files)
 
     def stage(self, staged: Staged) -> None:
         name = f"pg_temp.{staged.table.name}"
@@ -124,7 +105,7 @@ class PostgreSQL(Engine):
     )
     atomic_refresh = True
     disk_factor = 5.5
-    memory_factor = 2.0
+    memory_factor = 2.0  # its buffers grow to a share of the machine's memory, but it can do without them
 
     @classmethod
     def check_installed(cls, url: str | None = None) -> None:
@@ -236,17 +217,17 @@ def _checked(url: str) -> str:
 
 
 def _not_connected(error: Exception) -> PlatformError:
-    said = str(error).strip().splitlines()[0].rstrip(".")
-    if re.search(REFUSALS, said):
+    attempts = [line.strip("-. ") for line in str(error).splitlines()]  # one for each address of the host
+    if refusal := next((line for line in attempts if re.search(REFUSALS, line)), None):
         return PlatformError(
             "PLATFORM_LOGIN_REFUSED",
-            f"PostgreSQL refused the login: {said}.",
+            f"PostgreSQL refused the login: {refusal}.",
             "The user, password or database is wrong, or pg_hba.conf does not admit this machine.",
             "Correct the URL, and store it again with `benchgate connection add`.",
         )
     return PlatformError(
         "PLATFORM_UNREACHABLE",
-        f"PostgreSQL cannot be reached: {said}.",
+        f"PostgreSQL cannot be reached: {attempts[0]}.",
         "The server is down, the host or port is wrong, or a firewall is in the way.",
         "Check the server with pg_isready, or store the right URL with `benchgate connection add`.",
     )

@@ -121,8 +121,8 @@ class Spark(Engine):
     deviations = (
         "Spark's Parquet tables have no DELETE: a refresh rewrites, inside its timing, the files that hold the rows.",
     )
-    disk_factor = 1.5
-    memory_factor = 6.0
+    disk_factor = 1.6
+    memory_factor = 3.0  # the heap grows to its limit whatever the data, and then Spark spills
 
     @classmethod
     def packages_needed(cls, url: str | None) -> tuple[str, ...]:

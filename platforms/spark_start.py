@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 OLDEST_JAVA = 17
+LEAST_MEMORY = "512mb"
 CONNECT_SECONDS = 5
 EXECUTOR_SECONDS = 120
 SETTLE_SECONDS = 4
@@ -66,6 +67,8 @@ def check_java() -> None:
 
 
 def start_spark(setup: Setup) -> "SparkSession":
+    if size_in_bytes(setup.settings.get("memory_limit", LEAST_MEMORY)) < size_in_bytes(LEAST_MEMORY):
+        raise invalid("settings", "Spark cannot start in less than 512 MB.", "Set memory_limit to 512MB or more.")
     start = _connect if is_connect(setup.url) else _standalone if setup.url else _local
     spark = start(setup)
     defaults = {**SQL_SETTINGS, "spark.sql.shuffle.partitions": 2 * task_slots(spark, setup.url)}
@@ -93,8 +96,6 @@ def _local(setup: Setup) -> "SparkSession":
         del os.environ[name]
     quarter_of_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4
     memory = size_in_bytes(setup.settings["memory_limit"]) if "memory_limit" in setup.settings else quarter_of_memory
-    if memory < 512 * 2**20:
-        raise invalid("settings", "Spark cannot start in less than 512 MB.", "Set memory_limit to 512MB or more.")
     master = f"local[{setup.settings.get('threads', '*')}]"
     return _launch(setup.folder, LOOPBACK, {"spark.master": master, "spark.driver.memory": f"{memory // 2**20}m"})
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import psycopg
-from psycopg.copy import QueuedLibpqWriter
 
-from benchgate.platforms.postgresql import column_definitions, csv_blocks, secondary_indexes
+from benchgate.platforms.postgresql import column_definitions, secondary_indexes
 from benchgate.platforms.postgresql_cluster import Cluster
+from benchgate.platforms.postgresql_copy import copy_frozen
 
 
 class Bare:
@@ -19,9 +19,7 @@ class Bare:
         cursor, name = self.cursor, table.name
         with cursor.connection.transaction():
             cursor.execute(f"create table {name} ({column_definitions(table)})")
-            with cursor.copy(f"copy {name} from stdin (format csv, freeze)", writer=QueuedLibpqWriter(cursor)) as copy:
-                for block in csv_blocks(table, files):
-                    copy.write(block)
+            copy_frozen(cursor.connection, name, table.column_names, files)
         cursor.execute(f"alter table {name} add primary key ({', '.join(table.key)})")
         for columns in secondary_indexes(table):
             cursor.execute(f"create index on {name} ({', '.join(columns)})")
