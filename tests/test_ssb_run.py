@@ -5,6 +5,7 @@ import pytest
 from helpers import assert_rejected
 
 from benchgate.contracts import plugins
+from benchgate.platforms.contract import require_installed
 from benchgate.reference.ssb import OUTLINE
 from benchgate.tasks.dataset import Dataset
 
@@ -18,6 +19,7 @@ PLATFORMS = [
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_every_platform_passes_the_gates_and_empty_answers_are_not_evidence(run, platform):
+    require_installed(platform)
     result = run(benchmark="ssb", platform=platform)
     assert result.status == "trial", result.error
     assert [sample.query for sample in result.samples] == list(OUTLINE.queries)
