@@ -170,9 +170,10 @@ class ClickHouse(Engine):
 
     def describe(self) -> EngineInfo:
         [(version, build)] = self.loader.client.query("select version(), buildId()").result_rows
-        live = dict(self.loader.client.query("select name, value from system.settings").result_rows)
+        rows = self.loader.client.query("select name, value from system.settings").result_rows
+        live = {name: value.strip("'") for name, value in rows}
         names = {name: name for name in self.settings if name not in NAMES.values()} | NAMES
-        settings = {short: live[name].strip("'") for short, name in names.items()}
+        settings = {short: live[name] for short, name in names.items()}
         settings["deployment"] = "server" if self.server else "embedded"
         return EngineInfo(version, build, settings, "snapshot" if live.get("implicit_transaction") == "1" else "none")
 

@@ -214,8 +214,11 @@ class EngineContract:
     def test_a_failure_in_one_stream_cancels_the_others(self, rig: Rig) -> None:
         if not self.cancels:
             pytest.skip("the engine cannot cancel a statement; the time limit kills its worker")
+        worker = rig.worker
+        deadline = time.monotonic() + worker.time_limit
         with pytest.raises(ExecutionError) as failed:
-            rig.worker.run([[Stream(1, (data.ENDLESS,)), Stream(2, (*(data.SHORT,) * 10, data.BROKEN))]])
+            worker.run([[Stream(1, (data.ENDLESS,)), Stream(2, (*(data.SHORT,) * 10, data.BROKEN))]])
+        assert time.monotonic() < deadline, "the other stream ran on until the time limit"
         _equal((failed.value.code, failed.value.details.get("query")), ("QUERY_FAILED", data.BROKEN.id))
         rig.stop()
 

@@ -47,7 +47,7 @@ class PolarsSession(Session):
 
         table = self.tables[change.table]
         keys = self._collect_as(change.select, table.select(change.columns).schema).drop_nulls()
-        key = pl.struct(change.columns) if len(change.columns) > 1 else pl.col(change.columns[0])
+        key = pl.struct(change.columns) if len(change.columns) > 1 else pl.col(change.columns)
         gone = table.select(key.is_in(keys.select(key).to_series().implode())).to_series()
         self.tables[change.table] = table.remove(gone)
 

@@ -22,7 +22,6 @@ class DataFrameSession(PolarsSession):
 
 class PolarsDataFrame(Polars):
     title = "Polars DataFrame"
-    needs_dataframes = True
     deviations = (
         *Polars.deviations,
         "The queries are Polars expressions, not the specification's SQL. Their author chose the order of the joins "

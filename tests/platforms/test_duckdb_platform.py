@@ -24,7 +24,7 @@ def test_tpch_passes_every_gate(run):
         ("one_at_a_time", "test_streams_run_while_another_is_busy", "QUERY_TIMEOUT"),
         ("remembers", "test_a_repeated_query_is_run_again", "come from a cache"),
         ("remembers", "test_refreshes_change_exactly_their_rows_for_every_session", "found"),
-        ("cannot_cancel", "test_a_failure_in_one_stream_cancels_the_others", "QUERY_TIMEOUT"),
+        ("cannot_cancel", "test_a_failure_in_one_stream_cancels_the_others", "ran on"),
     ],
 )
 @pytest.mark.slow
