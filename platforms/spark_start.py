@@ -86,7 +86,8 @@ def task_slots(spark: "SparkSession", url: str | None) -> int:
 
 def count_executors(spark: "SparkSession", url: str | None) -> int:
     if is_connect(url):  # its clients cannot list executors, so see how many serve a job that fills every slot
-        return spark.sql("select distinct java_method('org.apache.spark.SparkEnv', 'get') from range(100000)").count()
+        command_line = "java_method('java.lang.System', 'getProperty', 'sun.java.command')"  # holds the executor's id
+        return spark.sql(f"select distinct {command_line} from range(100000)").count()
     context: Any = spark.sparkContext
     return context._jsc.sc().getExecutorMemoryStatus().size() - 1 if url else 1
 
