@@ -18,7 +18,9 @@ def _choices(kind: plugins.Kind) -> Any:
 
 BenchmarkName = Annotated[str, Field(description="The workload.", json_schema_extra=_choices("benchmark"))]
 PlatformName = Annotated[str, Field(description="The engine under test.", json_schema_extra=_choices("platform"))]
-Scale = Annotated[float, Field(ge=0.001, le=10_000, description="About 1 GB of data per unit. Above 1, whole numbers.")]
+Scale = Annotated[
+    float, Field(ge=0.001, le=10_000, description="0.001 to 10000, whole above 1. About 1 GB of data per unit.")
+]
 # The upper bound leaves room to add each stream's number without reaching the generator's modulus.
 Seed = Annotated[int, Field(ge=1, le=2_000_000_000)]
 QueryName = Annotated[str, Field(pattern=r"^[Qq]?\d{1,3}(\.\d)?$")]
@@ -58,26 +60,35 @@ class RunRequest(Request):
 
     benchmark: BenchmarkName = "tpch"
     platform: PlatformName = "duckdb"
+    scale_factor: Scale = 1
+    phases: list[Phase] = Field(default=[], max_length=4, description="Empty for all. Each brings those before it.")
+    queries: list[QueryName] = Field(
+        default=[], max_length=200, description="Such as Q6. Empty for all. A subset makes a trial."
+    )
+    iterations: int = Field(default=3, ge=1, le=100, description="1 to 100. Fewer than 3 makes a trial.")
+    warmup: int = Field(default=1, ge=0, le=10, description="0 to 10 untimed passes before the first iteration.")
+    streams: int | None = Field(
+        default=None, ge=1, le=64, description="Concurrent, up to 64. Default: the least that the benchmark allows."
+    )
+    seed: Seed | None = Field(
+        default=None, description="1 to 2000000000. Decides the query parameters. Default: from the clock."
+    )
+    settings: dict[str, SettingValue] = Field(
+        default={}, max_length=20, description="Engine settings, from the platform's allow-list, such as threads."
+    )
     platform_version: str | None = Field(
         default=None,
         pattern=r"^\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.dev|\.post)\d{1,12})?$",
         description="Another release of an embedded engine, such as 1.5.6. It is downloaded once.",
     )
-    scale_factor: Scale = 1
-    phases: list[Phase] = Field(default=[], max_length=4, description="Empty for all. Each brings those before it.")
-    queries: list[QueryName] = Field(default=[], max_length=200, description="Empty for all. A subset makes a trial.")
-    iterations: int = Field(default=3, ge=1, le=100, description="Fewer than 3 makes a trial.")
-    warmup: int = Field(default=1, ge=0, le=10, description="Untimed passes before the first iteration.")
-    streams: int | None = Field(default=None, ge=1, le=64, description="Default: the least that the benchmark allows.")
-    seed: Seed | None = Field(default=None, description="Decides the query parameters. Default: from the clock.")
-    settings: dict[str, SettingValue] = Field(
-        default={}, max_length=20, description="Engine settings, from the platform's allow-list."
-    )
     connection: str | None = Field(
         default=None, pattern=r"^[a-z0-9][a-z0-9-]{0,39}$", description="The name of a stored connection to a server."
     )
     timeout: float | None = Field(
-        default=None, gt=0, le=604_800, description="Seconds allowed per query. Default: 600, more above scale 10."
+        default=None,
+        gt=0,
+        le=604_800,
+        description="Seconds allowed per query, up to a week. Default: 600, more above scale 10.",
     )
 
     @model_validator(mode="before")

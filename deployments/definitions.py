@@ -15,7 +15,7 @@ FLOWS: tuple[Flow[..., Any], ...] = (benchmark,)
 class ClosedSchema(ParameterSchema):
     """Prefect's own schema lets an unknown top-level parameter through, and the run then crashes."""
 
-    additionalProperties: Literal[False] = False
+    additionalProperties: Literal[False]
 
 
 def deployments(name: str, work_pool: str | None = None) -> list[RunnerDeployment]:
@@ -31,5 +31,6 @@ def _deployment(flow: Flow[..., Any], name: str, work_pool: str | None) -> Runne
         enforce_parameter_schema=True,
     )
     deployment = cast(RunnerDeployment, made)
-    deployment._parameter_openapi_schema = ClosedSchema(**deployment._parameter_openapi_schema.model_dump())
+    schema = deployment._parameter_openapi_schema.model_dump()
+    deployment._parameter_openapi_schema = ClosedSchema(**schema, additionalProperties=False)
     return deployment

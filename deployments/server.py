@@ -64,6 +64,11 @@ def in_use() -> Iterator[Server]:
         yield server
 
 
+def is_in_use() -> bool:
+    with locked(server_file("users.lock"), wait=False) as unused:
+        return not unused and running() is not None
+
+
 def stop() -> bool:
     """Whether there was a server to stop."""
     if not (server := running()):

@@ -1,7 +1,10 @@
 """`server status` and `server stop`."""
 
-from cyclopts import App
+from typing import Annotated
 
+from cyclopts import App, Parameter
+
+from ..contracts.errors import ClientError
 from .terminal import Json, emit, print_fields
 
 server = App(name="server", help="See or stop the local Prefect server.")
@@ -31,9 +34,18 @@ def status(*, as_json: Json = False) -> None:
 
 
 @server.command
-def stop(*, as_json: Json = False) -> None:
-    """Stop the local Prefect server. It also stops by itself after ten idle minutes."""
+def stop(*, force: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False) -> None:
+    """Stop the local Prefect server. It also stops by itself after ten idle minutes.
+
+    Parameters
+    ----------
+    force
+        Stop it even though a run or `serve` is using it.
+    """
     from ..deployments import server as local
 
+    if not force and local.is_in_use():
+        cause = "A run or `benchgate serve` is under way."
+        raise ClientError("SERVER_IN_USE", "The server is in use.", cause, "End that first, or pass --force.")
     stopped = local.stop()
     emit({"stopped": stopped}, as_json, lambda _: print("Stopped." if stopped else "It was not running."))

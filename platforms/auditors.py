@@ -41,7 +41,8 @@ class PolarsAuditor(Engine, Session):
     def load(self, table: Table, files: Sequence[Path]) -> None:
         import polars as pl
 
-        self.scans[table.name] = pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
+        scan = pl.scan_parquet(list(files), glob=False, hive_partitioning=False)
+        self.scans[table.name] = scan.cast({pl.Int32: pl.Int64})  # Polars lets a sum of 32-bit integers wrap around
         self.inserted[table.name] = pl.DataFrame(schema=self.scans[table.name].collect_schema())
         self._register(table.name)
 

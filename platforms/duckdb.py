@@ -1,6 +1,7 @@
 """DuckDB, embedded, on a database file."""
 
 import glob
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -72,7 +73,8 @@ class DuckDB(Engine):
         settings = {"autoinstall_known_extensions": "false", **setup.settings}
         if "memory_limit" in settings:
             settings["memory_limit"] = f"{size_in_bytes(settings['memory_limit'])}B"
-        self.connection = duckdb.connect(setup.folder / "benchmark.duckdb", config={**settings})
+        # Relative, because DuckDB reads a ? in the folder's name as the start of URL parameters.
+        self.connection = duckdb.connect(os.path.relpath(setup.folder / "benchmark.duckdb"), config={**settings})
         with suppress(duckdb.CatalogException):  # releases before 1.3 have no such cache
             self.connection.execute("set enable_external_file_cache = false")
 

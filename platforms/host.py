@@ -81,9 +81,11 @@ class Host:
             return "value", getattr(self, method)(*arguments)
         except BaseException as error:
             self._log_traceback()
-            failure = (error if isinstance(error, BenchgateError) else _engine_failed(method, error)).as_dict()
-            texts = {field: redacted(failure[field], self.url) for field in ("message", "likely_cause", "action")}
-            return "error", {**failure, **texts}
+            return "error", self._reported(method, error)
+
+    def _reported(self, method: str, error: BaseException) -> dict[str, Any]:
+        failure = (error if isinstance(error, BenchgateError) else _engine_failed(method, error)).as_dict()
+        return failure | {field: redacted(failure[field], self.url) for field in ("message", "likely_cause", "action")}
 
     def _log_traceback(self) -> None:
         print(redacted(traceback.format_exc(), self.url), file=sys.stderr, flush=True)
@@ -99,7 +101,9 @@ class Host:
                 lanes = self.clock.lanes if self.clock else []
                 for operation, seconds in filter(None, (lane.running() for lane in lanes)):
                     if seconds > self.time_limit:
-                        self._send("error", _overdue(operation, self.time_limit).as_dict())
+                        # An engine that cannot cancel keeps one stream going after another has failed.
+                        earlier = self.clock.failures[:1] if self.clock else []
+                        self._send("error", self._reported("run", *earlier or [_overdue(operation, self.time_limit)]))
                         return
                 if lanes:
                     self._send("progress", sum(len(lane.answers) for lane in lanes))

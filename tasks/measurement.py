@@ -67,6 +67,8 @@ def measure(run: Run, qualified: Qualified) -> Measurements:
     run.progress("preparing parameters and refresh sets")
     passes = run.benchmark.passes(protocol, refresh_folder(plan.outline.name, plan.scale))
     run.facts.deviations += _platform_deviations(run, passes)
+    if qualified.load.reused:
+        run.facts.deviations.append("The test database is a verified copy of one that was loaded by an earlier run.")
 
     tests, other_load = [], OtherLoad()
     for index, planned in enumerate(passes):

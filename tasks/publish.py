@@ -18,6 +18,13 @@ from ..results.journal import bury_killed_runs, unreported
 from ..results.record import Failure, Result
 
 Artifact = tuple[str, str, Any]  # key, type and data
+DESCRIPTIONS = {
+    "error": "Why the run was rejected, and what to do.",
+    "verdicts": "The status, the five verdicts and any warnings.",
+    "metric": "The metric, its label and the deviations.",
+    "queries": "Each query's time in the power tests.",
+    "result": "The outcome as JSON, for API callers.",
+}
 log = logging.getLogger("prefect.benchgate")
 
 
@@ -83,8 +90,7 @@ def _create(flow_run_id: str, artifacts: Iterator[Artifact]) -> None:
     try:
         with get_client(sync_client=True) as client:
             for key, kind, data in artifacts:
-                description = "The outcome as JSON, for API callers." if kind == "result" else None
-                flow_run = UUID(flow_run_id)
+                description, flow_run = DESCRIPTIONS[key], UUID(flow_run_id)
                 client.create_artifact(
                     ArtifactCreate(key=key, type=kind, data=data, description=description, flow_run_id=flow_run)
                 )

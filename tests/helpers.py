@@ -4,9 +4,14 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
+import httpx
 import psutil
+
+from benchgate.deployments import server
 
 BENCHGATE = str(Path(sys.executable).with_name("benchgate"))
 
@@ -42,3 +47,58 @@ def assert_rejected(result, code):
     assert result.samples == []
     assert result.summary.timing is None
     assert result.summary.tpc_metrics is None
+
+
+def faulty(fault):
+    """Request fields for the real DuckDB with one fault injected."""
+    return {"platform": "faulty", "settings": {"fault": fault}}
+
+
+def start_cli(*arguments, **options):
+    command = [BENCHGATE, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def stage_reached(home, stage):
+    """The id of a run in this home that is at the stage."""
+    for file in home.glob("active/*/progress.json"):
+        with suppress(FileNotFoundError):
+            if json.loads(file.read_text())["stage"] == stage:
+                return file.parent.name
+    return None
+
+
+class RetryingWhileBusy(httpx.HTTPTransport):
+    def handle_request(self, request):
+        def answered():
+            response = super(RetryingWhileBusy, self).handle_request(request)
+            return response.close() if response.status_code == 503 else response
+
+        return eventually(answered)
+
+
+def prefect_http():
+    """A plain HTTP client for the API of the home's server."""
+    url, credentials = server.running().api_url, tuple(server.credentials().split(":"))
+    return httpx.Client(base_url=url, auth=credentials, timeout=60, transport=RetryingWhileBusy())
+
+
+def of_flow_run(api, kind, flow_run_id):
+    """A flow run's artifacts or task_runs."""
+    return api.post(f"/{kind}/filter", json={"flow_runs": {"id": {"any_": [flow_run_id]}}}).raise_for_status().json()
+
+
+def state_of(api, flow_run_id):
+    return api.get(f"/flow_runs/{flow_run_id}").json()["state_type"]
+
+
+@contextmanager
+def serving(name):
+    """`benchgate serve`, and the id of its benchmark deployment."""
+    runner = start_cli("serve", "--name", name, "--json")
+    try:
+        lines = list(takewhile(lambda line: line != "}\n", runner.stdout))
+        yield runner, json.loads("".join([*lines, "}"]))["deployments"][f"benchmark/{name}"]
+    finally:
+        runner.terminate()
+        runner.wait(60)

@@ -29,8 +29,9 @@ def throughput_at_size(scale: float, streams: int, seconds: float) -> float:
 def reported(power: float, throughput: float | None) -> dict[str, float]:
     if throughput is None:
         return {"power_at_size": _to_tenths(power)}
-    figures = {"power_at_size": power, "throughput_at_size": throughput, "qphh_at_size": sqrt(power * throughput)}
-    return {name: _to_tenths(figure) for name, figure in figures.items()}
+    power, throughput = _to_tenths(power), _to_tenths(throughput)
+    composite = _to_tenths(sqrt(power * throughput))  # of the reported figures, so that a reader can check it
+    return {"power_at_size": power, "throughput_at_size": throughput, "qphh_at_size": composite}
 
 
 def _to_tenths(figure: float) -> float:

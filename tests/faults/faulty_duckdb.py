@@ -1,10 +1,13 @@
 """The real DuckDB with one fault injected, chosen by the setting `fault`."""
 
+import itertools
 import os
 import signal
 import time
 from dataclasses import replace
+from functools import partial
 
+from benchgate.platforms import clock
 from benchgate.platforms.duckdb import DuckDB, DuckDBSession
 from benchgate.platforms.engine import Option
 
@@ -13,9 +16,17 @@ REWRITES = {
     "float_bounds": (Q6_BOUNDS, "l_discount::double between .06::double - 0.01 and .06::double + 0.01"),
     "no_zero_group": ("left outer join", "join"),
     "wrong_sort": ("order by custdist desc, c_count desc", "order by custdist desc, c_count"),
-    "other_tie_order": ("order by revenue desc, o_orderdate", "order by revenue desc, o_orderdate, l_orderkey desc"),
     "query_fails": ("sum(l_extendedprice * l_discount)", "error('no memory left')"),
 }
+
+SKIPPED_SECONDS = []
+
+
+def pass_time(seconds):
+    """Move the worker's clock on, so that tests of what it covers need not wait or depend on the machine's speed."""
+    clock.perf_counter = lambda: time.perf_counter() + sum(SKIPPED_SECONDS)
+    SKIPPED_SECONDS.append(seconds)
+    return True
 
 
 class FaultySession(DuckDBSession):
@@ -27,16 +38,18 @@ class FaultySession(DuckDBSession):
         return super().execute(sql.replace(*REWRITES.get(self.fault, ("", ""))))
 
     def prepare(self, query):
-        run = super().prepare(query)
+        if self.fault == "lazy" and query.id.startswith("Q"):
+            query = replace(query, statements=(f"select * from ({query.statements[0]}) where pass_time(10)",))
         if self.fault == "slow_to_prepare":
-            time.sleep(0.3)
+            pass_time(100)
+        run = super().prepare(query)
         return lambda: self.misbehave(query, run) if query.id.startswith("Q") else run()
 
     def misbehave(self, query, run):
         self.engine.answered += 1
         if self.fault == "remembers":
             if query not in self.engine.remembered:
-                time.sleep(0.02)
+                pass_time(5)
                 self.engine.remembered[query] = run()
             return self.engine.remembered[query]
         if self.fault == "ignores_parameters":
@@ -50,9 +63,7 @@ class FaultySession(DuckDBSession):
         if self.fault == "crashes":
             os.kill(os.getpid(), signal.SIGKILL)
         if self.fault == "paced":
-            due, answers = time.perf_counter() + 0.1, run()
-            time.sleep(max(0, due - time.perf_counter()))
-            return answers
+            clock.perf_counter = partial(next, self.engine.tenths)
         return run()
 
     def insert(self, change):
@@ -75,7 +86,10 @@ class FaultyDuckDB(DuckDB):
         super().__init__(replace(setup, settings={}))
         self.fault = setup.settings.get("fault")
         self.answered = 0
+        self.tenths = itertools.count(time.perf_counter() + 1, 0.1)
         self.remembered = {}
+        if self.fault == "lazy":
+            self.connection.create_function("pass_time", pass_time, ["integer"], "boolean", side_effects=True)
 
     def describe(self):
         return replace(DuckDB.describe(self), settings={"fault": str(self.fault)})

@@ -1,0 +1,70 @@
+"""Peak memory and disk of a whole run from cold caches, by kind of process. Linux only.
+
+    python benchmarks/memory.py [ARGUMENTS OF benchgate run]
+
+Memory is the proportional set size, summed over the processes of each kind and sampled five times a second. The
+factors in `Engine.memory_factor`, `Engine.disk_factor` and tasks/capacity.py come from here.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchgate.contracts.files import size_on_disk
+
+BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]
+
+
+def kind_of(process, home):
+    for ancestor in (process, *process.parents()):
+        if (folder := Path(ancestor.cwd())).is_relative_to(home / "work"):
+            return "engine" if folder.name in ("engine", "qualification") else "second engine"
+    return "harness"
+
+
+def sample(run, home):
+    """The harness is the flow's process, the generator and the Prefect server."""
+    processes, used = [run, *run.children(recursive=True)], Counter()
+    with suppress(OSError, ValueError):
+        processes.append(psutil.Process(json.loads((home / "prefect" / "address.json").read_text())["pid"]))
+    for process in processes:
+        with suppress(psutil.Error):
+            rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+            used[kind_of(process, home)] += 1024 * int(rollup.partition("Pss:")[2].split()[0])
+    return used + Counter({"all together": used.total(), "disk": size_on_disk(home)})
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
+        home, peaks, start = Path(folder), Counter(), time.monotonic()
+        environment = os.environ | {"BENCHGATE_HOME": folder}
+        run = psutil.Popen(
+            [*BENCHGATE, "run", "--json", *sys.argv[1:]], stdout=output, stderr=subprocess.DEVNULL, env=environment
+        )
+        while run.poll() is None:
+            with suppress(psutil.Error, OSError, IndexError):
+                peaks |= sample(run, home)
+            time.sleep(0.2)
+        seconds = time.monotonic() - start
+        subprocess.run([*BENCHGATE, "server", "stop"], env=environment, capture_output=True)
+        output.seek(0)
+        result = json.load(output)
+    if result["error"]:
+        raise SystemExit(result["error"])
+    parquet = result["phases"]["verify_data"]["evidence"]["bytes"]
+    print(f"{result['status']} in {seconds:.0f} s. {result['verdicts'][-1]['text']}")
+    print(", ".join(f"{name} {stage['duration_ms'] / 1000:.0f} s" for name, stage in result["phases"].items()))
+    for kind, size in peaks.items():
+        print(f"{kind:<14}{size / 1e6:>8,.0f} MB   {size / parquet:.2f} x the Parquet data")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""The run as a whole: its order, its status, and what it records."""
+
+import json
+from itertools import pairwise
+from pathlib import Path
+
+import jsonschema
+import pytest
+from helpers import assert_rejected, cli, cli_json, eventually, faulty, of_flow_run, prefect_http, state_of
+
+from benchgate.contracts.errors import PlatformError
+from benchgate.reference.outline import find_outline
+from benchgate.reference.tpch.stream_orders import STREAM_ORDERS
+from benchgate.results import store
+from benchgate.tasks.measurement import measure
+from benchgate.tasks.plan import make_plan
+from benchgate.tasks.run import Run
+
+SCHEMA = json.loads((Path(__file__).parents[1] / "docs" / "result.schema.json").read_text())
+STAGES = ["check_system", "check_platform", "generate", "verify_data", "load", "verify_load"]
+STAGES += ["qualify", "measure", "audit", "score"]
+
+
+def test_a_whole_run_follows_the_specification_and_records_everything(run):
+    result = run(iterations=2, warmup=1, seed=101)
+    assert (result.status, list(result.phases)) == ("trial", STAGES)
+    jsonschema.validate(json.loads(store.find("latest").read_text()), SCHEMA)
+    assert store.read(store.find(result.run.id[:6])) == result
+
+    def stream(phase, iteration, number):
+        return [s for s in result.samples if (s.phase, s.iteration, s.stream) == (phase, iteration, number)]
+
+    assert [s.query for s in stream("power", 1, 0)] == ["RF1", *(f"Q{n}" for n in STREAM_ORDERS[0]), "RF2"]
+    assert [s.query for s in stream("throughput", 2, 2)] == [f"Q{n}" for n in STREAM_ORDERS[2]]
+    refreshes = [(s.query, *s.parameters) for s in result.samples if s.query.startswith("RF")]
+    assert refreshes == [(function, str(number)) for number in range(1, 7) for function in ("RF1", "RF2")]
+
+    one, two, refresh = (stream("throughput", 1, number) for number in (1, 2, 0))
+    assert one[0].start < two[-1].start
+    assert two[0].start < one[-1].start
+    assert refresh[0].start >= max(last.start + last.seconds for last in (one[-1], two[-1]))
+
+    tpch = find_outline("tpch").load()
+    for seed, key in [
+        (101, ("power", 1, 0)),
+        (103, ("throughput", 1, 2)),
+        (104, ("power", 2, 0)),
+        (107, ("warmup", 1, 0)),
+    ]:
+        [q16] = [s for s in stream(*key) if s.query == "Q16"]
+        assert tuple(q16.parameters) == tpch.query("Q16", 0.01, seed).parameters
+
+    assert result.phases["audit"].evidence["checked"] == result.summary.queries.total == 2 * 3 * 22
+    assert (result.platform.isolation, result.platform.settings["enable_external_file_cache"]) == ("snapshot", "false")
+    assert any("fits in this machine's memory" in warning for warning in result.warnings)
+    assert not any("cached" in warning or "too even" in warning for warning in result.warnings)
+
+
+def test_in_prefect_each_stage_depends_on_the_one_before_and_nothing_follows_a_failed_gate(run):
+    result, api = run(**faulty("float_bounds"), queries=[6]), prefect_http()
+    assert state_of(api, result.run.flow_run_id) == "FAILED"
+
+    def stages():
+        tasks = {
+            task["name"].rpartition("-")[0]: task for task in of_flow_run(api, "task_runs", result.run.flow_run_id)
+        }
+        return tasks if tasks.get("qualify", {}).get("state_type") == "FAILED" else None
+
+    tasks = eventually(stages)
+    order = ["check request", *(stage.replace("_", " ") for stage in STAGES[:7])]
+    assert set(tasks) == set(order)
+    for before, after in pairwise(order):
+        assert tasks[before]["id"] in [
+            source["id"] for sources in tasks[after]["task_inputs"].values() for source in sources
+        ]
+    artifacts = {
+        artifact["key"]: artifact["data"] for artifact in of_flow_run(api, "artifacts", result.run.flow_run_id)
+    }
+    assert "BENCHMARK_VALIDATION_FAILED" in artifacts["error"]
+    assert artifacts["result"]["error"]["details"]["query"] == "Q6"
+
+
+def test_a_stage_refuses_to_run_without_the_evidence_of_the_gate_before_it():
+    with pytest.raises(TypeError, match="Qualified"):
+        measure.fn(Run(make_plan({})), None)
+
+
+def test_one_failed_query_means_no_timings_and_no_metric(run):
+    result = run(**faulty("query_fails"), queries=[1, 6])
+    assert_rejected(result, "QUERY_FAILED")
+    assert result.summary.queries.failed == 1
+    assert store.read(store.find("latest")).status == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("request_", "reason"),
+    [
+        ({"queries": [1, 6]}, "2 of the 22 queries"),
+        ({"scale_factor": 5}, "scale 5 is not one of"),
+        ({"scale_factor": 0.01}, "scale 0.01 is not one of"),
+        ({"iterations": 1}, "1 of the 3 iterations"),
+        ({"phases": ["load"]}, "no phase is timed"),
+    ],
+)
+def test_what_makes_a_trial(request_, reason):
+    [found] = make_plan(request_).trial_reasons
+    assert reason in found
+
+
+def test_a_trial_shows_no_metric_anywhere(home):
+    finished = cli("run", "--scale", 0.01, "--queries", "Q6,1", "--iterations", 1)
+    assert finished.returncode == 0
+    assert finished.stdout.startswith("trial")
+    assert not [line for line in finished.stderr.splitlines() if "|" in line or "Traceback" in line or "Warn" in line]
+    everything = finished.stdout + cli("show").stdout + cli("list", "runs").stdout + store.find("latest").read_text()
+    assert "@Size" not in everything
+    assert "at_size" not in everything
+
+
+def test_a_scale_that_does_not_fit_is_refused_with_the_largest_that_does(run, home):
+    with pytest.raises(PlatformError, match="the largest that fits") as refusal:
+        run(scale_factor=10_000)
+    make_plan({"scale_factor": refusal.value.details["largest_scale"]}).check_runnable()
+    assert not (home / "data/tpch/sf10000").exists()
+
+
+@pytest.mark.slow
+def test_the_main_job_is_qualified_and_a_larger_scale_qualifies_at_scale_one(home):
+    result = cli_json("run")
+    jsonschema.validate(result, SCHEMA)
+    metrics = result["summary"]["tpc_metrics"]
+    assert (result["status"], [verdict["passed"] for verdict in result["verdicts"]]) == ("qualified", [True] * 5)
+    assert metrics["qphh_at_size"] == pytest.approx(
+        (metrics["power_at_size"] * metrics["throughput_at_size"]) ** 0.5, abs=0.2
+    )
+    assert result["summary"]["queries"] == {"total": 198, "passed": 198, "failed": 0, "audited": 198}
+
+    larger = ("run", "--scale", 2, "--queries", 6, "--phases", "power", "--iterations", 1)
+    first, second = (cli_json(*larger)["phases"]["qualify"]["evidence"] for _ in range(2))
+    assert (first["scale_factor"], first["reused"], second["reused"]) == (1, False, True)
+    wrong = cli_json(*larger, "--platform", "faulty", "--set", "fault=float_bounds", exit_code=4)
+    assert wrong["error"]["details"]["expected"] == "123141078.2283"

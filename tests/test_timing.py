@@ -1,0 +1,79 @@
+"""The clock covers the engine's work, all of it and nothing else."""
+
+import subprocess
+import sys
+from itertools import pairwise
+
+import psutil
+import pytest
+from helpers import assert_rejected, eventually, faulty, workers_in
+
+# It forks so as to be no descendant of the run's process, whose load counts as the run's own.
+SPIN = """
+import os, time
+if not os.fork():
+    print(os.getpid(), flush=True)
+    end = time.time() + 60
+    while time.time() < end:
+        pass
+"""
+
+
+def queries_of(result):
+    return [sample for sample in result.samples if sample.query.startswith("Q")]
+
+
+def test_the_clock_covers_the_last_row_of_a_lazy_engine(run):
+    [sample] = queries_of(run(**faulty("lazy"), queries=[4], phases=["power"]))
+    assert sample.rows == 5
+    assert sample.seconds >= 5 * 10
+
+
+def test_slow_rendering_is_not_timed_and_no_gap_between_queries_is_left_out(run):
+    samples = queries_of(run(**faulty("slow_to_prepare"), queries=[1, 4, 6], phases=["power"]))
+    assert max(sample.seconds for sample in samples) < 100
+    for earlier, later in pairwise(samples):
+        assert later.start == pytest.approx(earlier.start + earlier.seconds, abs=1e-9)
+
+
+def test_remembered_results_are_flagged_where_parameters_repeat(run):
+    result = run(**faulty("remembers"), queries=[18], iterations=3)
+    assert len({tuple(sample.parameters) for sample in queries_of(result)}) > 1
+    assert any("look cached: Q18" in warning for warning in result.warnings)
+
+
+def test_timings_that_are_identical_to_the_millisecond_are_flagged(run):
+    result = run(**faulty("paced"), queries=[1, 4, 6], iterations=3, phases=["power"])
+    assert any("too even" in warning for warning in result.warnings)
+
+
+def test_load_from_other_processes_is_flagged(run):
+    starters = [
+        subprocess.Popen([sys.executable, "-c", SPIN], stdout=subprocess.PIPE)
+        for _ in range(max(1, psutil.cpu_count() // 2))
+    ]
+    spinners = [psutil.Process(int(starter.stdout.readline())) for starter in starters]
+    try:
+        result = run(queries=[1, 9, 18, 21])
+    finally:
+        for starter, spinner in zip(starters, spinners, strict=True):
+            spinner.kill()
+            starter.communicate()
+    assert any("Other processes used" in warning for warning in result.warnings)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"), [("hangs", "QUERY_TIMEOUT"), ("freezes", "QUERY_TIMEOUT"), ("crashes", "ENGINE_CRASHED")]
+)
+def test_an_engine_that_hangs_or_crashes_is_rejected_and_leaves_no_process(run, home, monkeypatch, fault, code):
+    monkeypatch.setattr("benchgate.platforms.worker.SILENCE_SECONDS", 2)
+    result = run(**faulty(fault), queries=[6], timeout=3)
+    assert_rejected(result, code)
+    assert result.phases["qualify"].status == "failed"
+    assert eventually(lambda: not workers_in(home), 10)
+
+
+def test_an_engine_that_runs_out_of_memory_is_rejected(run):
+    result = run(settings={"memory_limit": "2MB"})
+    assert_rejected(result, "ENGINE_FAILED")
+    assert "memory" in result.error.message.lower()
