@@ -24,13 +24,15 @@ Scale = Annotated[
 # The upper bound leaves room to add each stream's number without reaching the generator's modulus.
 Seed = Annotated[int, Field(ge=1, le=2_000_000_000)]
 QueryName = Annotated[str, Field(pattern=r"^[Qq]?\d{1,3}(\.\d)?$")]
-SettingValue = Annotated[str, Field(pattern=r"^[\w.,]{1,200}$")]
+SettingValue = Annotated[str, Field(pattern=r"^\w[\w.,-]{0,199}$")]
 
 
 class Request(BaseModel):
     """Base of every request: unknown fields are refused, and names are read whatever their case."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     @field_validator("benchmark", "platform", check_fields=False)
     @classmethod

@@ -8,7 +8,7 @@ from .workload import SamplePhase
 class Record(BaseModel):
     """Base of everything that a result stores."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Sample(Record):

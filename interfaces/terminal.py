@@ -3,16 +3,18 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from cyclopts import Parameter
-from pydantic import BaseModel
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 Json = Annotated[bool, Parameter(name="--json", negative=(), show_default=False, help="Print one JSON document.")]
-Answer = TypeVar("Answer", bound=BaseModel | Mapping[str, Any])
+Answer = TypeVar("Answer", bound="BaseModel | Mapping[str, Any]")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -24,10 +26,10 @@ def console(*, stderr: bool = False) -> Console:
 def emit(answer: Answer, as_json: bool, for_people: Callable[[Answer], object]) -> None:
     if not as_json:
         for_people(answer)
-    elif isinstance(answer, BaseModel):
-        print(answer.model_dump_json(indent=1), flush=True)
-    else:
+    elif isinstance(answer, Mapping):
         print(json.dumps(answer, indent=1, default=str), flush=True)
+    else:
+        print(answer.model_dump_json(indent=1), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
