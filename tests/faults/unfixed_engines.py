@@ -21,4 +21,4 @@ class UnfixedClickHouse(ClickHouse):
 
     @classmethod
     def rewrite(cls, sql):
-        return sql
+        return sql.replace(" .0", " 0.0")  # it cannot parse the specification's ".06" at all
