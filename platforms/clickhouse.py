@@ -125,7 +125,7 @@ class ClickHouse(Engine):
         "A literal with a decimal point is cast to a decimal, since ClickHouse would read it as a float.",
         "A dividend is multiplied by the float 1e0, since ClickHouse cuts a quotient to its dividend's decimal places.",
     )
-    disk_factor = 2.5
+    disk_factor = 4.0  # the parts that a refresh replaces stay on disk for eight minutes
     memory_factor = 4.0
 
     def __init__(self, setup: Setup) -> None:

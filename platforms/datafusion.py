@@ -74,7 +74,7 @@ class DataFusion(Engine):
     physical_design = "Arrow tables in memory, one partition per thread; row and NULL counts as statistics; no indexes."
     deviations = ("The tables are held in memory only, so a refresh is not durable.",)
     disk_factor = 0.0
-    memory_factor = 10.0
+    memory_factor = 12.0
 
     def __init__(self, setup: Setup) -> None:
         if "threads" in setup.settings:

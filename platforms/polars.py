@@ -70,7 +70,7 @@ class Polars(Engine):
     physical_design = "Data frames in memory, in key order, with all integers as 64-bit; no indexes or statistics."
     deviations = ("The tables are held in memory only, so a refresh is not durable.",)
     disk_factor = 0.0
-    memory_factor = 10.0
+    memory_factor = 7.0
 
     def __init__(self, setup: Setup) -> None:
         if "threads" in setup.settings:

@@ -23,6 +23,7 @@ class TestPolars(EngineContract):
         assert rig.start(engine="in-memory").info.settings["engine"] == "in-memory"
 
 
+@pytest.mark.slow
 class TestPolarsDataFrame(TestPolars):
     platform = "polars-df"
 
