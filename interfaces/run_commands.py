@@ -15,29 +15,29 @@ from .terminal import Json, emit, gigabytes, print_error, print_fields
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    platform: str = "duckdb"
+    platform: Annotated[str, Parameter(metavar="NAME")] = "duckdb"
     """The engine under test. NAME@VERSION downloads and runs another release of an embedded one."""
-    scale: str = "1"
+    scale: Annotated[str, Parameter(metavar="S")] = "1"
     """About 1 GB of data per unit. Above 1, whole numbers only."""
-    phases: str | None = None
+    phases: Annotated[str | None, Parameter(metavar="A,B")] = None
     """Of generate, load, power and throughput; each brings those before it. Default: all."""
-    queries: str | None = None
+    queries: Annotated[str | None, Parameter(metavar="A,B")] = None
     """Such as 1,6. A subset makes the run a trial. Default: all."""
-    iterations: str = "3"
+    iterations: Annotated[str, Parameter(metavar="N")] = "3"
     """Fewer than 3 makes the run a trial."""
-    warmup: str = "1"
+    warmup: Annotated[str, Parameter(metavar="N")] = "1"
     """Untimed passes before the first iteration."""
-    streams: str | None = None
+    streams: Annotated[str | None, Parameter(metavar="N")] = None
     """Concurrent streams in the throughput test. Default: the least that the benchmark allows."""
-    seed: str | None = None
+    seed: Annotated[str | None, Parameter(metavar="N")] = None
     """Decides the query parameters. Default: from the clock."""
-    set: Annotated[list[str] | None, Parameter(negative=())] = None
-    """An engine setting as KEY=VALUE; may be repeated. `list platforms` shows those allowed."""
-    connection: str | None = None
+    set: Annotated[list[str] | None, Parameter(negative=(), metavar="KEY=VALUE")] = None
+    """An engine setting; may be repeated. `list platforms` shows those allowed."""
+    connection: Annotated[str | None, Parameter(metavar="NAME")] = None
     """Run on your own server, by the name given to `connection add`."""
-    python: str | None = None
+    python: Annotated[str | None, Parameter(metavar="PATH")] = None
     """Take the engine from this Python, to measure a local build. It needs pyarrow."""
-    timeout: str | None = None
+    timeout: Annotated[str | None, Parameter(metavar="S")] = None
     """Seconds allowed per query. Default: 600, more above scale 10."""
 
     def request(self, benchmark: str) -> dict[str, Any]:
