@@ -1,8 +1,6 @@
 """TPC-H as the flow sees it."""
 
-import re
 from collections.abc import Sequence
-from functools import cached_property
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -61,14 +59,9 @@ class TpcH(Benchmark):
 
         return rows.with_columns(pl.col("^l_quantity$").cast(pl.Int64))
 
-    @cached_property
-    def _texts(self) -> dict[str, str]:
-        _, *pieces = re.split(r"^-- (Q\d+)$", (self.folder / "queries.sql").read_text(), flags=re.MULTILINE)
-        return dict(zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True))
-
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         values = parameters(int(query[1:]), scale, seed)
-        return Query(query, values, (self._texts[query].format(*values),), f"{__package__}.frames:{query.lower()}")
+        return Query(query, values, (self.query_texts[query].format(*values),), f"{__package__}.frames:{query.lower()}")
 
     def answer_rules(self, query: Query) -> "Sequence[AnswerRules]":
         from .rules import RULES
