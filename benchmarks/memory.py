@@ -25,6 +25,8 @@ BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]
 
 def kind_of(process, home):
     for ancestor in (process, *process.parents()):
+        if ancestor.pid == os.getpid() or ancestor.ppid() == 0:
+            break
         if (folder := Path(ancestor.cwd())).is_relative_to(home / "work"):
             return "engine" if folder.name in ("engine", "qualification") else "second engine"
     return "harness"

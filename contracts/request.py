@@ -23,8 +23,8 @@ Scale = Annotated[
 ]
 # The upper bound leaves room to add each stream's number without reaching the generator's modulus.
 Seed = Annotated[int, Field(ge=1, le=2_000_000_000)]
-QueryName = Annotated[str, Field(pattern=r"^[Qq]?\d{1,3}(\.\d)?$")]
-SettingValue = Annotated[str, Field(pattern=r"^\w[\w.,-]{0,199}$")]
+QueryName = Annotated[str, Field(pattern=r"^[Qq]?[0-9]{1,3}(\.[0-9])?$")]
+SettingValue = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.,-]{0,199}$")]
 
 
 class Request(BaseModel):
@@ -80,7 +80,7 @@ class RunRequest(Request):
     )
     platform_version: str | None = Field(
         default=None,
-        pattern=r"^\d{1,4}(\.\d{1,4}){1,3}((a|b|rc|\.dev|\.post)\d{1,12})?$",
+        pattern=r"^[0-9]{1,4}(\.[0-9]{1,4}){1,3}((a|b|rc|\.dev|\.post)[0-9]{1,12})?$",
         description="Another release of an embedded engine, such as 1.5.6. It is downloaded once.",
     )
     connection: str | None = Field(

@@ -6,8 +6,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from .evidence import System
 from .home import folder
 
@@ -38,7 +36,7 @@ def _cpu_model() -> str:
 
 def _memory() -> int:
     """The machine's memory, or the container's limit if that is lower."""
-    limits = [psutil.virtual_memory().total]
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for file in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
         with suppress(OSError, ValueError):
             limits.append(int(Path(file).read_text()))

@@ -46,6 +46,7 @@ for position, command in enumerate(COMMANDS):
 
 
 def main() -> int:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     as_json, debug = "--json" in sys.argv, "--debug" in sys.argv
     words = [word for word in sys.argv[1:] if word not in ("--json", "--debug")]
     for name in (signal.SIGTERM, signal.SIGHUP):

@@ -29,6 +29,7 @@ def print_result(result: Result, *, in_full: bool = False) -> None:
         print_fields((Text("warning", "yellow"), warning) for warning in result.warnings)
     if result.error:
         out.print()
+        out.file.flush()
         print_error(result.error.model_dump(), stderr=not in_full)
     if not in_full:
         out.print(f"\nStored as run {result.run.id}. For settings and deviations: benchgate show {result.run.id}")

@@ -1,24 +1,26 @@
 """Print for people, or one JSON document for programs."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from cyclopts import Parameter
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
+    from rich.console import Console
+    from rich.text import Text
 
 Json = Annotated[bool, Parameter(name="--json", negative=(), show_default=False, help="Print one JSON document.")]
 Answer = TypeVar("Answer", bound="BaseModel | Mapping[str, Any]")
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
     """Markup is off, because much of what is printed comes from users and engines."""
+    from rich.console import Console
+
     wide = None if (sys.stderr if stderr else sys.stdout).isatty() else 120
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=wide)
 
@@ -32,7 +34,9 @@ def emit(answer: Answer, as_json: bool, for_people: Callable[[Answer], object]) 
         print(answer.model_dump_json(indent=1), flush=True)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+def print_table(header: Sequence[str], rows: "Iterable[Sequence[str | Text]]") -> None:
+    from rich.table import Table
+
     table = Table(box=None, pad_edge=False, header_style="bold")
     for number, title in enumerate(header):
         table.add_column(title, overflow="fold", no_wrap=number == 0)
@@ -41,26 +45,24 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> 
     console().print(table)
 
 
-def print_fields(fields: Iterable[tuple[str | Text, str | Text]], *, stderr: bool = False) -> None:
+def print_fields(fields: "Iterable[tuple[str | Text, str | Text]]") -> None:
+    from rich.table import Table
+
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold", no_wrap=True)
     grid.add_column(overflow="fold")
     for field in fields:
         grid.add_row(*field)
-    console(stderr=stderr).print(grid)
+    console().print(grid)
 
 
 def print_error(error: Mapping[str, Any], *, stderr: bool = True) -> None:
-    # Unwrapped, so that a command in the action can be copied whole.
-    lines = Text.assemble(
-        (f"{error['code']} ({error['category']})\n", "bold red"),
-        f"{error['message']}\n",
-        ("Likely cause: ", "bold"),
-        f"{error['likely_cause']}\n",
-        ("Action: ", "bold"),
-        error["action"],
-    )
-    console(stderr=stderr).print(lines, soft_wrap=True)
+    """Unwrapped, so that a command can be copied whole, and without rich, which is slow to import."""
+    stream, heading = sys.stderr if stderr else sys.stdout, f"{error['code']} ({error['category']})"
+    if stream.isatty() and not os.environ.get("NO_COLOR"):
+        heading = f"\x1b[1;31m{heading}\x1b[0m"
+    text = f"{error['message']}\nLikely cause: {error['likely_cause']}\nAction: {error['action']}"
+    print(heading, "".join(char for char in text if char.isprintable() or char == "\n"), sep="\n", file=stream)
 
 
 def gigabytes(size: int) -> str:
