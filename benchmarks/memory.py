@@ -21,6 +21,7 @@ import psutil
 from benchgate.contracts.files import size_on_disk
 
 BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]
+KINDS = ("engine", "second engine", "all together", "disk", "harness")
 
 
 def kind_of(process, home):
@@ -41,7 +42,9 @@ def sample(run, home):
         with suppress(psutil.Error):
             rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
             used[kind_of(process, home)] += 1024 * int(rollup.partition("Pss:")[2].split()[0])
-    return used + Counter({"all together": used.total(), "disk": size_on_disk(home)})
+    stages = [json.loads(file.read_text())["stage"] for file in home.glob("active/*/progress.json")]
+    more = {"all together": used.total(), "disk": size_on_disk(home), **{f"  in {s}": used["harness"] for s in stages}}
+    return used + Counter(more)
 
 
 def main():
@@ -64,8 +67,9 @@ def main():
     parquet = result["phases"]["verify_data"]["evidence"]["bytes"]
     print(f"{result['status']} in {seconds:.0f} s. {result['verdicts'][-1]['text']}")
     print(", ".join(f"{name} {stage['duration_ms'] / 1000:.0f} s" for name, stage in result["phases"].items()))
-    for kind, size in peaks.items():
-        print(f"{kind:<14}{size / 1e6:>8,.0f} MB   {size / parquet:.2f} x the Parquet data")
+    for kind in [*KINDS, *(key for key in peaks if key not in KINDS)]:
+        size = peaks[kind]
+        print(f"{kind:<20}{size / 1e6:>8,.0f} MB   {size / parquet:.2f} x the Parquet data")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ An engine's module is imported to answer `--help` and `list`, so it imports its 
 """
 
 import re
+import shlex
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -99,6 +101,7 @@ class Session(ABC):
 class Engine(ABC):
     title: ClassVar[str]
     packages: ClassVar[tuple[str, ...]]  # the distributions that it needs
+    requirements: ClassVar[tuple[str, ...]] = ()  # what to ask pip for, if their bare names will not do
     extra: ClassVar[str | None] = None  # the benchgate extra that installs them
     options: ClassVar[Mapping[str, Option]] = {}
     schemes: ClassVar[tuple[str, ...]] = ()  # of the URLs by which it can reach a server
@@ -126,13 +129,19 @@ class Engine(ABC):
             try:
                 distribution(package)
             except PackageNotFoundError:
-                wanted = f"'.[{cls.extra}]', in benchgate's folder" if cls.extra else " ".join(cls.packages)
                 raise PlatformError(
                     "PLATFORM_NOT_INSTALLED",
                     f"{cls.title} needs the Python package {package}.",
                     "It is not installed in benchgate's environment.",
-                    f"Run: pip install {wanted}",
+                    f"Run: {cls._install_command()}",
                 ) from None
+
+    @classmethod
+    def _install_command(cls) -> str:
+        setup = Path(__file__).parents[1] / "bin" / "setup"
+        if cls.extra and setup.exists() and Path(sys.prefix) == setup.parents[1] / ".venv":
+            return shlex.join([str(setup), cls.extra])
+        return shlex.join([sys.executable, "-m", "pip", "install", *(cls.requirements or cls.packages)])
 
     @classmethod
     def rewrite(cls, sql: str) -> str:

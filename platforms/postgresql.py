@@ -89,6 +89,7 @@ class PostgreSQLSession(Session):
 class PostgreSQL(Engine):
     title = "PostgreSQL"
     packages = ("psycopg",)
+    requirements = ("psycopg[binary]",)
     extra = "postgresql"
     schemes = ("postgresql", "postgres")
     options = {

@@ -105,6 +105,7 @@ class SparkStream(Session):
 class Spark(Engine):
     title = "Spark"
     packages = ("pyspark",)
+    requirements = ("pyspark[connect]",)
     extra = "spark"
     schemes = ("spark", "sc")
     options = {

@@ -89,6 +89,9 @@ class Benchmark(ABC):
     def deviations(self, protocol: Protocol) -> list[str]:
         """Where a run departs from the specification, whatever the engine."""
 
+    def generate_refreshes(self, scale: float, iterations: int, streams: int, cache: Path) -> None:  # noqa: B027
+        """Make ahead of time the refresh files that `passes` will look for."""
+
     def as_generator_prints(self, rows: "pl.LazyFrame") -> "pl.LazyFrame":
         """Adjust any column that the official generator's text files show otherwise than its type would."""
         return rows

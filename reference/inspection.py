@@ -1,5 +1,7 @@
 """Read generated files once, in bounded memory: validate them, fingerprint them and profile them."""
 
+import ctypes
+import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -85,6 +87,14 @@ def combine(benchmark: Benchmark, scale: float, reports: Sequence[FileReport]) -
             raise bad_data(name, f"its content fingerprint is {found}, and the official one is {pinned[name]}")
         tables[name] = TableReport(found, dict(profile))
     return tables
+
+
+def release_memory() -> None:
+    """Give back what reading took, before the generator or an engine needs it."""
+    gc.collect()
+    pa.default_memory_pool().release_unused()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc only
+        trim(0)
 
 
 def _batches(table: Table, file: Path) -> Iterator[pl.DataFrame]:

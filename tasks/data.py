@@ -7,6 +7,7 @@ from prefect import task
 from ..contracts.evidence import Generated, PlatformChecked, VerifiedData
 from ..contracts.system import cores
 from .dataset import Dataset, Item, Outcome
+from .locations import refresh_folder
 from .run import ONCE, Run, stage
 
 PARTS_AT_ONCE = max(2, cores() // 4)  # each spreads over more cores by itself, and each costs memory
@@ -23,7 +24,16 @@ class MappedDataset(Dataset):
 
 @stage
 def generate(run: Run, platform: PlatformChecked) -> Generated:
-    return MappedDataset(run.benchmark, run.plan.scale, run.progress).generate()
+    """Make all that the run will need now, while this process is small: the generator takes much memory."""
+    plan = run.plan
+    generated = MappedDataset(run.benchmark, plan.scale, run.progress).generate()
+    if "power" in plan.phases:
+        if plan.scale > 1:
+            MappedDataset(run.benchmark, 1, run.progress).generate()  # for qualification
+        run.progress("refresh sets")
+        cache = refresh_folder(plan.outline.name, plan.scale)
+        run.benchmark.generate_refreshes(plan.scale, plan.request.iterations, plan.streams, cache)
+    return generated
 
 
 @stage

@@ -87,7 +87,6 @@ class Dataset:
         from ..reference.inspection import bad_data
 
         try:
-            tables = self._inspect(self.scale, self.folder)
             if not self.benchmark.pinned_fingerprints(self.scale):
                 # With no fingerprint to compare, the files must be the very ones that a sound generator wrote.
                 if not untouched:
@@ -95,6 +94,7 @@ class Dataset:
                     table = next((t for t, files in identity["files"].items() if files != written.get(t)), "(all)")
                     raise bad_data(table, "its files are not those that the generator wrote here")
                 self._reproduce_pinned_scale()
+            return self._inspect(self.scale, self.folder)
         except ExecutionError as error:
             if error.code == "DATA_VERIFICATION_FAILED":
                 aside = self.folder.with_name(f"{self.folder.name}.rejected")
@@ -102,7 +102,6 @@ class Dataset:
                 self.folder.rename(aside)
                 error.details["set_aside"] = str(aside)
             raise
-        return tables
 
     def _reproduce_pinned_scale(self) -> None:
         control = self.benchmark.control_scale
@@ -115,7 +114,7 @@ class Dataset:
             self._inspect(control, Path(scratch))
 
     def _inspect(self, scale: float, folder: Path) -> dict[str, Any]:
-        from ..reference.inspection import FileReport, combine, inspect_file
+        from ..reference.inspection import FileReport, combine, inspect_file, release_memory
 
         total, read = sum(self.benchmark.row_counts(scale).values()), []
 
@@ -128,6 +127,7 @@ class Dataset:
 
         parts = [(table, file) for table in self.benchmark.tables for file in _files(folder, table)]
         reports = self.each("verify part", verify_part, _largest_first(parts))
+        release_memory()
         return {name: asdict(table) for name, table in combine(self.benchmark, scale, reports).items()}
 
 

@@ -1,6 +1,7 @@
 """The stage that runs the warm-up and the timed tests."""
 
 from dataclasses import dataclass
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from pydantic import Field, InstanceOf
@@ -17,6 +18,8 @@ from .run import Run, stage
 
 if TYPE_CHECKING:
     from ..reference.profile import Profile
+
+PROGRESS_SECONDS = 3  # seldom, because showing progress takes processor time while the clock runs
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def measure(run: Run, qualified: Qualified) -> Measurements:
     protocol = Protocol(plan.scale, plan.phases, plan.queries, request.iterations, request.warmup, plan.streams, seed)
     run.facts.run = run.facts.run.model_copy(update={"seed": seed})
     run.facts.deviations += run.benchmark.deviations(protocol)
-    run.progress("preparing parameters and refresh sets")
+    run.progress("drawing parameters")
     passes = run.benchmark.passes(protocol, refresh_folder(plan.outline.name, plan.scale))
     run.facts.deviations += _platform_deviations(run, passes)
     if qualified.load.reused:
@@ -90,8 +93,14 @@ def measure(run: Run, qualified: Qualified) -> Measurements:
 def _run_pass(run: Run, passes: list[Pass], index: int) -> list[Execution]:
     planned, sizes = passes[index], [len(each.operations) for each in passes]
 
+    shown = float("-inf")
+
     def progress(done: int) -> None:
-        run.progress(f"{planned.phase} {planned.iteration}", (sum(sizes[:index]) + done) / sum(sizes))
+        nonlocal shown
+        run.check_wanted()
+        if monotonic() - shown > PROGRESS_SECONDS:
+            run.progress(f"{planned.phase} {planned.iteration}", (sum(sizes[:index]) + done) / sum(sizes))
+            shown = monotonic()
 
     progress(0)
     return run.engine.run(planned.waves, progress)

@@ -32,6 +32,14 @@ def test_a_wrong_sort_fails_qualification(run):
     assert result.error.details["gate"] == "qualify"
 
 
+def test_a_tie_that_the_limit_cuts_elsewhere_passes_both_gates(run, monkeypatch):
+    """The official queries seldom tie, so one of Q3's shape that always does stands in for it."""
+    tied = "select l_orderkey, l_tax, l_returnflag, l_linenumber from lineitem order by l_tax desc, l_returnflag limit 10"
+    monkeypatch.setattr("benchgate.reference.tpch.benchmark.TpcH.query_texts", {"Q3": tied})
+    result = run(**faulty("other_tie_cut"), queries=[3], phases=["power"])
+    assert (result.status, result.summary.queries.audited) == ("trial", 1), result.error
+
+
 @pytest.mark.parametrize("fault", ["empty_once", "ignores_parameters"])
 def test_an_engine_that_is_right_only_at_qualification_fails_the_audit(run, fault):
     result = run(**faulty(fault), queries=[15])

@@ -11,7 +11,7 @@ from decimal import Decimal
 
 import polars as pl
 import pytest
-from helpers import assert_rejected, cli_json
+from helpers import assert_rejected, cli_json, eventually, of_flow_run, prefect_http
 
 from benchgate.contracts.errors import ExecutionError
 from benchgate.reference.inspection import inspect_file
@@ -87,7 +87,7 @@ def test_a_damaged_part_is_caught(run, home, damage):
 
 def test_data_of_another_scale_in_the_folder_is_caught(run, home):
     shutil.copytree(home / "data/tpch/sf0.01", home / "data/tpch/sf0.1")
-    assert_rejected(run(scale_factor=0.1), "DATA_VERIFICATION_FAILED")
+    assert_rejected(run(scale_factor=0.1, phases=["load"]), "DATA_VERIFICATION_FAILED")
 
 
 def test_at_an_unpinned_scale_the_generator_proves_itself_and_later_changes_are_still_caught(run, home):
@@ -97,7 +97,17 @@ def test_at_an_unpinned_scale_the_generator_proves_itself_and_later_changes_are_
     assert "reproduced the official ones at scale 0.01" in result.verdicts[0].text
     file = home / "data/tpch/sf0.071/supplier/supplier.1.parquet"
     rewrite(file, lambda rows: rows.with_columns(pl.col("s_acctbal").reverse()))
-    assert_names(run(scale_factor=0.071), "supplier")
+    assert_names(run(scale_factor=0.071, phases=["load"]), "supplier")
+
+
+def test_data_made_in_parts_by_mapped_tasks_has_the_same_fingerprints(run, home, monkeypatch):
+    shutil.rmtree(home / "data")
+    monkeypatch.setattr("benchgate.reference.tpch.benchmark.SCALE_PER_PART", 0.005)
+    result, api = run(phases=["generate"]), prefect_http()
+    assert result.phases["verify_data"].evidence["pinned"] is True
+    assert len(list(home.glob("data/tpch/sf0.01/lineitem/*.parquet"))) == 2
+    mapped = {"generate part 1", "generate part 2", "verify part 14"}
+    assert eventually(lambda: mapped <= {task["name"] for task in of_flow_run(api, "task_runs", result.run.flow_run_id)})
 
 
 def test_pandera_cannot_be_switched_off(home):
@@ -152,4 +162,4 @@ def test_nothing_stands_in_for_the_generator(run, tmp_path, monkeypatch, script,
         (package.parent / "tpcgen-cli").write_bytes(script)
         (package.parent / "tpcgen-cli").chmod(0o755)
     monkeypatch.syspath_prepend(package.parent)
-    assert_rejected(run(scale_factor=0.1), code)
+    assert_rejected(run(scale_factor=0.1, phases=["load"]), code)

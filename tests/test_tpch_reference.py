@@ -55,6 +55,10 @@ def test_data_with_the_pinned_fingerprints_is_dbgens_byte_for_byte(oracle, tmp_p
     assert {name: sha256(file) for name, file in files.items()} == {name: t["sha256"] for name, t in official.items()}
 
 
+def test_four_scales_have_pinned_fingerprints_for_every_table():
+    assert [len(TPCH.pinned_fingerprints(scale)) for scale in (0.01, 0.1, 1, 10)] == [8] * 4
+
+
 @pytest.mark.parametrize("scale", [0.01, 0.1, 1, 10])
 def test_refresh_sets_are_dbgens_byte_for_byte(oracle, tmp_path, scale):
     official = oracle("refresh")["scale_factors"][f"{scale:g}"]

@@ -40,6 +40,11 @@ class TpcH(Benchmark):
         which = ("--tables", ",".join(tables), "--parts", self.parts(scale), "--part", part)
         tpcgen.run("tpch", "parquet", "--scale-factor", nudged, *which, "--output-dir", folder)
 
+    def generate_refreshes(self, scale: float, iterations: int, streams: int, cache: Path) -> None:
+        from .refresh import refresh_pairs
+
+        refresh_pairs(scale, iterations * (1 + streams), cache)
+
     def row_counts(self, scale: float) -> dict[str, int]:
         counts = {table: sizes.rows(table, scale) for table in sizes.ROWS_AT_SCALE_ONE}
         orders, block = counts["orders"], 1_000_000

@@ -16,6 +16,7 @@ REWRITES = {
     "float_bounds": (Q6_BOUNDS, "l_discount::double between .06::double - 0.01 and .06::double + 0.01"),
     "no_zero_group": ("left outer join", "join"),
     "wrong_sort": ("order by custdist desc, c_count desc", "order by custdist desc, c_count"),
+    "other_tie_cut": (" limit 10", ", l_orderkey desc limit 10"),
     "query_fails": ("sum(l_extendedprice * l_discount)", "error('no memory left')"),
 }
 

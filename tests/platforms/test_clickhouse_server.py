@@ -63,6 +63,7 @@ def run_by_connection(run, address):
         cli_json("connection", "remove", "warehouse")
 
 
+@pytest.mark.slow
 def test_a_run_by_connection_passes_and_touches_nothing_else(run, port, left_as_it_was):
     result = run_by_connection(run, url(port))
     assert_every_query_was_audited(result)
@@ -105,7 +106,7 @@ def test_a_closed_port_is_unreachable(tmp_path):
 def test_a_server_needs_only_the_client(monkeypatch):
     monkeypatch.setattr(ClickHouse, "packages", ("clickhouse-connect", "an-absent-chdb"))
     ClickHouse.check_installed(url(1))
-    with pytest.raises(PlatformError, match=r"PLATFORM_NOT_INSTALLED.*pip install '\.\[clickhouse\]'"):
+    with pytest.raises(PlatformError, match=r"PLATFORM_NOT_INSTALLED.*(setup clickhouse|pip install clickhouse-connect chdb)"):
         ClickHouse.check_installed()
 
 
