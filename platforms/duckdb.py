@@ -64,7 +64,7 @@ class DuckDB(Engine):
     reusable = True
     auditor = "polars"
     disk_factor = 1.6
-    memory_factor = 1.0
+    memory_factor = 1.3
 
     def __init__(self, setup: Setup) -> None:
         import duckdb
