@@ -1,27 +1,28 @@
-"""What the harness adds to a timed query, and how the times in real results compare with a bare DuckDB loop.
+"""What the harness adds to a timed query, and how the times in a real result compare with a bare DuckDB loop.
 
-    python benchmarks/overhead.py [RUNS]
+python benchmarks/overhead.py [ITERATIONS]
 
-Whole runs through the flow take turns with a bare loop that replays the same refreshes and queries, in the same
-order, on a copy of the same stored database.
+One run goes through the flow. Before each of its passes, a bare loop does the same refreshes and queries on a copy of
+the same stored database, so that the machine's drift falls on both alike.
 """
 
 import shutil
 import sys
 import tempfile
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean, median, stdev
 from time import perf_counter
 
 import duckdb
 
 from benchgate.contracts.home import home
-from benchgate.contracts.workload import Query, Stream
+from benchgate.contracts.workload import Insert, Query, Stream
 from benchgate.deployments.local import run_benchmark
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.benchmark import Protocol
 from benchgate.reference.outline import find_outline
+from benchgate.tasks.launch import Launch
 from benchgate.tasks.locations import refresh_folder
 
 TPCH = find_outline("tpch").load()
@@ -48,46 +49,48 @@ def added_per_query(scratch):
     print(f"select 1: {ours:.3f} ms in the harness, {theirs:.3f} ms bare; added {ours - theirs:+.3f} ms")
 
 
-def bare_loop(seed, scratch):
-    stored = max(home().glob("databases/tpch/sf1/duckdb-*/benchmark.duckdb"), key=lambda file: file.stat().st_atime)
-    protocol, times = Protocol(1, ("power",), TPCH.outline.queries, 3, 1, 0, seed), {}
+def bare_refresh(connection, refresh):
+    for staged in refresh.staged:
+        connection.read_parquet(str(staged.file)).create_view(staged.table.name)
+    for change in refresh.changes:
+        if isinstance(change, Insert):
+            connection.execute(f"insert into {change.table} {change.select}")
+        else:
+            connection.execute(f"delete from {change.table} where {change.columns[0]} in ({change.select})")
+
+
+def against_a_bare_loop(iterations, scratch):
+    assert run_benchmark({"phases": ["load"]}).status == "trial"
+    stored = max(home().glob("databases/tpch/sf1/duckdb-*/benchmark.duckdb"), key=lambda file: file.stat().st_mtime)
+    protocol = Protocol(1, ("power",), TPCH.outline.queries, iterations, warmup=1, streams=0, seed=1)
+    passes = {f"{each.phase} {each.iteration}": each for each in TPCH.passes(protocol, refresh_folder("tpch", 1))}
+    bare = {}
     with duckdb.connect(shutil.copy(stored, scratch / "copy.duckdb"), config=SETTINGS) as connection:
-        for name in TPCH.outline.queries:  # a run's qualification warms the engine up too
-            bare_query(connection, TPCH.query(name, 1, None).statements[0])
-        for planned in TPCH.passes(protocol, refresh_folder("tpch", 1)):
-            for operation in planned.operations:
+
+        def before_a_pass(progress):
+            planned = passes.pop(progress.detail, None) if progress.stage == "measure" else None
+            for operation in planned.operations if planned else ():
                 if isinstance(operation, Query):
-                    times[planned.phase, planned.iteration, operation.id] = bare_query(
-                        connection, operation.statements[0]
-                    )
-                    continue
-                for staged in operation.staged:
-                    connection.read_parquet(str(staged.file)).create_view(staged.table.name)
-                for change in operation.changes:
-                    inserting = operation.id == "RF1"
-                    how = (
-                        "insert into {table} {select}"
-                        if inserting
-                        else "delete from {table} where {columns[0]} in ({select})"
-                    )
-                    connection.execute(how.format(**vars(change)))
-    return times
+                    bare[planned.phase, planned.iteration, operation.id] = bare_query(connection, *operation.statements)
+                else:
+                    bare_refresh(connection, operation)
 
-
-def against_a_bare_loop(runs, scratch):
-    ratios = []
-    for seed in range(1, runs + 1):
-        result = run_benchmark({"phases": ["power"], "seed": seed})
-        assert result.status == "qualified", result.error
-        bare = bare_loop(seed, scratch)
-        timed = [s for s in result.samples if s.phase == "power" and s.query.startswith("Q")]
-        ratios.append(geometric_mean(s.seconds / bare[s.phase, s.iteration, s.query] for s in timed))
-    print(
-        f"reported over bare query time: median {median(ratios):.3f} of", " ".join(f"{ratio:.3f}" for ratio in ratios)
-    )
+        request = {"phases": ["power"], "seed": 1, "iterations": iterations}
+        result = run_benchmark(request, Launch(on_progress=before_a_pass))
+    assert result.status == "qualified", result.error
+    ratios = [
+        geometric_mean(
+            sample.seconds / bare["power", iteration, sample.query]
+            for sample in result.samples
+            if (sample.phase, sample.iteration) == ("power", iteration) and sample.query.startswith("Q")
+        )
+        for iteration in range(1, iterations + 1)
+    ]
+    error = stdev(ratios) / len(ratios) ** 0.5
+    print(f"reported over bare query time: {geometric_mean(ratios):.3f}, standard error {error:.3f}")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         added_per_query(Path(folder))
-        against_a_bare_loop(int(sys.argv[1]) if sys.argv[1:] else 5, Path(folder))
+        against_a_bare_loop(int(sys.argv[1]) if sys.argv[1:] else 20, Path(folder))

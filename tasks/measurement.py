@@ -1,5 +1,6 @@
 """The stage that runs the warm-up and the timed tests."""
 
+import os
 from dataclasses import dataclass
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -73,6 +74,7 @@ def measure(run: Run, qualified: Qualified) -> Measurements:
     if qualified.load.reused:
         run.facts.deviations.append("The test database is a verified copy of one that was loaded by an earlier run.")
 
+    os.sync()  # or the system would write out the load while the clock runs
     tests, other_load = [], OtherLoad()
     for index, planned in enumerate(passes):
         with other_load.watching(planned.phase != "warmup"):

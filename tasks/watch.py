@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
+from time import monotonic
 from uuid import UUID
 
 import psutil
@@ -18,7 +19,8 @@ from ..results.journal import Journal
 from .plan import Plan
 
 LOCAL_SECONDS = 0.25
-PREFECT_SECONDS = 5  # seldom, because the server may share the machine with the engine
+PREFECT_SECONDS = 5
+WHILE_MEASURING_SECONDS = 20  # seldom, because the server may share the machine with the engine
 
 
 class Watch:
@@ -64,7 +66,12 @@ class Watch:
 
     def _watch_prefect(self) -> None:
         """A run that no runner started has nobody else to notice that it was cancelled in the UI."""
+        last = monotonic()
         while not self.over.wait(PREFECT_SECONDS):
+            progress = self.journal.progress()
+            if progress and progress.stage == "measure" and monotonic() - last < WHILE_MEASURING_SECONDS:
+                continue
+            last = monotonic()
             with _prefect() as client:
                 self._show_progress(client, finished=False)
                 state = None if self.runners else client.read_flow_run(self.flow_run).state

@@ -34,7 +34,9 @@ def test_a_wrong_sort_fails_qualification(run):
 
 def test_a_tie_that_the_limit_cuts_elsewhere_passes_both_gates(run, monkeypatch):
     """The official queries seldom tie, so one of Q3's shape that always does stands in for it."""
-    tied = "select l_orderkey, l_tax, l_returnflag, l_linenumber from lineitem order by l_tax desc, l_returnflag limit 10"
+    tied = (
+        "select l_orderkey, l_tax, l_returnflag, l_linenumber from lineitem order by l_tax desc, l_returnflag limit 10"
+    )
     monkeypatch.setattr("benchgate.reference.tpch.benchmark.TpcH.query_texts", {"Q3": tied})
     result = run(**faulty("other_tie_cut"), queries=[3], phases=["power"])
     assert (result.status, result.summary.queries.audited) == ("trial", 1), result.error

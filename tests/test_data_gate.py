@@ -107,7 +107,9 @@ def test_data_made_in_parts_by_mapped_tasks_has_the_same_fingerprints(run, home,
     assert result.phases["verify_data"].evidence["pinned"] is True
     assert len(list(home.glob("data/tpch/sf0.01/lineitem/*.parquet"))) == 2
     mapped = {"generate part 1", "generate part 2", "verify part 14"}
-    assert eventually(lambda: mapped <= {task["name"] for task in of_flow_run(api, "task_runs", result.run.flow_run_id)})
+    assert eventually(
+        lambda: mapped <= {task["name"] for task in of_flow_run(api, "task_runs", result.run.flow_run_id)}
+    )
 
 
 def test_pandera_cannot_be_switched_off(home):
