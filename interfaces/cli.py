@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when called, so that help and input errors are quick."""
 
+import io
 import json
 import os
 import signal
@@ -49,6 +50,8 @@ def main() -> int:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     as_json, debug = "--json" in sys.argv, "--debug" in sys.argv
     words = [word for word in sys.argv[1:] if word not in ("--json", "--debug")]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character must not cost the result
+        sys.stdout.reconfigure(encoding="utf-8" if as_json else None, errors="replace")
     for name in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(name) == signal.SIG_DFL:
             signal.signal(name, signal.default_int_handler)

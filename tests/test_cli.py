@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -105,6 +107,13 @@ def test_a_home_that_cannot_be_made_is_named(call, monkeypatch):
     monkeypatch.setenv("BENCHGATE_HOME", f"{__file__}/home")
     exit_code, _, errors = call("system")
     assert (exit_code, "BENCHGATE_HOME" in errors) == (3, True)
+
+
+def test_a_result_file_is_shown_on_a_terminal_that_has_only_ascii():
+    shown = cli(
+        "show", Path(__file__).parent / "fixtures" / "format_1.json", env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert (shown.returncode, "QphH@Size" in shown.stdout) == (0, True)
 
 
 def test_export_writes_each_table_and_overwrites_nothing(home, tmp_path):
