@@ -1,7 +1,5 @@
 """The first argument of every stage. It is frozen: what a stage finds out, it returns as evidence."""
 
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +13,6 @@ from ..contracts.errors import BenchgateError
 from ..contracts.evidence import VerifiedData
 from ..contracts.storage import Bucket
 from ..contracts.system.caches import work_folder
-from ..contracts.system.memory import cores
 from ..contracts.workload import Query
 from ..gates.answer_cache import AnswerCache
 from ..gates.auditor import fill_platform
@@ -24,7 +21,7 @@ from ..platforms.engine import Setup
 from ..platforms.worker import Worker
 from . import connections
 from .buckets import reaching
-from .environments import python_with
+from .engine.hosting import python_for, setup_for
 from .evidence import AuditorQualified, PlatformChecked
 from .job import Job, Planned
 from .plans.auditors import Auditor
@@ -77,9 +74,7 @@ class RunContext(Context[Plan | CheckPlan | TurnsPlan]):
 
     def start_engine(self, python: str, url: str | None, folder: str = "engine") -> Worker:
         target = plugins.target(self.plan.base_platform, self.plan.registration)
-        defaults = _thread_limit() if "threads" in self.plan.engine.options and not url else {}
-        registered = self.plan.registration.for_setup() if self.plan.registration else {}
-        setup = Setup(self.folder(folder), defaults | self.plan.settings, url, **registered)
+        setup = setup_for(self.plan.engine, self.folder(folder), self.plan.settings, self.plan.registration, url)
         setup = reaching(setup, self.bucket and self.bucket.store, self.object_folder(folder))
         worker = self._start(target, setup, self.plan.time_limit, python)
         worker.untimed_limit = max(worker.time_limit, UNTIMED_SECONDS * max(1, self.plan.scale))
@@ -117,12 +112,9 @@ class RunContext(Context[Plan | CheckPlan | TurnsPlan]):
     def _audit(self, auditor: Auditor, data: VerifiedData) -> Worker:
         """Start it, in a folder of its own."""
         kind, url, registration = auditor.engine, self.url_of(auditor), auditor.registration
-        python = (registration and registration.python) or sys.executable
-        if release := auditor.source and auditor.source.platform_version:
-            python = python_with(kind, release, self.progress)
+        python = python_for(kind, auditor.source and auditor.source.platform_version, registration, url, self.progress)
         folder = Path(mkdtemp(prefix="auditor-", dir=work_folder()))
-        defaults = _thread_limit() if "threads" in kind.options and not url else {}
-        setup = Setup(folder, {**defaults, **auditor.settings}, url, **registration.for_setup() if registration else {})
+        setup = setup_for(kind, folder, auditor.settings, registration, url)
         own_objects = self.plan.request.data and auditor.source and kind.reads_object_store
         scratch = self.job.bucket(self.plan.request.data or "").scratch / folder.name if own_objects else None
         time_limit = AUDIT_SECONDS * max(1, self.plan.scale / 10)
@@ -140,8 +132,3 @@ class RunContext(Context[Plan | CheckPlan | TurnsPlan]):
         job = self.job
         worker = Worker(target, setup, job.log, time_limit, python, job.while_waiting, job.launch.head_start.spares)
         return job.resources.enter_context(worker)
-
-
-def _thread_limit() -> dict[str, str]:
-    """Left to itself, an engine may start a thread for each of the machine's cores, whatever this process may use."""
-    return {"threads": str(cores())} if cores() < (os.cpu_count() or 1) else {}

@@ -17,7 +17,7 @@ from ...platforms.auditors import AUDITORS, auditors_of
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...reference.custom.benchmark import Workload
-from ..environments import python_with
+from ..engine.hosting import python_for, setup_for
 from ..journal import log_file
 from ..plans.platform_choices import check_platform_choices, find_engine
 from ..plans.registered import check_files_exist, with_registered_source
@@ -58,12 +58,9 @@ def _hosted(request: RunRequest, engine: type[Engine], url_for: UrlFor, report: 
     request = with_registered_source(request, own)
     check_platform_choices(request, engine)
     check_files_exist(request.platform, own)
-    python, url = own.python or sys.executable, request.connection and url_for(request.connection, request.platform)
-    if request.platform_version:
-        python = python_with(engine, request.platform_version, lambda detail: report(detail, None))
-    elif not own.is_local_build:
-        engine.check_installed(url)
-    setup = Setup(Path(), own.settings | request.settings, url, **own.for_setup())
+    url = request.connection and url_for(request.connection, request.platform)
+    python = python_for(engine, request.platform_version, own, url, lambda detail: report(detail, None))
+    setup = setup_for(engine, Path(), own.settings | request.settings, own, url)
     return Hosted(plugins.target(own.base, own), setup, python)
 
 

@@ -1,10 +1,8 @@
-import sys
-
 from ...contracts.evidence import PlatformInfo, RegisteredInfo
 from ...runtime import connections
 from ...runtime.context import RunContext
 from ...runtime.engine.adapters import adapter_digest, overridden
-from ...runtime.environments import python_with
+from ...runtime.engine.hosting import python_for
 from ...runtime.evidence import PlatformChecked, SystemChecked
 from ..stage import stage
 
@@ -20,12 +18,9 @@ def check_platform(run: RunContext, system: SystemChecked) -> PlatformChecked:
     url = request.connection and connections.url_for(request.connection, request.platform)
     downloaded = not kind.reads_object_store
     data = run.job.bucket(request.data).location(downloaded=downloaded) if request.data else None
-    if request.platform_version:
-        python = python_with(kind, request.platform_version, run.progress)
-    elif not own_build:
-        kind.check_installed(url)
+    python = python_for(kind, request.platform_version, registration, url, run.progress, python)
     adapter = adapter_digest(kind)
-    engine = run.start_engine(python or sys.executable, url)
+    engine = run.start_engine(python, url)
     storage = run.plan.storage
     tables = kind.physical_design if storage.format == "native" else IN_PLACE.format(storage.format.capitalize())
     design = {"physical_design": tables, "storage": storage, "dialect_rules": list(kind.dialect_rules)}
