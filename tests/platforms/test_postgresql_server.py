@@ -1,11 +1,13 @@
 """PostgreSQL by URL, on a server with a table of its own and a role that is no superuser."""
 
+import os
 import socket
 from contextlib import closing
 
 import psycopg
 import pytest
-from helpers import cli_json
+from helpers import BENCHGATE, cli_json
+from mcp import Client, StdioServerParameters
 
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.workload import Delete, Refresh
@@ -84,7 +86,8 @@ def test_a_run_by_connection_passes_and_leaves_the_database_as_it_was(server, ru
 
 
 @pytest.mark.slow
-def test_a_workload_is_checked_on_the_server_of_a_registered_platform(server, home, tmp_path):
+@pytest.mark.anyio
+async def test_a_workload_is_checked_on_the_server_of_a_registered_platform(server, home, tmp_path):
     (tmp_path / "w").mkdir()
     (tmp_path / "w/sales.csv").write_text("id,amount\n1,2.5\n2,4.0\n")
     (tmp_path / "w/total.sql").write_text("select sum(amount) from sales")
@@ -93,9 +96,14 @@ def test_a_workload_is_checked_on_the_server_of_a_registered_platform(server, ho
         only_there = "select * from public.orders"
         cli_json("platform", "add", "ours", "--from", "postgresql", "--connection", "shop", "--sql", only_there)
         [total] = cli_json("workload", "check", tmp_path / "w", "--platforms", "ours")["queries"]
+        cli_json("workload", "add", "sales", tmp_path / "w")
+        async with Client(StdioServerParameters(command=BENCHGATE, args=["mcp"], env=dict(os.environ))) as agent:
+            over_mcp = await agent.call_tool("check_workload", {"workload": "sales", "platforms": ["ours"]})
+        cli_json("workload", "remove", "sales")
     finally:
         cli_json("connection", "remove", "shop")
     assert total["confirmed_by"] == {"ours": "duckdb"}
+    assert over_mcp.structured_content["queries"] == [total]
     server.assert_as_it_was()
 
 
