@@ -9,6 +9,7 @@ on DuckDB's driver.
 
 import argparse
 import multiprocessing
+import os
 import runpy
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -31,6 +32,9 @@ bare = None
 def open_bare(platform, folder):
     global bare
     folder.mkdir(parents=True)
+    with folder.with_suffix(".log").open("wb") as log:  # or a server's messages would bury the figures
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
     bare = runpy.run_path(str(Path(__file__).parent / "bare" / f"{platform.replace('-', '_')}.py"))["Bare"](folder)
 
 
