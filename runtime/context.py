@@ -21,8 +21,8 @@ from ..platforms.engine import Setup
 from ..platforms.worker import Worker
 from . import connections
 from .buckets import reaching
-from .engine.hosting import python_for, setup_for
 from .evidence import AuditorQualified, PlatformChecked
+from .hosting import python_for, setup_for
 from .job import Job, Planned
 from .plans.auditors import Auditor
 from .plans.benchmark import Plan

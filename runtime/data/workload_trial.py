@@ -17,7 +17,7 @@ from ...platforms.auditors import AUDITORS, auditors_of
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...reference.custom.benchmark import Workload
-from ..engine.hosting import python_for, setup_for
+from ..hosting import python_for, setup_for
 from ..journal import log_file
 from ..plans.platform_choices import check_platform_choices, find_engine
 from ..plans.registered import check_files_exist, with_registered_source

@@ -2,8 +2,8 @@ from ...contracts.evidence import PlatformInfo, RegisteredInfo
 from ...runtime import connections
 from ...runtime.context import RunContext
 from ...runtime.engine.adapters import adapter_digest, overridden
-from ...runtime.engine.hosting import python_for
 from ...runtime.evidence import PlatformChecked, SystemChecked
+from ...runtime.hosting import python_for
 from ..stage import stage
 
 IN_PLACE = "{} tables, which each query reads where they lie; no indexes, and no copy in the engine."

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ...contracts.registered_platforms import Registration
-from ...contracts.system.memory import cores
-from ...platforms.engine import Engine, Setup
-from ..environments import python_with
+from ..contracts.registered_platforms import Registration
+from ..contracts.system.memory import cores
+from ..platforms.engine import Engine, Setup
+from .environments import python_with
 
 
 def python_for(
