@@ -52,13 +52,15 @@ def benchgate(home, *words):
 
 def benchgate_run(home, label, scale=1):
     seed = () if label == "new seed" else ("--seed", "1")
+    psutil.cpu_percent()  # the next call gives the share since this one
     seconds, printed = benchgate(home, "run", "--scale", str(scale), "--phases", "power", *seed, "--json")
+    heading = f"  {label}, {seconds:.1f} s, cores {psutil.cpu_percent():.0f}% busy:"
     result = json.loads(printed)
     assert result["status"] == "qualified", result["error"]
     stages = {name.replace("_", " "): stage["duration_ms"] / 1000 for name, stage in result["phases"].items()}
     stages["outside the stages"] = seconds - sum(stages.values())
     stages["of all that, in queries and refreshes"] = sum(sample["seconds"] for sample in result["samples"])
-    print(f"  {label}, {seconds:.1f} s:", ", ".join(f"{name} {s:.1f}" for name, s in stages.items() if s >= 0.05))
+    print(heading, ", ".join(f"{name} {s:.1f}" for name, s in stages.items() if s >= 0.05))
     return seconds
 
 
