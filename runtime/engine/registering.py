@@ -2,7 +2,6 @@
 
 import pkgutil
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from ...contracts.request import RunRequest, parse
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...reference.custom.settings import known_dialect
+from ..hosting import python_for
 from ..journal import log_file
 from ..plans.benchmark import check_platform_choices, find_engine
 
@@ -76,9 +76,8 @@ def try_on_engine(registration: Registration) -> str | None:
     """Returns the engine's version. None if trying would take a download or a server, which is left to a run."""
     if registration.version or registration.connection:
         return None
-    target, python = plugins.target(registration.base, registration), registration.python or sys.executable
-    if not registration.is_local_build:
-        pkgutil.resolve_name(target).check_installed()
+    target = plugins.target(registration.base, registration)
+    python = python_for(pkgutil.resolve_name(target), None, registration, None, lambda _: None)
     with TemporaryDirectory() as scratch:
         setup = Setup(Path(scratch), registration.settings, **registration.for_setup())
         with Worker(target, setup, log_file("benchgate"), START_SECONDS, python) as worker:
