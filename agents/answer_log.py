@@ -4,8 +4,8 @@ import hmac
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from ..contracts.system.home import folder
-from ..contracts.system.signed_json import hmac_signer
+from ..storage.home import folder
+from ..storage.signed_json import hmac_signer
 from .records import Attempt
 
 

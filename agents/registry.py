@@ -6,8 +6,8 @@ from typing import Literal, get_args
 
 from ..contracts.errors import invalid, unknown
 from ..contracts.sample import Record
-from ..contracts.system.files import write_atomically
-from ..contracts.system.home import folder
+from ..storage.files import write_atomically
+from ..storage.home import folder
 from .cases.options import CaseOptions
 from .request import BENCHMARKING, EXAMPLE, MATCH, NAME
 from .targets.spec import AgentSpec

@@ -24,7 +24,7 @@ from benchgate.gates.data import Dataset
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.machine_lock import machine_lock
+from benchgate.runtime.jobs.machine_lock import machine_lock
 
 bare = None
 

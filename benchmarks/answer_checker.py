@@ -6,8 +6,8 @@ import time
 import numpy as np
 import polars as pl
 
+from benchgate.contracts.answers import FLOAT, AnswerRules
 from benchgate.gates.answers import compare
-from benchgate.reference.answers import FLOAT, AnswerRules
 
 
 def processor_seconds(work, *arguments):

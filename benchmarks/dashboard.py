@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from many_runs import seconds, store_runs
 
-from benchgate.contracts.system.files import size_on_disk
+from benchgate.storage.files import size_on_disk
 
 
 def main():

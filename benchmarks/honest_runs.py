@@ -22,19 +22,19 @@ from unittest.mock import patch
 
 from benchgate.contracts import plugins
 from benchgate.contracts.errors import ExecutionError
-from benchgate.contracts.system.caches import refresh_folder
-from benchgate.contracts.system.hardware import cores
 from benchgate.gates.data import Dataset
 from benchgate.gates.load import load_tables
 from benchgate.gates.timings import CacheCheck
 from benchgate.gates.timings.deferred_work import check_refreshes
+from benchgate.machine.hardware import cores
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.distinct_parameters import without_repeats
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.engine.passes import run_passes
-from benchgate.runtime.machine_lock import machine_lock
+from benchgate.runtime.execution.passes import run_passes
+from benchgate.runtime.jobs.machine_lock import machine_lock
+from benchgate.storage.caches import refresh_folder
 
 # Each platform's part of the runs, and its queries in a run. The slower it is, the fewer.
 PLATFORMS = {

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import psutil
 
-from benchgate.contracts.system.files import size_on_disk
+from benchgate.storage.files import size_on_disk
 
 BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]
 KINDS = ("harness", "engine", "second engine", "all")

@@ -20,7 +20,7 @@ from benchgate.contracts.workload import Stream
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.engine.usage import UsageMeter
+from benchgate.runtime.execution.usage import UsageMeter
 
 TPCH = find_outline("tpch").load()
 

@@ -17,17 +17,17 @@ from time import perf_counter
 import duckdb
 import psutil
 
-from benchgate.contracts.system.caches import refresh_folder
-from benchgate.contracts.system.home import home
-from benchgate.contracts.system.memory import cores
 from benchgate.contracts.workload import Insert, Query, Stream
 from benchgate.deployments import server
 from benchgate.deployments.local import run_benchmark
+from benchgate.machine.memory import cores
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.launch import Launch
+from benchgate.storage.caches import refresh_folder
+from benchgate.storage.home import home
+from benchgate.tasks.launch import Launch
 
 TPCH = find_outline("tpch").load()
 SETTINGS = {"autoinstall_known_extensions": False, "enable_external_file_cache": False}

@@ -26,9 +26,9 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from benchgate.contracts.comparison_request import ComparisonRequest, RegressionRequest
-from benchgate.contracts.system.hardware import cores
+from benchgate.contracts.contests import ComparisonRequest, RegressionRequest
 from benchgate.gates.data import Dataset
+from benchgate.machine.hardware import cores
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
@@ -36,8 +36,8 @@ from benchgate.results.comparison.settling import ClosePairs
 from benchgate.results.regression.decision import SIDES, Findings
 from benchgate.results.rounds.parameters import RoundDrawer
 from benchgate.results.rounds.record import MOST_ROUNDS, NextRound
-from benchgate.runtime.engine.interleaving import take_turns, until_settled
-from benchgate.runtime.machine_lock import machine_lock
+from benchgate.runtime.execution.interleaving import take_turns, until_settled
+from benchgate.runtime.jobs.machine_lock import machine_lock
 
 TPCH = find_outline("tpch").load()
 EVERY_QUERY = NextRound(list(SIDES), list(TPCH.outline.queries))

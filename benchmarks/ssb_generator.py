@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchgate.contracts.system.files import size_on_disk
-from benchgate.contracts.system.hardware import cores
+from benchgate.machine.hardware import cores
+from benchgate.storage.files import size_on_disk
 
 GENERATE = """
 import pathlib, sys

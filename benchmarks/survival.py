@@ -20,10 +20,10 @@ from pathlib import Path
 
 import psutil
 
-from benchgate.contracts.system.caches import CACHES
 from benchgate.deployments import server
 from benchgate.results import store
 from benchgate.results.verification import verify
+from benchgate.storage.caches import CACHES
 
 RUN = [Path(sys.executable).with_name("benchgate"), "run", "--scale", "0.01", "--queries", "1,6,13", "--json"]
 

@@ -20,7 +20,7 @@ import psutil
 from memory import BENCHGATE, sample
 
 from benchgate.deployments import server
-from benchgate.reference.custom.example import write_example
+from benchgate.workloads.example import write_example
 
 EVENTS = """
 select n as id, (hash(n) % 12)::int + 1 as month, 'user ' || hash(n + 1) % 100000 as name,

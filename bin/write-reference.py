@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from benchgate.agents.request import AgentRequest
 from benchgate.contracts.check import CheckRequest
-from benchgate.contracts.comparison_request import ComparisonRequest, RegressionRequest, WatchRequest
+from benchgate.contracts.contests import ComparisonRequest, RegressionRequest, WatchRequest
 from benchgate.contracts.profile_request import ProfileRequest
 from benchgate.contracts.request import RunRequest
 from benchgate.contracts.resume_request import ResumeRequest

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .comparison_request import Budget
+from .contests import Budget
 from .request import (
     RELEASE,
     BenchmarkName,

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from .comparison_request import SharedWork
+from .contests import SharedWork
 from .request import (
     ConnectionName,
     DataConnection,

@@ -102,3 +102,8 @@ class Table:
     def sql_columns(self) -> str:
         """The column list of a standard CREATE TABLE."""
         return ", ".join(f"{c.sql_name} {c.sql_type}{'' if c.nullable else ' not null'}" for c in self.columns)
+
+
+def folded(name: str) -> str:
+    """A user's name for a table or a column, as benchgate spells it."""
+    return " ".join(name.split()).lower()

@@ -4,9 +4,9 @@ import asyncio
 
 from ..agents.targets.connect import hosted
 from ..agents.targets.spec import AgentSpec
-from ..results.agent.record import AgentResult
-from ..runtime.launch import Launch
+from ..results.agent_record import AgentResult
 from ..runtime.plans.agent import AgentPlan
+from ..tasks.launch import Launch
 from .local import run_flow
 
 

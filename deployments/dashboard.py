@@ -14,11 +14,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..contracts.errors import BenchgateError, invalid
-from ..contracts.system.files import locked, stored_secret, write_atomically
-from ..contracts.system.home import folder
-from ..results.dashboard import link
-from ..results.dashboard.build import build, check_folder, last_change
-from ..runtime.machine_lock import machine_lock
+from ..reports.dashboard import link
+from ..reports.dashboard.build import build, check_folder, last_change
+from ..runtime.jobs.machine_lock import machine_lock
+from ..storage.files import locked, stored_secret, write_atomically
+from ..storage.home import folder
 
 POLL_SECONDS = 2
 STOP_SECONDS = 3  # for a build under way; the next one completes it

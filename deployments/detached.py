@@ -9,20 +9,20 @@ from functools import partial
 
 from ..contracts.errors import BenchgateError, ExecutionError, ServerError
 from ..contracts.progress import Progress
-from ..contracts.system.home import folder, home
-from ..contracts.system.processes import start_detached
+from ..machine.processes import start_detached
 from ..results import store
-from ..runtime.evidence_log import EvidenceLog
-from ..runtime.home_check import check_home
-from ..runtime.journal import Journal, journals, log_file, store_killed_runs
-from ..runtime.launch import Launch
-from ..runtime.plans.base import JobPlan
+from ..runtime.jobs.evidence_log import EvidenceLog
+from ..runtime.jobs.home_check import check_home
+from ..runtime.jobs.journal import Journal, journals, log_file, store_killed_runs
+from ..runtime.jobs.plan import JobPlan
+from ..runtime.plans.answer_check import plan_check
 from ..runtime.plans.benchmark import make_plan
-from ..runtime.plans.check import plan_check
 from ..runtime.plans.comparison import plan_comparison
 from ..runtime.plans.profile import plan_profile
 from ..runtime.plans.regression import plan_regression
 from ..runtime.plans.resume import plan_resume
+from ..storage.home import folder, home
+from ..tasks.launch import Launch
 from .local import resume_run, run_benchmark, run_check, run_comparison, run_profile, run_regression
 
 MOST_AT_ONCE = 10

@@ -11,26 +11,26 @@ from ..contracts.errors import BenchgateError, ClientError
 from ..contracts.progress import Progress
 from ..contracts.request import RunRequest
 from ..results import store
-from ..results.benchmark.record import Result
 from ..results.bisect.record import BisectResult
 from ..results.check.record import CheckResult
-from ..results.comparison.record import ComparisonResult
+from ..results.comparison_record import ComparisonResult
 from ..results.profile.record import ProfileResult
-from ..results.regression.record import RegressionResult
+from ..results.record import Result
+from ..results.regression_record import RegressionResult
 from ..results.stored import Stored
 from ..runtime.failures import structured
-from ..runtime.head_start import HeadStart
-from ..runtime.home_check import check_home
-from ..runtime.journal import log_file
-from ..runtime.launch import Launch
-from ..runtime.plans.base import JobPlan
+from ..runtime.jobs.head_start import HeadStart
+from ..runtime.jobs.home_check import check_home
+from ..runtime.jobs.journal import log_file
+from ..runtime.jobs.plan import JobPlan
+from ..runtime.plans.answer_check import plan_check
 from ..runtime.plans.benchmark import Plan, make_plan
 from ..runtime.plans.bisect import plan_bisect
-from ..runtime.plans.check import plan_check
 from ..runtime.plans.comparison import plan_comparison
 from ..runtime.plans.profile import plan_profile
 from ..runtime.plans.regression import plan_regression
 from ..runtime.plans.resume import plan_resume
+from ..tasks.launch import Launch
 from . import server
 from .api import adjust_proxies, prefect_api
 
@@ -84,7 +84,7 @@ def run_flow(name: str, plan: JobPlan, launch: Launch, kind: type[Kind], single:
         launch.on_progress(Progress(stage="start", detail="Prefect"))
         with _head_start(single, launch), prefect_api(log_file(run_id)):
             from ..flows.settings import run_locally
-            from ..runtime.publish import settle
+            from ..runtime.jobs.publish import settle
 
             try:
                 module = import_module(f"benchgate.flows.{plan.flow}")

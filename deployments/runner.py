@@ -14,7 +14,7 @@ from prefect.runner import Runner
 from ..contracts.errors import ClientError
 from ..results import store
 from ..results.stored import Stored
-from ..runtime.publish import report_killed_runs
+from ..runtime.jobs.publish import report_killed_runs
 from .definitions import deployments, scheduled
 from .registration import register
 from .schedule import Suite

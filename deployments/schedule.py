@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
 
-from ..contracts.comparison_request import WatchRequest
+from ..contracts.contests import WatchRequest
 from ..contracts.errors import BenchgateError, invalid, unknown
 from ..contracts.request import RunRequest
-from ..contracts.system.toml_files import read_toml
 from ..runtime.plans.benchmark import make_plan
 from ..runtime.plans.comparison import plan_watch
+from ..storage.toml_files import read_toml
 
 MOST_SUITES, LONGEST_CRON = 100, 500
 OWN_KEYS = ("name", "cron", "timezone", "confirm")

@@ -6,11 +6,11 @@ from ..agents.answer_log import AnswerLog
 from ..agents.request import AgentRequest
 from ..contracts.errors import ExecutionError
 from ..runtime.context import Context
-from ..runtime.job import open_job
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import open_job
 from ..runtime.plans.agent import AgentPlan
 from ..tasks.agent import Reported, ask, qualify_evaluator, verify_cases, verify_data
 from ..tasks.check_request import check_request
+from ..tasks.launch import Launch
 from ..tasks.report import report
 from .settings import flow_settings
 

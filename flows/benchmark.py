@@ -4,11 +4,10 @@ from prefect import flow
 
 from ..contracts.evidence import VerifiedData
 from ..contracts.request import RunRequest
-from ..results.benchmark.record import Result
+from ..results.record import Result
 from ..runtime.context import RunContext
 from ..runtime.evidence import Qualified, Scored, VerifiedLoad
-from ..runtime.job import open_job
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import open_job
 from ..runtime.plans.benchmark import Plan, make_plan
 from ..tasks.audit import audit
 from ..tasks.benchmark.check_platform import check_platform
@@ -23,6 +22,7 @@ from ..tasks.benchmark.score import score
 from ..tasks.benchmark.verify_data import verify_data
 from ..tasks.benchmark.verify_load import verify_load
 from ..tasks.check_request import check_request, or_resumed
+from ..tasks.launch import Launch
 from ..tasks.report import report
 from .keep_going import leave_out, without_failing_queries
 from .settings import flow_settings

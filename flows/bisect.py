@@ -9,12 +9,12 @@ from ..results.bisect.judge import Breakage, Slowdown, right_in_both
 from ..results.bisect.record import BisectResult, Search, Trial
 from ..results.bisect.search import next_release
 from ..results.check.record import CheckResult
-from ..results.regression.record import RegressionResult
+from ..results.regression_record import RegressionResult
 from ..runtime.context import Context
-from ..runtime.job import Job, open_job
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import Job, open_job
 from ..runtime.plans.bisect import BisectPlan, plan_bisect
 from ..tasks.check_request import check_request, runnable
+from ..tasks.launch import Launch
 from ..tasks.list_releases import list_releases
 from ..tasks.report import report
 from . import check, regression

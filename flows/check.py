@@ -9,11 +9,11 @@ from ..contracts.errors import ExecutionError
 from ..results.check.record import CheckResult
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import VerifiedLoad
-from ..runtime.job import open_job
-from ..runtime.launch import Launch
-from ..runtime.plans.check import CheckPlan, plan_check
-from ..tasks.check import check_queries, reproduce
+from ..runtime.jobs.job import open_job
+from ..runtime.plans.answer_check import CheckPlan, plan_check
+from ..tasks.check_queries import check_queries, reproduce
 from ..tasks.check_request import check_request
+from ..tasks.launch import Launch
 from ..tasks.report import report
 from .benchmark import pass_gates
 from .settings import flow_settings

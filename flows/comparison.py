@@ -5,18 +5,18 @@ from typing import cast
 
 from prefect import flow
 
-from ..contracts.comparison_request import ComparisonRequest
+from ..contracts.contests import ComparisonRequest
 from ..contracts.errors import STOPPED, BenchgateError
-from ..results.benchmark.record import Result
-from ..results.comparison.record import ComparisonResult, FailedRun
+from ..results.comparison_record import ComparisonResult, FailedRun
+from ..results.record import Result
 from ..results.stored import Failure
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import BuildsChecked, CloseRuns, Qualified, RoundsStopped
-from ..runtime.job import Job, open_job
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import Job, open_job
 from ..runtime.plans.comparison import ComparisonPlan, plan_comparison
 from ..tasks.audit import audit_pairs
 from ..tasks.check_request import check_request, runnable
+from ..tasks.launch import Launch
 from ..tasks.regression.check_builds import check_builds
 from ..tasks.regression.check_pair_timings import check_pair_timings
 from ..tasks.regression.find_close_pairs import find_close_pairs

@@ -10,8 +10,8 @@ from typing import TypeVar
 from ..contracts.errors import BenchgateError
 from ..gates.query_failures import Failures, QueriesFailed
 from ..runtime.context import RunContext
-from ..runtime.engine.blame import queries_to_blame
-from ..runtime.engine.wrong_answers import keep_for_each
+from ..runtime.execution.blame import queries_to_blame
+from ..runtime.execution.wrong_answers import keep_for_each
 
 Outcome = TypeVar("Outcome")
 

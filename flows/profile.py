@@ -8,10 +8,10 @@ from ..contracts.profile_request import ProfileRequest
 from ..results.profile.record import ProfileResult
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import VerifiedLoad
-from ..runtime.job import open_job
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import open_job
 from ..runtime.plans.profile import ProfilePlan, plan_profile
 from ..tasks.check_request import check_request
+from ..tasks.launch import Launch
 from ..tasks.profile import profile_query
 from ..tasks.report import report
 from .benchmark import pass_gates

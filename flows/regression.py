@@ -4,17 +4,17 @@ from typing import cast
 
 from prefect import flow
 
-from ..contracts.comparison_request import RegressionRequest
+from ..contracts.contests import RegressionRequest
 from ..results.regression.decision import SIDES
-from ..results.regression.record import RegressionResult
+from ..results.regression_record import RegressionResult
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import Qualified
-from ..runtime.job import open_job
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import open_job
+from ..runtime.jobs.publish import raise_alarm
 from ..runtime.plans.regression import RegressionPlan, plan_regression
-from ..runtime.publish import raise_alarm
 from ..tasks.audit import audit_pairs
 from ..tasks.check_request import check_request, runnable
+from ..tasks.launch import Launch
 from ..tasks.regression.check_builds import check_builds
 from ..tasks.regression.check_pair_timings import check_pair_timings
 from ..tasks.regression.confirm import confirm

@@ -3,10 +3,10 @@
 from prefect import flow
 
 from ..contracts.resume_request import ResumeRequest
-from ..results.benchmark.record import Result
-from ..runtime.launch import Launch
+from ..results.record import Result
 from ..runtime.plans.resume import plan_resume
 from ..tasks.check_request import check_request, or_resumed
+from ..tasks.launch import Launch
 from .benchmark import run_plan
 from .settings import flow_settings
 

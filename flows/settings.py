@@ -6,10 +6,10 @@ from typing import Any
 from prefect import Flow, flow
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from ..runtime.job import Outcome, Planned
-from ..runtime.launch import Launch
+from ..runtime.jobs.job import Outcome, Planned
 from ..tasks.benchmark.parts import MOST_PARTS_AT_ONCE
 from ..tasks.check_request import check_request
+from ..tasks.launch import Launch
 
 
 def flow_settings() -> dict[str, Any]:

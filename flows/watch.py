@@ -5,15 +5,15 @@ from uuid import UUID
 from prefect import flow
 from prefect.runtime import flow_run
 
-from ..contracts.comparison_request import WatchRequest
-from ..results.benchmark.record import Result
-from ..runtime.flow_run_labels import begin_attempt, show_outcome
-from ..runtime.launch import Launch
-from ..runtime.monitor import showing
+from ..contracts.contests import WatchRequest
+from ..results.record import Result
+from ..runtime.jobs.flow_run_labels import begin_attempt, show_outcome
+from ..runtime.jobs.monitor import showing
+from ..runtime.jobs.publish import raise_alarm
 from ..runtime.plans.comparison import plan_watch
 from ..runtime.plans.regression import plan_regression
-from ..runtime.publish import raise_alarm
 from ..tasks.check_request import check_request, plan_request, runnable
+from ..tasks.launch import Launch
 from ..tasks.regression.suspects import find_suspect, note_verdict
 from .benchmark import benchmark
 from .regression import time_both_sides

@@ -15,14 +15,14 @@ from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from ..contracts.evidence import VerifiedData
-from ..contracts.system.caches import ready_work_folder
-from ..contracts.system.files import sha256, sha256_of_values
-from ..contracts.system.installation import benchgate_build, releases
-from ..contracts.system.ownership import remove
-from ..contracts.system.signed_json import hmac_signer
 from ..contracts.workload import Query, Refresh
+from ..machine.installation import benchgate_build, releases
 from ..platforms import auditors
 from ..platforms.engine import Engine
+from ..storage.caches import ready_work_folder
+from ..storage.files import sha256, sha256_of_values
+from ..storage.ownership import remove
+from ..storage.signed_json import hmac_signer
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ..contracts.answers import AnswerRules
 from ..contracts.check import Attempt, QueryStatus
 from ..contracts.errors import STOPPED, BenchgateError
 from ..contracts.workload import Query
-from ..reference.answers import AnswerRules
 from ..reference.benchmark import QuerySet, derived_seed
 from .empty_answers import proves_nothing
 from .second_engine import SecondEngine

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
+from ..contracts.answers import AnswerRules
 from ..contracts.errors import ExecutionError
 from ..contracts.workload import Query
-from ..reference.answers import AnswerRules
 from ..reference.benchmark import QuerySet
 from .audit import TimedTest
 from .second_engine import wrong_answer

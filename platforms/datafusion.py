@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from ..contracts.storage import Address, StoredTable
-from ..contracts.system.object_store import as_uri, key
 from ..contracts.tables import Column, Table
 from ..contracts.workload import Delete, Query, Staged
+from ..storage.object_store import as_uri, key
 from .engine import COUNT, IN_MEMORY, SIZE, SWITCH, Engine, EngineInfo, Session, Setup, size_in_bytes
 from .in_place import select_list
 from .profile import EngineProfile, Operator, seconds_after

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from ..contracts.errors import PlatformError
+from ..contracts.installing import install_command
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
-from ..contracts.system.installing import install_command
 from ..contracts.tables import Kind, Table
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
 from .limits import Limit

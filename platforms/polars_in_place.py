@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from ..contracts.storage import Address, ObjectStore, StoredTable
-from ..contracts.system.object_store import as_uri, iceberg_properties, is_remote, storage_options
 from ..contracts.tables import Column, Table, sql_name
+from ..storage.object_store import as_uri, iceberg_properties, is_remote, storage_options
 
 if TYPE_CHECKING:
     import polars as pl

@@ -16,13 +16,13 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from ..contracts.answers import AnswerRules
 from ..contracts.sample import Sample
 from ..contracts.storage import StoredTable, TableFormat
-from ..contracts.system.caches import data_folder
 from ..contracts.tables import Table
 from ..contracts.workload import Pass, Query, Stream
 from ..platforms.engine import Engine
-from .answers import AnswerRules
+from ..storage.caches import data_folder
 from .outline import Outline
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The fresh form of a query in Polars expressions. It runs in the worker; gates/timings/fresh_form.py names it."""
+"""The fresh form of a query in Polars expressions. It runs in the worker; sql/fresh_form.py names it."""
 
 import pkgutil
 from collections.abc import Mapping

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # a worker imports this module with a benchmark's dataframe c
     from ..contracts.evidence import VerifiedData, WorkloadInfo
 
 LISTED_SCALES = (1, 10, 30, 100, 300, 1000, 3000, 10000)
-READ_FOLDER = f"{__package__}.custom.folder:read_folder"  # named like a plugin, since it builds on this module
+READ_FOLDER = "benchgate.workloads.folder:read_folder"  # named like a plugin, since it builds on this module
 
 
 class Kit(ABC):

@@ -5,9 +5,9 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 from ..contracts.errors import ExecutionError, PlatformError
-from ..contracts.system.child_process import run_child
-from ..contracts.system.files import sha256
-from ..contracts.system.installing import install_command
+from ..contracts.installing import install_command
+from ..machine.child_process import run_child
+from ..storage.files import sha256
 
 VERSION = "4.0.0"
 

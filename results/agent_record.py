@@ -1,3 +1,155 @@
-"""Kept for programs that import these types from here."""
+"""The result of an agent benchmark: one immutable JSON document."""
 
-from .agent.record import *  # noqa: F403
+import json
+from typing import Literal
+
+from pydantic import Field
+
+from ..agents.records import Attempt, Case, MatchName
+from ..contracts.evidence import System
+from ..contracts.sample import Record
+from .stored import Identity, Stage, Stored
+
+
+class AgentRunInfo(Identity):
+    label: str | None
+    repeats: int = Field(description="Runs of every case. Only these count in the score.")
+    max_repeats: int = Field(description="Runs of a case whose outcome varied.")
+    concurrency: int
+    timeout: float
+    min_accuracy: float | None
+    answers_from: str | None = Field(default=None, description="The run that this one resumed, or graded again.")
+
+
+class Party(Record):
+    """Describes the agent, or the evaluator that grades it."""
+
+    kind: Literal["function", "command", "http", "model", "match", "scorer", "artifacts"]
+    name: str
+    target: str | None = Field(default=None, description="Without a URL's path, or a command's options.")
+    instructions: str | None = None
+    match: MatchName | None = Field(default=None, description="Null in method version 1, which had only one.")
+    faithfulness: bool = Field(default=False, description="Whether the judge also checked each answer's context.")
+
+
+class Suite(Record):
+    name: str
+    total: int = Field(description="Cases that it has, of which the run may have chosen some.")
+
+
+class Interval(Record):
+    low: float
+    high: float
+
+
+class CaseScore(Record):
+    id: str
+    passed: int = Field(description="In the repeats that every case has.")
+    scored: int
+    extra_passed: int
+    extra_scored: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.passed / self.scored if self.scored else None
+
+
+class Tools(Record):
+    calls: dict[str, int]
+    ruled: int = Field(description="Answers to cases that require or forbid tools.")
+    checked: int = Field(description="Those for which the agent reported its calls.")
+    obeyed: int
+
+
+class Grounding(Record):
+    answers: int = Field(description="Answers that came with retrieved context.")
+    recall: float = Field(description="The share of them whose context holds an expected answer.")
+    support: float | None = Field(description="Mean share of an answer's own words that its context has too.")
+    unsupported_passes: int = Field(description="Answers that passed although their context holds no expected answer.")
+
+
+class Faithfulness(Record):
+    judged: int = Field(description="Answers that had a context, and on which the judge gave a verdict.")
+    supported: int
+    unjudged: int = Field(description="Answers that had no context, or on which the judge failed.")
+    share: float | None = Field(description="Of the judged, those whose every claim the context supports.")
+
+
+class Percentiles(Record):
+    mean: float
+    p50: float
+    p95: float
+    p99: float
+    max: float
+
+
+class Total(Record):
+    total: float
+    answers: int = Field(description="Those that reported the figure, extra runs included.")
+
+
+class AgentSummary(Record):
+    """A rejected run has no figures."""
+
+    accuracy: float | None = Field(default=None, description="Mean over cases of the share of repeats that passed.")
+    interval: Interval | None = Field(default=None, description="95% Wilson interval, with the cases as its sample.")
+    unscored_range: Interval | None = Field(default=None, description="If every unscored answer were wrong, or right.")
+    threshold_met: bool | None = None
+    pass_hat_k: dict[str, float] = Field(default={}, description="By k: the chance that k runs of a case all pass.")
+    passed: int = 0
+    failed: int = 0
+    unscored: int = 0
+    extra: int = 0
+    failures: dict[str, int] = {}
+    unstable: list[str] = []
+    tools: Tools | None = None
+    grounding: Grounding | None = None
+    faithfulness: Faithfulness | None = None
+    steps: Percentiles | None = None
+    latency_ms: Percentiles | None = None
+    input_tokens: Total | None = None
+    output_tokens: Total | None = None
+    cost_usd: Total | None = None
+    per_case: list[CaseScore] = []
+
+    @property
+    def answers(self) -> int:
+        """Without the extra runs."""
+        return self.passed + self.failed + self.unscored
+
+
+class AgentResult(Stored):
+    kind: Literal["agent"] = "agent"  # pyright: ignore[reportIncompatibleVariableOverride]
+    trial_reasons: list[str]
+    run: AgentRunInfo  # pyright: ignore[reportIncompatibleVariableOverride]
+    agent: Party
+    evaluator: Party
+    suite: Suite
+    system: System
+    summary: AgentSummary
+    phases: dict[str, Stage]
+    cases: list[Case]
+    attempts: list[Attempt]
+
+    @property
+    def title(self) -> str:
+        return f"{self.agent.name} on {self.suite.name}" + (f" ({self.run.label})" if self.run.label else "")
+
+    @property
+    def finding(self) -> str:
+        text = f"accuracy {self.summary.accuracy or 0:.1%}"
+        if between := self.summary.unscored_range:
+            text += f" ({between.low:.1%} to {between.high:.1%} with the {self.summary.unscored:,} unscored)"
+        return text + (", below the minimum" if self.is_negative else "")
+
+    @property
+    def is_negative(self) -> bool:
+        return self.summary.threshold_met is False
+
+    @property
+    def has_figures(self) -> bool:
+        return self.summary.model_dump() != AgentSummary().model_dump()
+
+
+if __name__ == "__main__":
+    print(json.dumps(AgentResult.model_json_schema(mode="serialization"), indent=1))

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from ..contracts.errors import ClientError
-from ..contracts.system.home import folder
-from ..contracts.system.signed_json import read_signed, write_signed
+from ..storage.home import folder
+from ..storage.signed_json import read_signed, write_signed
 from . import store
 from .plan_texts import are_withheld, withheld_plans
 from .stored import Stored

@@ -1,3 +1,124 @@
-"""Kept for programs that import these types from here."""
+"""The result of a regression check: both sides' evidence, every pair, and the decision."""
 
-from .regression.record import *  # noqa: F403
+from math import log
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ..contracts.evidence import PlatformInfo, System
+from ..contracts.sample import Record
+from .benchmark.confirmation import Unconfirmed
+from .profile.operators import ProfilePair
+from .record import BenchmarkInfo, RunInfo
+from .stored import Stage, Stored
+
+Step = Literal["screen", "confirm"]
+Finding = Literal["slower", "inconclusive", "faster", "no change"]
+
+
+class Pair(Record):
+    """One query with the same parameters on both sides, back to back."""
+
+    step: Step
+    round: int
+    query: str
+    parameters: list[str]
+    first: Literal["baseline", "candidate"]
+    baseline_seconds: float = Field(gt=0)
+    candidate_seconds: float = Field(gt=0)
+
+    @property
+    def log_ratio(self) -> float:
+        return log(self.candidate_seconds / self.baseline_seconds)
+
+
+class Estimate(Record):
+    ratio: float = Field(description="The candidate's time over the baseline's.")
+    low: float
+    high: float
+
+
+class QueryFinding(Estimate):
+    """From all its pairs. In method version 1, a suspect's figures come from its confirming pairs alone."""
+
+    query: str
+    baseline_ms: float
+    candidate_ms: float
+    verdict: Finding | None = Field(description="Null unless it was a suspect.")
+    p_value: float | None
+
+
+class SuiteFinding(Estimate):
+    verdict: Finding
+    p_value: float
+
+
+class Decision(Record):
+    verdict: Finding
+    suite: SuiteFinding
+    queries: list[QueryFinding]
+    unconfirmed: Unconfirmed = Field(
+        default={},
+        description="Queries that cannot clear the candidate. The suite is of the others, if any.",
+    )
+
+    def confirmed(self, *verdicts: str) -> list[QueryFinding]:
+        return [each for each in self.queries if each.verdict in verdicts]
+
+    def says_nothing(self, query: str) -> bool:
+        """Whether the query is inconclusive for its answers, whatever its times."""
+        return query in self.unconfirmed and all(each.query != query for each in self.confirmed("slower"))
+
+
+class Side(Record):
+    platform: PlatformInfo
+    phases: dict[str, Stage]
+    deviations: list[str] = []
+
+
+class RegressionResult(Stored):
+    kind: Literal["regression"] = "regression"  # pyright: ignore[reportIncompatibleVariableOverride]
+    run: RunInfo = Field(description="Its iterations are the first rounds.")  # pyright: ignore
+    trial_reasons: list[str]
+    request: dict[str, Any]
+    benchmark: BenchmarkInfo
+    system: System
+    baseline: Side
+    candidate: Side
+    same_sides: bool = Field(default=False, description="Both ran one build with the same settings.")
+    phases: dict[str, Stage]
+    summary: Decision | None
+    pairs: list[Pair]
+    plans: dict[str, dict[str, str]] = Field(description="For each confirmed query, both sides' plans.")
+    profiles: dict[str, ProfilePair] = Field(default={}, description="Likewise their profiles, taken off the clock.")
+
+    @property
+    def title(self) -> str:
+        sides = " against ".join(getattr(self, s).platform.as_run(self.request[s]) for s in ("candidate", "baseline"))
+        return f"{self.benchmark.work}: {sides}"
+
+    @property
+    def finding(self) -> str:
+        return self.summary.verdict if self.summary else ""
+
+    @property
+    def unconfirmed(self) -> Unconfirmed:
+        return self.summary.unconfirmed if self.summary else {}
+
+    @property
+    def may_be_cached(self) -> bool:
+        """Whether it clears the candidate on times that the check against result caches could not vouch for."""
+        failed = {each.name for each in self.verdicts if not each.passed}
+        return self.finding in ("faster", "no change") and "repetition and variance" in failed
+
+    @property
+    def deviations(self) -> dict[str, list[str]]:
+        return {"baseline": self.baseline.deviations, "candidate": self.candidate.deviations}
+
+    @property
+    def is_negative(self) -> bool:
+        return self.finding == "slower"
+
+    @property
+    def has_figures(self) -> bool:
+        return bool(self.pairs or self.summary)

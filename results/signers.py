@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..contracts.errors import invalid, unknown
 from ..contracts.sample import Record
-from ..contracts.system.files import damaged_key, write_atomically
-from ..contracts.system.home import folder, home
+from ..storage.files import damaged_key, write_atomically
+from ..storage.home import folder, home
 from .signing import KEY_PATTERN, own_key
 
 OURSELVES = "this installation"

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field
 
 from ..contracts.sample import Record
-from ..contracts.system.files import stored_secret
-from ..contracts.system.home import folder
+from ..storage.files import stored_secret
+from ..storage.home import folder
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from ..contracts.errors import Category, ClientError
 from ..contracts.sample import Record
+from ..reports.page import Page
 from . import kinds
-from .page import Page
 from .signing import Signature, sign
 from .verdicts import Verdict, check
 from .withheld import SINCE_METHOD_VERSION, withheld

@@ -6,7 +6,6 @@ from ..contracts import plugins
 from ..contracts.bucket_url import parse_bucket
 from ..contracts.errors import ClientError, invalid, unknown
 from ..contracts.storage import Bucket
-from .plans.benchmark import find_engine
 
 PREFIX = "benchgate-connection-"
 LONGEST_URL = 4000
@@ -15,7 +14,7 @@ ANY_SCHEME = "*"  # in `Engine.schemes`: its driver reads the URL
 
 
 def platforms_by_scheme() -> dict[str, str]:
-    schemes, _ = plugins.working("platform", lambda name: tuple(find_engine(name).schemes))
+    schemes, _ = plugins.working("platform", lambda name: tuple(plugins.load("platform", name).schemes))
     return {scheme: name for name in schemes for scheme in schemes[name]}
 
 
@@ -82,7 +81,7 @@ def url_of(name: str) -> str:
 
 def url_for(name: str, platform: str) -> str:
     """Refuses a connection that is for another platform."""
-    url, schemes = url_of(name), find_engine(platform).schemes
+    url, schemes = url_of(name), plugins.load("platform", platform).schemes
     if _scheme(url) not in schemes and (ANY_SCHEME not in schemes or _scheme(url) in OPTIONS_BY_SCHEME):
         raise _wrong_kind(name, url, platform)
     return url

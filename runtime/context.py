@@ -12,22 +12,22 @@ from ..contracts import plugins
 from ..contracts.errors import BenchgateError
 from ..contracts.evidence import VerifiedData
 from ..contracts.storage import Bucket
-from ..contracts.system.caches import work_folder
-from ..contracts.system.signed_json import private_digest
 from ..contracts.workload import Query
 from ..gates.answer_cache import AnswerCache
 from ..gates.auditor import fill_platform
 from ..gates.second_engine import SecondEngine
 from ..platforms.engine import Setup
 from ..platforms.worker import Worker
+from ..storage.caches import work_folder
+from ..storage.signed_json import private_digest
 from . import connections
-from .buckets import reaching
 from .evidence import AuditorQualified, PlatformChecked
 from .hosting import python_for, setup_for
-from .job import Job, Planned
+from .jobs.buckets import reaching
+from .jobs.job import Job, Planned
+from .plans.answer_check import CheckPlan
 from .plans.auditors import Auditor
 from .plans.benchmark import Plan
-from .plans.check import CheckPlan
 from .plans.comparison import ComparisonPlan
 from .plans.regression import RegressionPlan
 

@@ -6,10 +6,10 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 
 from ..contracts.errors import PlatformError
-from ..contracts.system.caches import environment_folder
-from ..contracts.system.child_process import run_child
-from ..contracts.system.ownership import draft_folder, remove, vacant
+from ..machine.child_process import run_child
 from ..platforms.engine import Engine
+from ..storage.caches import environment_folder
+from ..storage.ownership import draft_folder, remove, vacant
 
 
 def python_with(engine: type[Engine], release: str, report: Callable[[str], None]) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..contracts.errors import BenchgateError, ExecutionError, ServerError, cancelled
-from ..contracts.system.home import home, unusable
+from ..storage.home import home, unusable
 
 REFUSALS = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ESTALE, errno.ENOTSUP, errno.ENOTDIR, errno.EISDIR, errno.EIO)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..contracts.registered_platforms import Registration
-from ..contracts.system.memory import cores
+from ..machine.memory import cores
 from ..platforms.engine import Engine, Setup
 from .environments import python_with
 

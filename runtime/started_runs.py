@@ -6,9 +6,9 @@ from pathlib import Path
 from ..agents.records import Reply, RunSeen
 from ..contracts.errors import BenchgateError
 from ..results import store
-from ..results.benchmark.record import Result
+from ..results.record import Result
 from ..results.verification import verify
-from .journal import Journal, journals
+from .jobs.journal import Journal, journals
 
 
 def watch_runs() -> Callable[[Reply | None], list[RunSeen]]:

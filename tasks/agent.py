@@ -19,7 +19,7 @@ from ..contracts.errors import PlatformError
 from ..contracts.sample import Record
 from ..runtime.context import Context
 from ..runtime.data.sql_database import SqlDatabase, load_database
-from ..runtime.job import POLL_SECONDS, Outcome
+from ..runtime.jobs.job import POLL_SECONDS, Outcome
 from ..runtime.plans.agent import AgentPlan
 from ..runtime.started_runs import watch_runs
 from .stage import stage

@@ -1,9 +1,9 @@
-from ..contracts.system.caches import answer_folder
 from ..gates.answer_cache import AnswerCache
 from ..gates.audit import audit_tests
 from ..gates.sides import check_sides_agree
 from ..runtime.context import Context, RunContext, TurnsPlan
 from ..runtime.evidence import Audited, FurtherTimings, MeasuredChecked
+from ..storage.caches import answer_folder
 from .stage import stage
 
 

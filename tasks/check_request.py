@@ -10,13 +10,13 @@ from prefect.runtime import flow_run
 
 from ..contracts.errors import BenchgateError
 from ..results.stored import Failure
-from ..runtime.monitor import refuse_pauses
-from ..runtime.plans.base import JobPlan
+from ..runtime.jobs.monitor import refuse_pauses
+from ..runtime.jobs.plan import JobPlan
+from ..runtime.jobs.publish import publish_refusal
 from ..runtime.plans.benchmark import Plan
 from ..runtime.plans.resume import plan_retry
-from ..runtime.publish import publish_refusal
-from ..runtime.retries import refuse_retry, refuse_retry_if_finished
-from ..runtime.saved_fields import with_saved_fields
+from .retries import refuse_retry, refuse_retry_if_finished
+from .saved_fields import with_saved_fields
 from .stage import ONCE
 
 Planned = TypeVar("Planned")

@@ -1,6 +1,6 @@
 from prefect import task
 
-from ..runtime.engine.release_list import releases_between
+from ..runtime.execution.release_list import releases_between
 from ..runtime.plans.bisect import BisectPlan
 from .stage import ONCE
 

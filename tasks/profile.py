@@ -1,6 +1,6 @@
 from ..runtime.context import Context
-from ..runtime.engine.profiles import take_profile
 from ..runtime.evidence import Profiled, VerifiedLoad
+from ..runtime.execution.profiles import take_profile
 from ..runtime.plans.profile import ProfilePlan
 from .stage import stage
 

@@ -16,9 +16,9 @@ from ..gates.data.objects import unchanged
 from ..gates.second_engine import WrongAnswer
 from ..results.stored import Stage
 from ..runtime.context import Context, RunContext
-from ..runtime.engine.wrong_answers import keep_sql_and_plans
 from ..runtime.evidence import Loaded
-from ..runtime.evidence_log import EvidenceLog
+from ..runtime.execution.wrong_answers import keep_sql_and_plans
+from ..runtime.jobs.evidence_log import EvidenceLog
 
 # Spelt out so that no Prefect setting can replay or repeat a gate.
 ONCE: dict[str, Any] = {"cache_policy": NO_CACHE, "persist_result": False, "retries": 0}

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from tempfile import TemporaryFile
 
 from benchgate.contracts.errors import cancelled
-from benchgate.runtime.launch import Launch
+from benchgate.tasks.launch import Launch
 
 
 @contextmanager
@@ -45,7 +45,7 @@ def stopping_in(stage, error=cancelled):
 
 def main():
     from benchgate.interfaces import cli
-    from benchgate.runtime.job import Job
+    from benchgate.runtime.jobs.job import Job
 
     stage, show = sys.argv.pop(1), Job.show
 

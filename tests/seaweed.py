@@ -12,7 +12,7 @@ from helpers import eventually, program
 
 from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system.object_store import write_text
+from benchgate.storage.object_store import write_text
 
 BUCKET, ACCESS_KEY, SECRET_KEY = "lake", "AKIAFORTESTS7Q2", "wJalr/K7MDENG+bPxRfiSECRET"
 SERVICES = ("master", "volume", "filer", "s3")

@@ -14,7 +14,7 @@ from benchgate.reference.outline import find_outline
 from benchgate.results import method, store
 from benchgate.results.benchmark.derive import finished, rejected
 from benchgate.results.benchmark.facts import Facts
-from benchgate.results.benchmark.record import Result
+from benchgate.results.record import Result
 from benchgate.results.regression.derive import RegressionFacts
 from benchgate.results.stored import Stage
 

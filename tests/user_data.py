@@ -5,8 +5,8 @@ import pytest
 
 from benchgate.contracts.errors import ClientError
 from benchgate.gates.data import Dataset
-from benchgate.reference.custom.data import FolderSource, TableOptions, read_data
 from benchgate.reference.outline import find_outline
+from benchgate.workloads.data import FolderSource, TableOptions, read_data
 
 
 def write(folder, files):

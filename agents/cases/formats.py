@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...contracts.system.text import COPY_TEXT, decoded
+from ...storage.text import COPY_TEXT, decoded
 from .fields import columns_of, is_own_layout, lacking, lacks, plain, refusal
 from .options import CaseOptions
 

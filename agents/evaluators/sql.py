@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...contracts.answers import AnswerRules, Inexact, to_six_places
 from ...contracts.errors import ClientError
 from ...contracts.tables import Table
-from ...reference.answers import AnswerRules, Inexact, to_six_places
 from ..records import PASSED, AgentFailed, Case, Grade, RunSeen
 from ..targets.connect import Hosted, hosted
 from ..targets.spec import AgentSpec
@@ -81,9 +81,9 @@ class SqlMatch:
     async def _mismatch(self, found: "pa.Table", reference: str) -> str:
         import pyarrow as pa
 
-        from ...reference.custom.sql.resolution import resolve
-        from ...reference.custom.sql.rules import answer_rules, with_sort_keys
-        from ...reference.custom.sql.translation import written_out
+        from ...sql.resolution import resolve
+        from ...sql.rules import answer_rules, with_sort_keys
+        from ...sql.translation import written_out
 
         statement = resolve("It", reference, "duckdb", self.tables)
         rules, keyed = answer_rules(statement), with_sort_keys(statement.resolved).copy()

@@ -10,10 +10,10 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from ...contracts.errors import PlatformError, invalid
+from ...contracts.installing import install_command
 from ...contracts.redaction import secrets_in
 from ...contracts.sample import Record
-from ...contracts.system.home import home
-from ...contracts.system.installing import install_command
+from ...storage.home import home
 
 OWN_TOOLS = "benchgate"
 AGENT_TOKEN = "BENCHGATE_AGENT_TOKEN"

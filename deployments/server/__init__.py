@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...contracts.errors import BenchgateError, ServerError
-from ...contracts.system.files import is_locked, locked, stored_secret
-from ...contracts.system.home import check_writable, folder, home, unusable
-from ...contracts.system.ownership import claim, usable
-from ...contracts.system.processes import environment_without_prefect, start_detached
+from ...machine.processes import environment_without_prefect, start_detached
+from ...storage.files import is_locked, locked, stored_secret
+from ...storage.home import check_writable, folder, home, unusable
+from ...storage.ownership import claim, usable
 
 START_SECONDS = 180
 STOP_SECONDS = 15

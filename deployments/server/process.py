@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...contracts.system.files import locked, write_atomically
+from ...storage.files import locked, write_atomically
 from . import credentials, machine_id, server_file
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def _wait_until_idle(server: "uvicorn.Server", users: Path, address: Path) -> No
 
 
 def _report_killed_runs() -> None:
-    from ...runtime.publish import report_killed_runs
+    from ...runtime.jobs.publish import report_killed_runs
 
     try:
         report_killed_runs()

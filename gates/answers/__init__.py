@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from ...reference.answers import AnswerRules
+from ...contracts.answers import AnswerRules
 from ...reference.lean_pandera import pandera
 from ...reference.schema import first_violation, holds
 from .columns import Compared, compared

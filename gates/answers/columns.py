@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from ...reference.answers import AnswerRules, Inexact, Tolerance, nine_digits_alike
+from ...contracts.answers import AnswerRules, Inexact, Tolerance, nine_digits_alike
 from .values import as_instants, parsed, places_written, scale_of
 
 LEAST_PLACES = 2  # SQL leaves a quotient's places to the engine, and the TPC asks for two

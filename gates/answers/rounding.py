@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 import pyarrow as pa
 
-from ...reference.answers import AnswerRules, Inexact
+from ...contracts.answers import AnswerRules, Inexact
 from . import compare
 from .values import as_series
 

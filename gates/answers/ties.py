@@ -5,7 +5,7 @@ from itertools import islice, product
 
 import polars as pl
 
-from ...reference.answers import AnswerRules
+from ...contracts.answers import AnswerRules
 from .columns import Compared
 
 MOST_ORDERS = 16

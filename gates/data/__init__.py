@@ -15,10 +15,10 @@ from ...contracts.errors import ExecutionError
 from ...contracts.evidence import Generated, TableEvidence, VerifiedData
 from ...contracts.progress import Report
 from ...contracts.storage import Bucket
-from ...contracts.system.files import sha256_of_values
-from ...contracts.system.ownership import DATA_FILE, claim, remove, usable, vacant
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
+from ...storage.files import sha256_of_values
+from ...storage.ownership import DATA_FILE, claim, remove, usable, vacant
 from .bucket_manifest import BucketManifest
 from .manifest import Manifest
 from .parts import Site, Workers, generate_part, hash_part, inspect_part

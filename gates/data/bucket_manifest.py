@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...contracts.storage import Bucket, Snapshot
-from ...contracts.system import object_store
-from ...contracts.system.signed_json import signer_name
+from ...storage import object_store
+from ...storage.signed_json import signer_name
 from .objects import snapshot
 from .places import key_of
 

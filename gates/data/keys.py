@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from ...contracts.system.scratch_duckdb import scratch_duckdb
 from ...contracts.tables import Table, sql_name
 from ...platforms.duckdb import read_parquet
+from ...storage.scratch_duckdb import scratch_duckdb
 
 
 def broken_key(tables: Sequence[Table], files: Mapping[str, Sequence[Path]], scratch: Path) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...contracts.system.signed_json import read_signed, write_signed
+from ...storage.signed_json import read_signed, write_signed
 from .bucket_manifest import BucketManifest
 from .parts import PartFile
 from .pinned_files import Inspection

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ...contracts.errors import STOPPED, BenchgateError, ExecutionError
 from ...contracts.storage import Bucket, Snapshot
-from ...contracts.system.object_store import remove_object, versions
+from ...storage.object_store import remove_object, versions
 
 NAMED = 3
 

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from ...contracts.progress import Report
-from ...contracts.system.files import sha256_of_each
-from ...contracts.system.hardware import cores
+from ...machine.hardware import cores
 from ...reference.benchmark import DataSource
+from ...storage.files import sha256_of_each
 from .pinned_files import Inspection, pinned_files
 from .places import Destination, FolderPlace, Place, table_of
 

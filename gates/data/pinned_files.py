@@ -1,6 +1,6 @@
 """Files that the full data gate has passed before they were shipped as digests. A file that matches is not read again.
 
-`python -m benchgate.runtime.data.ground_truth` writes them, for generators whose output is the same byte for byte.
+interfaces/operations/ground_truth.py writes them, for generators whose output is the same byte for byte.
 """
 
 import json

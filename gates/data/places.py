@@ -8,9 +8,9 @@ from typing import Protocol
 from urllib.parse import unquote
 
 from ...contracts.storage import Bucket
-from ...contracts.system import object_store
-from ...contracts.system.files import sha256
-from ...contracts.system.ownership import MARKER
+from ...storage import object_store
+from ...storage.files import sha256
+from ...storage.ownership import MARKER
 
 
 class Destination(Protocol):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...contracts.errors import ClientError, invalid
-from ...contracts.system.hive_partitions import partition_of
-from ...contracts.system.table_logs import live_files, table_format
 from ...contracts.tables import Table
+from ...storage.hive_partitions import partition_of
+from ...storage.table_logs import live_files, table_format
 
 COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bz2", "lz4": "lz4"}
 UNREAD_ARCHIVES = ("zip", "tar", "tgz", "xz", "7z")

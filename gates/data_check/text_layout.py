@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ...contracts.system.text import decoded
 from ...contracts.tables import Table
+from ...storage.text import decoded
 
 SEPARATORS = "|,\t;\x01"  # the last is Hive's
 SAMPLE_BYTES = 65_536

@@ -11,11 +11,11 @@ from ...contracts.errors import BenchgateError
 from ...contracts.evidence import InPlace, TableEvidence, VerifiedData
 from ...contracts.progress import Report
 from ...contracts.storage import Bucket, ObjectStore, Snapshot, StoredTable, TableFormat
-from ...contracts.system import object_store
-from ...contracts.system.caches import ready_work_folder
-from ...contracts.system.signed_json import signed_text, signer_name, verified_entry
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
+from ...storage import object_store
+from ...storage.caches import ready_work_folder
+from ...storage.signed_json import signed_text, signer_name, verified_entry
 from ..data.objects import snapshot
 from ..data.places import bucket_folder, key_of
 from .in_place import bad_table, check_rows, difference_of, layout, table_key

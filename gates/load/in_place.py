@@ -10,15 +10,15 @@ from ...contracts.errors import BenchgateError, ExecutionError
 from ...contracts.evidence import InPlace, Storage, TableEvidence, VerifiedData
 from ...contracts.progress import Report
 from ...contracts.storage import LIBRARIES, LOG_FOLDERS, ObjectStore, StoredTable, TableFormat
-from ...contracts.system.caches import table_folder
-from ...contracts.system.files import sha256_of_each
-from ...contracts.system.object_store import opened, reaching
-from ...contracts.system.ownership import claim, mark, remove, vacant
-from ...contracts.system.signed_json import read_signed, write_signed
-from ...contracts.system.table_logs import live_files
 from ...contracts.tables import Table
 from ...platforms.engine import Engine
 from ...reference.benchmark import DataSource, NotInPlace
+from ...storage.caches import table_folder
+from ...storage.files import sha256_of_each
+from ...storage.object_store import opened, reaching
+from ...storage.ownership import claim, mark, remove, vacant
+from ...storage.signed_json import read_signed, write_signed
+from ...storage.table_logs import live_files
 
 Digests = dict[Path, str]
 

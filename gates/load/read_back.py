@@ -13,10 +13,10 @@ from random import SystemRandom
 import polars as pl
 import pyarrow as pa
 
+from ...contracts.answers import AnswerRules, Inexact
 from ...contracts.evidence import TableEvidence
 from ...contracts.tables import Column, Table
 from ...contracts.workload import Query
-from ...reference.answers import AnswerRules, Inexact
 from ..answers import Mismatch, compare, shown_row
 from ..answers.values import as_instants, as_series, parsed
 from .scans import Scan

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow.compute as pc
 
 from ...contracts.storage import Address, ObjectStore
-from ...contracts.system.object_store import arrow_dataset
+from ...storage.object_store import arrow_dataset
 
 
 class Scan:

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...contracts.storage import Address, ObjectStore, StoredTable, TableFormat
-from ...contracts.system.object_store import opened
-from ...contracts.system.table_logs import iceberg_metadata_file, live_files
 from ...contracts.tables import Table
 from ...reference.schema import arrow_schema
+from ...storage.object_store import opened
+from ...storage.table_logs import iceberg_metadata_file, live_files
 
 if TYPE_CHECKING:
     from pyiceberg.table import Table as IcebergTable

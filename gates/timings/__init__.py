@@ -19,7 +19,7 @@ from ...platforms.engine import Engine
 from ...platforms.worker import Worker
 from ...platforms.worker.clock import Execution
 from ...reference.benchmark import QuerySet
-from .fresh_form import has_subqueries, marked, marked_throughout, new_mark, unmarked
+from ...sql.fresh_form import has_subqueries, marked, marked_throughout, new_mark, unmarked
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -137,6 +137,6 @@ def _structured(problem: BaseException) -> BenchgateError:
             "VALIDATION_INVALID_ARGUMENT", redacted(str(problem), " ".join(sys.argv))[:500], cause, f"See `{usage}`."
         )
     from ...runtime.failures import structured
-    from ...runtime.journal import log_path
+    from ...runtime.jobs.journal import log_path
 
     return structured(problem, log_path("benchgate"))

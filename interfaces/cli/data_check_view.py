@@ -8,7 +8,7 @@ from ...contracts.counting import first_few
 from .terminal import console, print_table
 
 if TYPE_CHECKING:
-    from ...runtime.data.check import DataCheck, TableCheck
+    from ..operations.data_check import DataCheck, TableCheck
 
 
 def print_check(check: "DataCheck") -> None:

@@ -78,7 +78,7 @@ def _queries(word: str, outline: Outline) -> tuple[str, ...]:
 
 
 def _text(path: Path) -> str:
-    from ...contracts.system.text import decoded
+    from ...storage.text import decoded
 
     try:
         with path.expanduser().open("rb") as file:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 from rich.text import Text
 
-from ...results import page as blocks
+from ...reports import page as blocks
 from .terminal import console, print_fields, print_table
 
 GAP, WRAPPED_WIDTH = 2, 12

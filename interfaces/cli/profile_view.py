@@ -1,11 +1,11 @@
 """`show RUN --profile QUERY`."""
 
 from ...contracts.errors import BenchgateError
-from ...results.page import Text
+from ...reports.page import Text
 from ...results.profile.blocks import pair_blocks, profile_blocks
 from ...results.profile.record import ProfileResult
 from ...results.stored import Stored
-from .. import stored_runs
+from ..operations import stored_runs
 from .page_view import print_block
 from .progress import progress_display
 from .terminal import console, emit
@@ -16,7 +16,7 @@ def show_profile(result: Stored, query: str, as_json: bool) -> None:
         emit(kept, as_json, _print_pair)
         return
     from ...deployments.local import run_profile
-    from ...runtime.launch import Launch
+    from ...tasks.launch import Launch
 
     with progress_display() as show:
         taken = run_profile({"run_id": result.run.id, "query": query}, Launch(on_progress=show))

@@ -4,10 +4,10 @@ from rich.bar import Bar
 from rich.table import Table
 from rich.text import Text
 
+from ...reports.page import Verdicts
+from ...reports.render.result_page import warnings_of
 from ...results.benchmark.page import failed_blocks, machine_fields, measure_blocks, platform_fields
-from ...results.benchmark.record import Metrics, QueryStatistics, Result
-from ...results.page import Verdicts
-from ...results.render.result_page import warnings_of
+from ...results.record import Metrics, QueryStatistics, Result
 from .page_view import print_block, print_title
 from .terminal import console, print_error, print_fields, print_table
 

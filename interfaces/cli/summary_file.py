@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from ...contracts.errors import invalid
 
 if TYPE_CHECKING:
-    from ...results.page import Page
+    from ...reports.page import Page
 
 
 def append_summary(file: Path | None, page: "Page | None" = None) -> None:
     """It appends, as $GITHUB_STEP_SUMMARY expects. Without a page, it only checks that the file can be written."""
-    from ...results.render import markdown
+    from ...reports.render import markdown
 
     if file:
         try:

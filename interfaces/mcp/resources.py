@@ -9,7 +9,7 @@ from ...contracts.errors import unknown
 from ...reference.outline import find_outline
 from ...results import store
 from ...results.benchmark.status import LEAST_ITERATIONS
-from .. import catalog
+from ..operations import catalog
 
 SCHEME = "benchgate://"
 JSON = "application/json"

@@ -13,7 +13,7 @@ from mcp.server import Server, ServerRequestContext
 from ...contracts.errors import unknown
 from ...contracts.request import parse
 from ...runtime.failures import structured
-from ...runtime.journal import log_path
+from ...runtime.jobs.journal import log_path
 from . import prompts, resources
 from .schemas import portable
 from .tools import TOOLS

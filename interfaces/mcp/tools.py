@@ -11,22 +11,21 @@ from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
 from ...contracts.check import DEFAULT_SCALE, KnownFailure, Seeds
-from ...contracts.comparison_request import ComparisonRequest, PlatformSpec, RegressionRequest
+from ...contracts.contests import ComparisonRequest, PlatformSpec, RegressionRequest
 from ...contracts.request import BenchmarkName, Queries, QueryRequest, Request, RunRequest, Scale, Timeout
 from ...contracts.sample import Record
 from ...deployments.detached import start_run
 from ...results import store
 from ...results.verification import Verification, verify
-from ...runtime.data import workload_check
-from ...runtime.journal import Journal
+from ...runtime.jobs.journal import Journal
+from ...runtime.plans.answer_check import CheckPlan, plan_check
 from ...runtime.plans.benchmark import Plan, make_plan
-from ...runtime.plans.check import CheckPlan, plan_check
 from ...runtime.plans.comparison import ComparisonPlan, plan_comparison
 from ...runtime.plans.profile import plan_profile
 from ...runtime.plans.regression import RegressionPlan, plan_regression
 from ...runtime.plans.resume import plan_resume
-from .. import catalog, stored_runs
-from ..run_filter import RunFilter
+from ..operations import catalog, stored_runs, workload_check
+from ..operations.run_filter import RunFilter
 from . import runs
 from .runs import Detail, RunReply
 

@@ -13,8 +13,8 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...contracts.errors import ClientError, invalid
-from ...contracts.system.files import stored_secret
-from ...contracts.system.home import folder
+from ...storage.files import stored_secret
+from ...storage.home import folder
 from .server import build_server
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from ...contracts.errors import ClientError, PlatformError
-from ...contracts.system.installing import install_command
+from ...contracts.installing import install_command
 from ..engine import Setup
 
 if TYPE_CHECKING:

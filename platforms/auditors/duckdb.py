@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...contracts.storage import Address
-from ...contracts.system.object_store import filesystem
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert
+from ...storage.object_store import filesystem
 from ..duckdb import DuckDB, DuckDBSession, read_parquet
 from ..engine import Session, Setup
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...contracts.storage import Address, ObjectStore
-from ...contracts.system.memory import cores
-from ...contracts.system.object_store import arrow_dataset, is_remote, opened
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert, Staged
+from ...machine.memory import cores
+from ...storage.object_store import arrow_dataset, is_remote, opened
 from ..engine import COUNT, SIZE, Engine, EngineInfo, Session, Setup, size_in_bytes
 
 if TYPE_CHECKING:

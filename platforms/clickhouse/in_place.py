@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...contracts.storage import ObjectStore, StoredTable
-from ...contracts.system.object_store import is_remote, key
 from ...contracts.tables import Column, Table, sql_name
+from ...storage.object_store import is_remote, key
 from ..in_place import select_list
 
 LOG_READERS = {"delta": "deltaLake", "iceberg": "iceberg"}

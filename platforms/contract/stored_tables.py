@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...contracts.storage import HIVE_NULL, StoredTable, TableFormat
-from ...contracts.system.table_logs import iceberg_metadata_file, live_files
 from ...contracts.tables import Column, Table
+from ...storage.table_logs import iceberg_metadata_file, live_files
 from .data import Row, write_parts
 
 ADAPTED = Table(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...contracts.errors import PlatformError
-from ...contracts.system.memory import memory_bytes
+from ...machine.memory import memory_bytes
 from ..private_server import FOLDER, Launch, PrivateServer, find_program
 
 USUAL_PLACES = (

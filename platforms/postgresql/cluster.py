@@ -9,8 +9,8 @@ from contextlib import suppress
 from glob import escape
 from pathlib import Path
 
-from ...contracts.system.memory import cores as usable_cores
-from ...contracts.system.memory import memory_bytes
+from ...machine.memory import cores as usable_cores
+from ...machine.memory import memory_bytes
 from ..private_server import FOLDER, Launch, PrivateServer, find_program
 
 USUAL_PLACES = (

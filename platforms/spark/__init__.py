@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from ...contracts.errors import PlatformError
 from ...contracts.storage import Address, ObjectStore, StoredTable
-from ...contracts.system.object_store import listing
 from ...contracts.tables import Column, Table, sql_name
 from ...contracts.workload import Delete, Insert, Query, Staged
+from ...storage.object_store import listing
 from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Session, Setup
 from ..in_place import select_list
 from ..profile import EngineProfile

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...contracts.errors import PlatformError
 from ...contracts.storage import Address, ObjectStore
-from ...contracts.system.object_store import is_remote, key, remove_object
+from ...storage.object_store import is_remote, key, remove_object
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

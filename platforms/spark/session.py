@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 from ...contracts.errors import PlatformError, invalid
-from ...contracts.system.memory import memory_bytes
+from ...machine.memory import memory_bytes
 from ..engine import Setup, size_in_bytes
 from .standalone import check_spark_home, executor_memory
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...contracts.errors import PlatformError, invalid
 from ...contracts.storage import ObjectStore
-from ...contracts.system.memory import cores, memory_bytes
+from ...machine.memory import cores, memory_bytes
 from ..engine import Setup, size_in_bytes
 from ..private_server import FOLDER, Launch, PrivateServer, find_program
 from .connection import Login

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from ...contracts.errors import PlatformError, invalid
 from ...contracts.storage import Address, StoredTable, TableFormat
-from ...contracts.system.object_store import arrow_dataset, is_remote
 from ...contracts.tables import Table
+from ...storage.object_store import arrow_dataset, is_remote
 from ..engine import Setup, quoted
 from ..private_server import own_schema
 from ..table_script import as_text

@@ -16,10 +16,10 @@ from ...contracts.quoted_sql import without_sql
 from ...contracts.redaction import redacted, secrets_in, without_parts
 from ...contracts.shared_values import shared_value
 from ...contracts.storage import Address, StoredTable
-from ...contracts.system.object_store import without_aws_settings
-from ...contracts.system.processes import environment_without_prefect
 from ...contracts.tables import Table
 from ...contracts.workload import Operation, Query, Stream
+from ...machine.processes import environment_without_prefect
+from ...storage.object_store import without_aws_settings
 from ..engine import EngineInfo, Setup
 from ..failures import engine_crashed
 from ..profile import EngineProfile

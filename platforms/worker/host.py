@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
+from ...contracts.installing import install_command
 from ...contracts.redaction import redacted, without_parts
 from ...contracts.storage import Address, StoredTable
-from ...contracts.system.installing import install_command
 from ...contracts.tables import Table
 from ...contracts.workload import Operation, Query, Stream
 from ..engine import Engine, EngineInfo, Setup

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from ...contracts.system.processes import environment_without_prefect
+from ...machine.processes import environment_without_prefect
 from .running import SIZE_BYTES, positions_in
 
 # Makes this package importable under any Python, without exposing the packages installed beside it: it is

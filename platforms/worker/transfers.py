@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from ...contracts.errors import ExecutionError
 from ...contracts.storage import Address
-from ...contracts.system import object_store
 from ...contracts.workload import Operation, Refresh
+from ...storage import object_store
 from ..engine import Engine, Setup
 
 

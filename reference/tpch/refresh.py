@@ -11,11 +11,11 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from ...contracts.system.files import sha256
-from ...contracts.system.installation import releases, source_digest
-from ...contracts.system.ownership import claim
-from ...contracts.system.signed_json import read_signed, write_signed
 from ...contracts.workload import Delete, Insert, Refresh, Staged
+from ...machine.installation import releases, source_digest
+from ...storage.files import sha256
+from ...storage.ownership import claim
+from ...storage.signed_json import read_signed, write_signed
 from .. import lehmer, tpcgen
 from ..schema import polars_schema
 from .sizes import order_key, orders_per_refresh, rows, supplier_of

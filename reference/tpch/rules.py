@@ -1,6 +1,6 @@
 """Each query's sort key, row limit and tolerances (clauses 2.1.2.9 and 2.1.3.5)."""
 
-from ..answers import AnswerRules, Inexact, to_six_places, to_the_cent, within_1_percent, within_100
+from ...contracts.answers import AnswerRules, Inexact, to_six_places, to_the_cent, within_1_percent, within_100
 
 SUM = Inexact(within_100, to_the_cent)
 AVERAGE = Inexact(within_1_percent, to_six_places, rounded=True)

@@ -12,11 +12,11 @@ from pydantic import Field
 from ...agents.records import Case
 from ...contracts.counting import counted
 from ...contracts.sample import Record
+from ...reports.page import Bars, Block, Heading, Page, Table, Text
+from ...reports.render.result_page import warnings_of
+from ..agent_record import AgentResult, CaseScore, Interval
 from ..likeness import Figure, Likeness, differing, version_conditions
-from ..page import Bars, Block, Heading, Page, Table, Text
-from ..render.result_page import warnings_of
 from ..stored import Reportable, Rows, Status, not_comparable
-from .record import AgentResult, CaseScore, Interval
 from .summary import Z
 from .transcripts import excerpt
 

@@ -12,9 +12,9 @@ from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
 from ...contracts.evidence import System
 from .. import method
+from ..agent_record import AgentResult, AgentRunInfo, AgentSummary, Party, Suite
 from ..stored import Failure, Stage, status_of
 from ..verdicts import Outcome, verdict_list
-from .record import AgentResult, AgentRunInfo, AgentSummary, Party, Suite
 from .summary import summarise
 
 GATES = ("verify_cases", "qualify_evaluator", "ask")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from ...agents.matching.final_answer import without_reasoning
 from ...agents.records import Attempt
 from ...contracts.counting import counted
-from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts
-from ..render.result_page import result_page
+from ...reports.page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts
+from ...reports.render.result_page import result_page
+from ..agent_record import AgentResult, AgentSummary, Total
 from ..stored import Rows
-from .record import AgentResult, AgentSummary, Total
 from .transcripts import TAGS, excerpt, transcripts
 
 MOST_ROWS = 25

@@ -10,7 +10,7 @@ from ...agents.matching.final_answer import without_reasoning
 from ...agents.matching.phrases import Text
 from ...agents.records import Attempt, Case
 from ...agents.words import first_given, words
-from .record import (
+from ..agent_record import (
     AgentRunInfo,
     AgentSummary,
     CaseScore,

@@ -8,8 +8,8 @@ import regex
 
 from ...agents.records import Attempt, Case
 from ...contracts.counting import counted
-from ..page import Entry, Part
-from .record import AgentResult, CaseScore
+from ...reports.page import Entry, Part
+from ..agent_record import AgentResult, CaseScore
 
 LONGEST_TEXT = 20_000
 TAGS = ("failed", "unstable", "unscored", "unfaithful", "passed")

@@ -3,8 +3,8 @@
 import json
 
 from ...contracts.errors import invalid
+from ..record import Result, hardware
 from ..stored import Reportable
-from .record import Result, hardware
 
 HOT_RUNS = 2
 CLIENTS = 10  # in ClickBench's concurrent test

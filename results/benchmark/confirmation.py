@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from ...contracts.counting import first_few
-from .record import BenchmarkInfo, Result
+from ..record import BenchmarkInfo, Result
 
 Unconfirmed = dict[str, Literal["unchecked", "empty"]]  # by query
 REASONS = {

@@ -7,8 +7,8 @@ from typing import Any
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Sample
 from .. import method
+from ..record import BenchmarkInfo, FailedQuery, Result, RunInfo
 from ..stored import Stage
-from .record import BenchmarkInfo, FailedQuery, Result, RunInfo
 from .resumption import Resumption
 
 TIMED_PHASES = ("power", "throughput", "concurrency", "cold")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import floor, log10
 
-from ..page import Table
+from ...reports.page import Table
 from .measures import Cold, ConcurrencyLevel, Cost, Resources
 
 UNKNOWN = "unknown"

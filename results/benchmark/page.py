@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from ...contracts.counting import counted
 from ...contracts.evidence import PlatformInfo, System
-from ..page import Bars, Block, Bullets, Fields, Heading, Page, Table, Text, Timeline
-from ..render.result_page import result_page
+from ...reports.page import Bars, Block, Bullets, Fields, Heading, Page, Table, Text, Timeline
+from ...reports.render.result_page import result_page
+from ..record import FailedQuery, Result, hardware
 from ..stored import Rows
 from .figures import level_table, measure_fields
-from .record import FailedQuery, Result, hardware
 
 
 def page(result: Result) -> Page:

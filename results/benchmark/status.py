@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ...contracts.counting import first_few
 from ...reference.outline import LISTED_SCALES, Outline
+from ..record import failed_in_words
 from .facts import Facts
-from .record import failed_in_words
 
 LEAST_ITERATIONS = 3
 SAME_WORK_ADVICE = "write :name in a filter, and give it values that select different rows"

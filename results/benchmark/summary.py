@@ -5,9 +5,9 @@ from statistics import fmean, geometric_mean, quantiles, stdev
 
 from ...reference.benchmark import Benchmark
 from ...reference.geometric_mean import METRICS, score_of_queries
+from ..record import Metrics, QueryCounts, QueryStatistics, Spread, Summary, Timing
 from .facts import Facts
 from .measures import Cold, ConcurrencyLevel, Cost, Resources
-from .record import Metrics, QueryCounts, QueryStatistics, Spread, Summary, Timing
 
 
 def summarise(facts: Facts, benchmark: Benchmark, *, qualified: bool) -> Summary:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...contracts.counting import counted, first_few
+from ..record import Summary, failed_in_words
 from ..stored import Failure
 from ..verdicts import Outcome, Verdict, verdict_list
 from .facts import Facts
-from .record import Summary, failed_in_words
 from .status import LEAST_ITERATIONS, SAME_WORK_ADVICE
 
 NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")

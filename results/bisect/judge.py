@@ -5,7 +5,7 @@ from math import sqrt
 
 from ..benchmark.confirmation import reasons
 from ..check.record import CheckResult
-from ..regression.record import Decision, QueryFinding, RegressionResult, SuiteFinding
+from ..regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
 from .record import Trial
 
 

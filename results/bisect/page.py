@@ -1,7 +1,7 @@
 """A bisection's report."""
 
-from ..page import Block, Heading, Page, Table, Text
-from ..render.result_page import result_page
+from ...reports.page import Block, Heading, Page, Table, Text
+from ...reports.render.result_page import result_page
 from ..stored import Rows
 from .record import BisectResult
 

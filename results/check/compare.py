@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ...contracts.check import FAILURES, QueryStatus
 from ...contracts.sample import Record
-from ..page import Fields, Heading, Page, Table, Text
+from ...reports.page import Fields, Heading, Page, Table, Text
 from ..stored import Reportable, Rows, not_comparable
 from .record import CheckResult
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ...contracts.check import Attempt, Case
 from ...contracts.counting import counted
+from ...reports.page import Block, Fields, Heading, Page, Table, Text
+from ...reports.render.result_page import result_page
 from ..benchmark.page import machine_fields, platform_fields
-from ..page import Block, Fields, Heading, Page, Table, Text
-from ..render.result_page import result_page
 from ..stored import Rows
 from .derive import deciding
 from .record import CheckResult, CheckSummary, QueryOutcome

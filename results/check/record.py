@@ -7,7 +7,7 @@ from pydantic import Field
 from ...contracts.check import FAILURES, Attempt, Case, QueryStatus
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Record
-from ..benchmark.record import BenchmarkInfo, RunInfo
+from ..record import BenchmarkInfo, RunInfo
 from ..stored import Stage, Stored
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from math import log
 
+from ...reports.page import interval
 from ..benchmark.confirmation import reasons
-from ..page import interval
+from ..comparison_record import Comparison
 from .contenders import Contender, took_turns
 from .ranking import CLOSE, why_unranked
-from .record import Comparison
 from .run_details import RunDetails
 
 MOST_QUERIES, MOST_PLATFORMS = 4, 2  # named in a reversal

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import comb, exp
 from statistics import fmean
 
+from ..comparison_record import Comparison, Entry, Ratio, Standing
 from .ranking import log_times, passes_of, ratio_of
-from .record import Comparison, Entry, Ratio, Standing
 from .run_details import RunDetails
 
 

@@ -8,14 +8,14 @@ from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError
 from .. import method
 from ..benchmark.confirmation import reasons, unconfirmed_queries
-from ..benchmark.record import BenchmarkInfo, Result
 from ..benchmark.verdicts import unconfirmed_text, with_cache_check
 from ..commands import command
+from ..comparison_record import Comparison, ComparisonResult, FailedRun, Settling
+from ..record import BenchmarkInfo, Result
 from ..rounds.record import LIMITS, Turn
 from ..stored import Failure, Identity, Stage, Status
 from ..verdicts import Verdict, failed_verdicts
 from .ranking import finding, standings, unseparated
-from .record import Comparison, ComparisonResult, FailedRun, Settling
 from .settling import by_round, close_pairs_after
 from .shared_queries import compare_stored
 

@@ -1,10 +1,10 @@
 """What benchmark runs must share to be compared, and the figures that are compared."""
 
+from ...reports.render.result_page import warnings_of
 from ..benchmark.confirmation import reasons, unconfirmed_in
 from ..benchmark.figures import number
-from ..benchmark.record import Result, failed_in_words
 from ..likeness import Figure, Likeness, version_conditions
-from ..render.result_page import warnings_of
+from ..record import Result, failed_in_words
 from ..stored import not_comparable
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...contracts.counting import counted
+from ...reports.page import Bar, Block, Folded, Panel, Table, Text, interval
 from ..benchmark.figures import UNKNOWN, number, seconds, size, stored
 from ..benchmark.measures import ConcurrencyLevel
-from ..page import Bar, Block, Folded, Panel, Table, Text, interval
+from ..comparison_record import Comparison, FailedRun, Ratio
 from .contenders import Contender, took_turns
-from .record import Comparison, FailedRun, Ratio
 from .run_details import RunDetails
 
 NOT_MEASURED = "-"

@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from ...reports.deviations import deviation_blocks, replacement_notes
+from ...reports.page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, interval
+from ...reports.render.result_page import origin_blocks, result_page, warnings_of
 from .. import plans
 from ..benchmark.confirmation import reasons, remedy
 from ..benchmark.figures import LEVEL_HEADER, level_cells, number
 from ..benchmark.page import machine_fields, platform_fields
-from ..deviations import deviation_blocks, replacement_notes
-from ..page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, interval
-from ..render.result_page import origin_blocks, result_page, warnings_of
+from ..comparison_record import Comparison, ComparisonResult, Ratio
 from ..stored import Rows
 from .answer import answer
 from .contenders import Contender, contenders_of, took_turns
 from .overview import ranking_blocks, suite_panels
 from .ranking import CONFIDENCE, DRIFT
-from .record import Comparison, ComparisonResult, Ratio
 from .run_details import RunDetails
 from .settling_page import settling_blocks
 

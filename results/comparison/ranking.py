@@ -7,11 +7,11 @@ from statistics import fmean, variance
 
 from .. import method
 from ..benchmark.confirmation import unconfirmed_in
-from ..benchmark.record import Result
+from ..comparison_record import Comparison, Entry, HeadToHead, Ratio, Standing, ratio_in_turns
 from ..likeness import differing
+from ..record import Result
 from ..stored import not_comparable
 from .likeness import likeness, protocol_of
-from .record import Comparison, Entry, HeadToHead, Ratio, Standing, ratio_in_turns
 from .run_details import details_of, validation_of
 from .warnings import comparison_warnings
 

@@ -9,8 +9,8 @@ from ...contracts.counting import counted
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Record
 from ..benchmark.measures import Cold, ConcurrencyLevel, Cost, Resources
-from ..benchmark.record import Result
 from ..benchmark.verdicts import unconfirmed_text
+from ..record import Result
 
 
 class RunDetails(Record):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from math import exp, log
 from statistics import fmean
 
+from ..comparison_record import HeadToHead, PairVerdict, Ratio
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import TAIL, fewest_rounds, interval, p_above, p_below
-from .record import HeadToHead, PairVerdict, Ratio
 
 FIRST_ROUNDS = 3  # come before the check for a result cache, and are too few to settle anything
 TIE = 0.05  # two platforms are tied once their gap is shown to be smaller than this

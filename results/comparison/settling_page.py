@@ -1,7 +1,7 @@
 """The part of a comparison's report that shows its further rounds."""
 
-from ..page import Block, Heading, Table, Text, interval
-from .record import Comparison
+from ...reports.page import Block, Heading, Table, Text, interval
+from ..comparison_record import Comparison
 from .settling import TIE
 
 FINDINGS = {"slower": "slower", "faster": "faster", "tied": f"within {TIE:.0%}", "open": "not settled"}

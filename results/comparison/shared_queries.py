@@ -6,11 +6,11 @@ from dataclasses import replace
 from ...contracts.counting import first_few
 from ..benchmark.confirmation import unconfirmed_in
 from ..benchmark.measures import Resources
-from ..benchmark.record import Result, failed_in_words
 from ..benchmark.summary import summarise
+from ..comparison_record import Comparison
+from ..record import Result, failed_in_words
 from ..stored import not_comparable
 from .ranking import compare, finding
-from .record import Comparison
 
 
 def compare_stored(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..benchmark.record import Result
+from ...reports.render.result_page import warnings_of
 from ..benchmark.warnings import EMPTY_ANSWERS, other_load_warnings
 from ..likeness import differing
-from ..render.result_page import warnings_of
+from ..record import Result
 from .likeness import likeness
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...contracts.system.files import new_file
+from ...storage.files import new_file
 from .. import store
-from ..benchmark.record import Result
+from ..record import Result
 from . import series as history
 
 RUNS_IN_A_GROUP = 200

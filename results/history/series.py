@@ -14,9 +14,9 @@ from pydantic import Field
 from ...contracts.counting import first_few
 from ...contracts.errors import ClientError, unknown
 from ...contracts.sample import Record
-from ...contracts.system.home import folder
-from ...contracts.system.signed_json import read_signed, write_signed
 from ...reference.outline import find_query
+from ...storage.home import folder
+from ...storage.signed_json import read_signed, write_signed
 from .. import store
 from ..method import figures_version, version_warnings
 from ..signers import Signer, signer_of

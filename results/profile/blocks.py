@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..page import Block, Folded, Heading, Table, Text
+from ...reports.page import Block, Folded, Heading, Table, Text
 from ..plan_texts import NO_PLAN, are_withheld, same_plans
 from .operators import Profile, ProfilePair
 

@@ -1,7 +1,7 @@
 """A profile's report."""
 
-from ..page import Heading, Page
-from ..render.result_page import result_page
+from ...reports.page import Heading, Page
+from ...reports.render.result_page import result_page
 from ..stored import Rows
 from .blocks import profile_blocks
 from .record import ProfileResult

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from ...contracts.evidence import PlatformInfo, System
-from ..benchmark.record import BenchmarkInfo
+from ..record import BenchmarkInfo
 from ..stored import Stage, Stored
 from .operators import Profile
 

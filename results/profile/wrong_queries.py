@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...contracts.system.home import folder
-from ...contracts.system.signed_json import read_signed, write_signed
+from ...storage.home import folder
+from ...storage.signed_json import read_signed, write_signed
 
 
 def keep(run_id: str, query: str, *, whose: str, sql: str, plan: str) -> None:

@@ -7,9 +7,9 @@ from statistics import fmean, geometric_mean, median, stdev
 from typing import get_args
 
 from ..benchmark.confirmation import Unconfirmed
+from ..regression_record import Decision, Estimate, Finding, Pair, QueryFinding, SuiteFinding
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import CONFIDENCE, TAIL, interval, p_above, p_below
-from .record import Decision, Estimate, Finding, Pair, QueryFinding, SuiteFinding
 
 SIDES = ("baseline", "candidate")
 

@@ -9,18 +9,18 @@ from .. import method
 from ..benchmark.confirmation import reasons as unconfirmed_reasons
 from ..benchmark.confirmation import remedy, unconfirmed_queries
 from ..benchmark.facts import Facts
-from ..benchmark.record import RunInfo
 from ..benchmark.status import trial_reasons_of
 from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, unconfirmed_text, with_cache_check
 from ..benchmark.warnings import audit_warnings, setting_warnings
 from ..commands import command
 from ..profile.operators import ProfilePair
+from ..record import RunInfo
+from ..regression_record import Decision, Pair, RegressionResult, Side
 from ..rounds.record import LIMITS
 from ..stored import Failure, Stage, status_of
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
 from .decision import SIDES, decide_on_confirmed
-from .record import Decision, Pair, RegressionResult, Side
 from .same_sides import are_same, same_side_warnings
 
 GATES = ("verify_data", "verify_load", "qualify")

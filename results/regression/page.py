@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...reports.deviations import deviation_blocks, replacement_notes
+from ...reports.page import Bars, Block, Fields, Heading, Page, Table, Text, interval
+from ...reports.render.result_page import result_page
 from ..benchmark.confirmation import reasons
 from ..benchmark.page import machine_fields, platform_fields
-from ..deviations import deviation_blocks, replacement_notes
-from ..page import Bars, Block, Fields, Heading, Page, Table, Text, interval
 from ..profile.blocks import change_blocks
-from ..render.result_page import result_page
+from ..regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
 from ..stored import Rows
 from .decision import CONFIDENCE, SIDES
-from .record import Decision, QueryFinding, RegressionResult, SuiteFinding
 from .same_sides import SAME
 
 ANSWERS = {

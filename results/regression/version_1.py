@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from math import log
 from statistics import fmean, median, stdev
 
+from ..regression_record import Decision, Finding, Pair, QueryFinding, Step, SuiteFinding
 from .decision import concluded, described, student_estimate
-from .record import Decision, Finding, Pair, QueryFinding, Step, SuiteFinding
 
 SUITE_LEVEL, SUITE_FLOOR = 0.01, log(1.03)
 RETEST_LEVEL = 0.005

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ...contracts.errors import invalid
 from ...contracts.sample import Record
-from ...contracts.system.files import new_file
+from ...storage.files import new_file
 from .. import store
 from ..plans import are_private
 from ..signing import own_key, sign

@@ -12,9 +12,9 @@ from pydantic import Field
 
 from ...contracts.errors import ClientError
 from ...contracts.sample import Record
-from ...contracts.system.files import locked, write_once
-from ...contracts.system.home import check_writable, folder
-from ...contracts.system.ownership import draft_folder
+from ...storage.files import locked, write_once
+from ...storage.home import check_writable, folder
+from ...storage.ownership import draft_folder
 from .. import store
 from ..signers import Signer
 from ..signing import canonical

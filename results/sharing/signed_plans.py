@@ -12,9 +12,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...contracts.sample import Record
-from ...contracts.system.files import write_atomically
-from ...contracts.system.home import folder
-from ...contracts.system.signed_json import read_signed, write_signed
+from ...storage.files import write_atomically
+from ...storage.home import folder
+from ...storage.signed_json import read_signed, write_signed
 from ..signing import Signature, is_intact, own_key, sign
 from ..stored import Stored
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ...contracts.errors import ClientError, invalid
-from ...contracts.system.files import write_once
-from ...contracts.system.home import folder
+from ...storage.files import write_once
+from ...storage.home import folder
 from .. import kinds, method
 from ..signing import is_intact
 from ..stored import Stored

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ...contracts.system.home import folder
-from ...contracts.system.ownership import MARKER
-from ...contracts.system.signed_json import hmac_signer
+from ...storage.home import folder
+from ...storage.ownership import MARKER
+from ...storage.signed_json import hmac_signer
 from ..stored import Point, Stored
 
 TABLE = "points_5"  # rename it when Point changes, so that releases that share a home each read their own entries

@@ -18,9 +18,9 @@ from prefect_dask.client import PrefectDaskClient
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
 from ...contracts.progress import Report
 from ...contracts.redaction import redacted
-from ...contracts.system.installation import benchgate_build
 from ...gates.data.parts import Outcome, PartFile, Site, Workers
 from ...gates.data.places import FolderPlace, Place
+from ...machine.installation import benchgate_build
 from ...reference.benchmark import DataSource
 from . import dask_worker
 

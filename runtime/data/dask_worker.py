@@ -10,8 +10,8 @@ from typing import Any
 
 from ...contracts import plugins
 from ...contracts.errors import BenchgateError, ExecutionError, cancelled
-from ...contracts.system.installation import benchgate_build
 from ...gates.data.parts import Site, Workers
+from ...machine.installation import benchgate_build
 from ...reference.benchmark import DataSource
 
 CHUNK_BYTES, CHUNKS_QUEUED = 4 * 2**20, 4  # the scheduler holds so much of each part that is on its way to the flow

@@ -12,9 +12,9 @@ from ...gates.data import Dataset
 from ...gates.load import check_tables, load_tables
 from ...platforms.engine import Setup
 from ...platforms.worker import Worker
-from ...reference.custom.recorded import digest
-from ..job import Job
-from ..machine_lock import machine_lock
+from ...workloads.recorded import digest
+from ..jobs.job import Job
+from ..jobs.machine_lock import machine_lock
 from ..plans.agent import AgentPlan
 
 LOAD_SECONDS = 3600

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...contracts import plugins
-from ...contracts.comparison_request import platform_spec
+from ...contracts.contests import platform_spec
 from ...contracts.errors import ClientError, PlatformError, invalid
 from ...contracts.evidence import VerifiedData
+from ...contracts.installing import install_command
 from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest, parse, split_platform
-from ...contracts.system.installing import install_command
-from ...contracts.system.memory import memory_bytes
+from ...machine.memory import memory_bytes
 from ...platforms.auditors import AUDITORS, POLARS_MOST_ROWS, auditor_class, auditors_of, can_count, underlying_engines
 from ...platforms.engine import Engine, size_in_bytes
 from ...reference.outline import Outline

@@ -14,26 +14,26 @@ from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
 from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest, parse
 from ...contracts.sample import Sample
-from ...contracts.system.hardware import this_system
-from ...contracts.system.installation import benchgate_build
 from ...contracts.workload import Refresh, SamplePhase
 from ...contracts.workload_names import Folder
 from ...gates.audit import TimedTest
+from ...machine.hardware import this_system
+from ...machine.installation import benchgate_build
 from ...platforms.auditors import auditors_of
 from ...platforms.engine import Engine
 from ...platforms.worker.clock import Execution
 from ...reference.outline import Outline, find_outline
 from ...results.benchmark.derive import finished, rejected
 from ...results.benchmark.facts import Facts
-from ...results.benchmark.record import BenchmarkInfo, FailedQuery, Result, RunInfo, hardware
 from ...results.benchmark.status import trial_reasons
+from ...results.record import BenchmarkInfo, FailedQuery, Result, RunInfo, hardware
 from ...results.stored import Failure
-from ..checkpoint import Checkpoint, discard_old_checkpoints, with_resume_advice
+from ...tasks.launch import Launch
 from ..evidence import Audited, Loaded, Measured, PlatformChecked, SystemChecked
-from ..evidence_log import EvidenceLog
-from ..launch import Launch
+from ..jobs.checkpoint import Checkpoint, discard_old_checkpoints, with_resume_advice
+from ..jobs.evidence_log import EvidenceLog
+from ..jobs.plan import JobPlan
 from .auditors import Auditor, audit_budget, check_independent, choose, find_auditor, too_many_rows
-from .base import JobPlan
 from .capacity import LocalEngine, Needs, check_fits, needs
 from .dask import check_dask_applies, check_dask_installed
 from .platform_choices import check_platform_choices, find_engine

@@ -7,15 +7,15 @@ from typing import Any
 from packaging.version import Version
 
 from ...contracts.bisect_request import BisectRequest
-from ...contracts.comparison_request import platform_spec
+from ...contracts.contests import platform_spec
 from ...contracts.errors import BenchgateError, invalid
 from ...contracts.request import RunRequest, parse, split_platform
 from ...results.bisect.derive import bisect_result
 from ...results.bisect.record import BisectResult, Search, Trial
-from ..evidence_log import EvidenceLog
-from ..launch import Launch
-from .base import JobPlan
-from .check import CheckPlan, plan_check
+from ...tasks.launch import Launch
+from ..jobs.evidence_log import EvidenceLog
+from ..jobs.plan import JobPlan
+from .answer_check import CheckPlan, plan_check
 from .regression import RegressionPlan, plan_regression
 
 SHARED = ("benchmark", "scale_factor", "queries", "skip", "seed", "timeout", "label")

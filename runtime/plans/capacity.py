@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from ...contracts.errors import PlatformError
 from ...contracts.evidence import System
-from ...contracts.system.caches import data_folder
-from ...contracts.system.files import size_on_disk
-from ...contracts.system.memory import memory_bytes
+from ...machine.memory import memory_bytes
 from ...platforms.engine import Engine, size_in_bytes
 from ...reference.outline import Outline
+from ...storage.caches import data_folder
+from ...storage.files import size_on_disk
 
 # The flow, the generator and the Prefect server, at any scale: while they make and verify data, and after that.
 HARNESS_MEMORY_BYTES, WAITING_HARNESS_BYTES = 1_100_000_000, 600_000_000

@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...contracts.comparison_request import ComparisonRequest, WatchRequest, platform_spec
+from ...contracts.contests import ComparisonRequest, WatchRequest, platform_spec
 from ...contracts.errors import BenchgateError, invalid
 from ...contracts.request import parse
-from ...results.benchmark.record import Result
 from ...results.benchmark.warnings import audit_warnings
 from ...results.comparison.derive import ComparisonFacts, FurtherRounds, doubt_about_rounds
-from ...results.comparison.record import ComparisonResult, FailedRun
 from ...results.comparison.settling import FIRST_ROUNDS
+from ...results.comparison_record import ComparisonResult, FailedRun
+from ...results.record import Result
 from ...results.stored import Failure, Identity
+from ...tasks.launch import Launch
 from ..evidence import Audited, CloseRuns, FurtherTimings, RoundsStopped, Screened
-from ..evidence_log import EvidenceLog
-from ..launch import Launch
+from ..jobs.evidence_log import EvidenceLog
 from .benchmark import Plan, make_plan
 from .rounds import SeveralEngines, rounds_warnings
 

@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 
 from ...contracts.errors import PlatformError, invalid
+from ...contracts.installing import install_command
 from ...contracts.request import RunRequest
-from ...contracts.system.installing import install_command
 from ...reference.outline import Outline
 
 

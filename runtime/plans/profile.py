@@ -15,14 +15,14 @@ from ...contracts.workload_names import Folder, known_name
 from ...reference.benchmark import RunSpec
 from ...reference.distinct_parameters import without_repeats
 from ...results import method, store
-from ...results.benchmark.record import Result, hardware
 from ...results.commands import command
 from ...results.profile.record import ProfileResult
+from ...results.record import Result, hardware
 from ...results.signing import own_key
 from ...results.stored import Failure
 from ...results.verdicts import Verdict
 from ..evidence import Profiled
-from ..evidence_log import EvidenceLog
+from ..jobs.evidence_log import EvidenceLog
 from .benchmark import Plan, make_plan
 from .untimed import UntimedPlan
 

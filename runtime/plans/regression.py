@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ...contracts.comparison_request import RegressionRequest, platform_spec
+from ...contracts.contests import RegressionRequest, platform_spec
 from ...contracts.errors import BenchgateError
 from ...contracts.request import parse
-from ...contracts.system.hardware import this_system
+from ...machine.hardware import this_system
 from ...results.regression.decision import SIDES
 from ...results.regression.derive import RegressionFacts
-from ...results.regression.record import RegressionResult
+from ...results.regression_record import RegressionResult
+from ...tasks.launch import Launch
 from ..evidence import Confirmed, Loaded
-from ..evidence_log import EvidenceLog
-from ..launch import Launch
+from ..jobs.evidence_log import EvidenceLog
 from .benchmark import Plan, make_plan
 from .capacity import check_fit_at_once
 from .rounds import SeveralEngines, rounds_warnings

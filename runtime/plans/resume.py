@@ -8,20 +8,20 @@ from typing import Any
 from ...contracts.evidence import System
 from ...contracts.request import parse
 from ...contracts.resume_request import ResumeRequest
-from ...contracts.system.caches import work_folder
-from ...contracts.system.files import is_locked, size_on_disk
-from ...contracts.system.home import folder
 from ...contracts.workload_names import Folder
 from ...results import store
 from ...results.benchmark.facts import Facts
-from ...results.benchmark.record import BenchmarkInfo, Result
 from ...results.benchmark.resumption import RESUMABLE, EarlierRun, Resumption, Reused
+from ...results.record import BenchmarkInfo, Result
 from ...results.signing import own_key
 from ...results.stored import Stored
-from ..checkpoint import DAYS_KEPT, Checkpoint, not_resumable
-from ..evidence_log import EvidenceLog
-from ..journal import journals, store_killed_runs, unreported
-from ..launch import Launch
+from ...storage.caches import work_folder
+from ...storage.files import is_locked, size_on_disk
+from ...storage.home import folder
+from ...tasks.launch import Launch
+from ..jobs.checkpoint import DAYS_KEPT, Checkpoint, not_resumable
+from ..jobs.evidence_log import EvidenceLog
+from ..jobs.journal import journals, store_killed_runs, unreported
 from .benchmark import Plan, make_plan
 
 NO_SECOND_CHANCE = (

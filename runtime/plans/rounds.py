@@ -2,8 +2,8 @@
 
 from ...results.benchmark.warnings import other_load_warnings
 from ..evidence import Rounds, Screened
-from ..evidence_log import EvidenceLog
-from .base import JobPlan
+from ..jobs.evidence_log import EvidenceLog
+from ..jobs.plan import JobPlan
 from .benchmark import Plan
 
 ONE_PROCESS = (

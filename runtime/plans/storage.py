@@ -4,9 +4,9 @@ from importlib.util import find_spec
 
 from ...contracts import plugins
 from ...contracts.errors import ClientError, PlatformError
+from ...contracts.installing import install_command
 from ...contracts.request import RunRequest
 from ...contracts.storage import LIBRARIES, StorageFormat
-from ...contracts.system.installing import install_command
 from ...platforms.engine import Engine
 
 

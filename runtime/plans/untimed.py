@@ -1,7 +1,7 @@
 """What the plans of a check and a profile share: a benchmark's plan up to the load, and one stage after it."""
 
-from ..launch import Launch
-from .base import JobPlan
+from ...tasks.launch import Launch
+from ..jobs.plan import JobPlan
 from .benchmark import Plan
 
 

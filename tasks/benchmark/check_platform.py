@@ -1,8 +1,8 @@
 from ...contracts.evidence import PlatformInfo, RegisteredInfo
 from ...runtime import connections
 from ...runtime.context import RunContext
-from ...runtime.engine.adapters import adapter_digest, overridden
 from ...runtime.evidence import PlatformChecked, SystemChecked
+from ...runtime.execution.adapters import adapter_digest, overridden
 from ...runtime.hosting import python_for
 from ..stage import stage
 

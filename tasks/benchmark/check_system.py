@@ -1,4 +1,4 @@
-from ...contracts.system.hardware import this_system
+from ...machine.hardware import this_system
 from ...runtime.context import RunContext
 from ...runtime.evidence import SystemChecked
 from ...runtime.plans.benchmark import Plan

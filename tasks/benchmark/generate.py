@@ -1,8 +1,8 @@
 from ...contracts.errors import ClientError
 from ...contracts.evidence import Generated
-from ...contracts.system.caches import refresh_folder
 from ...runtime.context import RunContext
 from ...runtime.evidence import PlatformChecked
+from ...storage.caches import refresh_folder
 from ..stage import stage
 from .parts import dataset_of
 

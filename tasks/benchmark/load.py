@@ -5,15 +5,15 @@ from time import monotonic
 
 from ...contracts.errors import STOPPED, BenchgateError
 from ...contracts.evidence import VerifiedData
-from ...contracts.system.ownership import remove
 from ...gates.load import load_tables
 from ...gates.load.engine_limits import check_limits
 from ...gates.load.startup_sql import check_startup_sql
 from ...gates.timings.deferred_work import whole_load_seconds
 from ...runtime.context import RunContext
-from ...runtime.engine.caches import cached_database, can_reuse, has_room_for_copy, restore_database, save_database
-from ...runtime.engine.storage import placed_for_refreshes
 from ...runtime.evidence import Loaded, PlatformChecked
+from ...runtime.execution.caches import cached_database, can_reuse, has_room_for_copy, restore_database, save_database
+from ...runtime.execution.storage import placed_for_refreshes
+from ...storage.ownership import remove
 from ..stage import stage
 
 IDLE_SECONDS = 300  # making the data can take hours, and servers such as Spark Connect end idle sessions

@@ -1,12 +1,12 @@
-from ...contracts.system.caches import refresh_folder
 from ...reference.added_tests import added_passes, protocol_passes
 from ...reference.benchmark import RunSpec
 from ...reference.distinct_parameters import without_repeats
 from ...runtime.context import RunContext
-from ...runtime.engine.cold import why_not_cold
-from ...runtime.engine.deviations import deviations_of
-from ...runtime.engine.passes import refreshed_tables, run_passes
 from ...runtime.evidence import Measured, Qualified
+from ...runtime.execution.cold import why_not_cold
+from ...runtime.execution.deviations import deviations_of
+from ...runtime.execution.passes import refreshed_tables, run_passes
+from ...storage.caches import refresh_folder
 from ..stage import stage
 
 

@@ -9,11 +9,11 @@ from ...gates.second_engine import SecondEngine
 from ...gates.stated_answers import check_stated_answers
 from ...platforms.worker import Worker
 from ...runtime.context import RunContext
-from ...runtime.engine.passed_checks import passed_qualification
-from ...runtime.engine.recovery import RecoveringEngine
-from ...runtime.engine.storage import placed
-from ...runtime.engine.wrong_answers import keep_for_each
 from ...runtime.evidence import Loaded, Qualified, VerifiedLoad
+from ...runtime.execution.passed_checks import passed_qualification
+from ...runtime.execution.recovery import RecoveringEngine
+from ...runtime.execution.storage import placed
+from ...runtime.execution.wrong_answers import keep_for_each
 from ..stage import stage
 from .parts import dataset_of
 

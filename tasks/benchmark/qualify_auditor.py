@@ -1,14 +1,14 @@
 from contextlib import closing
 
 from ...contracts.evidence import PlatformInfo, RegisteredInfo, VerifiedData
-from ...contracts.system.caches import refresh_folder
 from ...contracts.workload import Refresh
 from ...gates.auditor import check_auditor
 from ...reference.benchmark import RunSpec
 from ...runtime.context import RunContext
-from ...runtime.engine.adapters import adapter_digest
 from ...runtime.evidence import AuditorQualified, PlatformChecked
+from ...runtime.execution.adapters import adapter_digest
 from ...runtime.plans.auditors import check_independent, too_many_rows
+from ...storage.caches import refresh_folder
 from ..stage import stage
 from .parts import dataset_of
 

@@ -1,6 +1,6 @@
 from ...contracts.evidence import Generated, VerifiedData
 from ...runtime.context import RunContext
-from ...runtime.engine.passed_checks import answers_digest
+from ...runtime.execution.passed_checks import answers_digest
 from ..stage import stage
 from .parts import dataset_of
 

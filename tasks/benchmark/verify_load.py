@@ -1,10 +1,10 @@
 from ...contracts.errors import STOPPED, BenchgateError
-from ...contracts.system.ownership import remove
 from ...gates.load import bad_load, check_tables
 from ...runtime.context import RunContext
-from ...runtime.engine.caches import cached_database
-from ...runtime.engine.passed_checks import passed_load_check
 from ...runtime.evidence import Loaded, VerifiedLoad
+from ...runtime.execution.caches import cached_database
+from ...runtime.execution.passed_checks import passed_load_check
+from ...storage.ownership import remove
 from ..stage import stage
 
 

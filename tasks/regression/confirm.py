@@ -3,10 +3,10 @@ from ...reference.benchmark import RunSpec
 from ...results.plans import keep_sides
 from ...results.regression.decision import SIDES, Findings
 from ...runtime.context import Context, RunContext
-from ...runtime.engine.deviations import deviations_of
-from ...runtime.engine.profiles import take_profile_pairs
-from ...runtime.engine.rounds import RoundRunner
 from ...runtime.evidence import Confirmed, ScreenedChecked
+from ...runtime.execution.deviations import deviations_of
+from ...runtime.execution.profiles import take_profile_pairs
+from ...runtime.execution.rounds import RoundRunner
 from ...runtime.plans.regression import RegressionPlan
 from ..stage import stage
 

@@ -1,11 +1,11 @@
 from math import ceil
 from statistics import fmean
 
-from ...contracts.system.hardware import this_system
-from ...results.benchmark.record import Result
+from ...machine.hardware import this_system
 from ...results.comparison.ranking import unseparated
 from ...results.comparison.settling import ClosePairs
 from ...results.comparison.shared_queries import compare_stored
+from ...results.record import Result
 from ...runtime.context import Context
 from ...runtime.evidence import BuildsChecked, CloseRuns
 from ...runtime.plans.capacity import needs_at_once

@@ -3,8 +3,8 @@ from time import monotonic
 
 from ...results.rounds.record import NextRound
 from ...runtime.context import Context, RunContext, TurnsPlan
-from ...runtime.engine.rounds import RoundRunner, can_restart
 from ...runtime.evidence import BuildsChecked, Screened
+from ...runtime.execution.rounds import RoundRunner, can_restart
 from ..stage import stage
 
 

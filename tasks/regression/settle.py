@@ -1,7 +1,7 @@
 from ...results.comparison.settling import close_pairs_after
 from ...runtime.context import Context
-from ...runtime.engine.rounds import RoundRunner
 from ...runtime.evidence import CloseRuns, FurtherTimings, ScreenedChecked
+from ...runtime.execution.rounds import RoundRunner
 from ...runtime.plans.comparison import ComparisonPlan
 from ..stage import stage
 

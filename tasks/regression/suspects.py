@@ -6,12 +6,12 @@ from typing import Any
 from prefect import get_run_logger, task
 from prefect.events import emit_event
 
-from ...contracts.comparison_request import WatchRequest, platform_spec
+from ...contracts.contests import WatchRequest, platform_spec
 from ...results.benchmark.confirmation import reasons, unconfirmed_in
-from ...results.benchmark.record import Result
 from ...results.history import series as history
 from ...results.history.series import Change, Rerun, Series
-from ...results.regression.record import RegressionResult
+from ...results.record import Result
+from ...results.regression_record import RegressionResult
 from ..stage import ONCE
 
 EVENT = "benchgate.regression.suspected"

@@ -17,11 +17,11 @@ from benchgate.agents.records import Attempt, Case, Grade, Reply
 from benchgate.agents.request import AgentRequest
 from benchgate.agents.targets.spec import AgentSpec, Scrubber
 from benchgate.results.agent.derive import GATES, finished
-from benchgate.results.agent.record import Suite
+from benchgate.results.agent_record import Suite
 from benchgate.results.stored import Stage
-from benchgate.runtime.evidence_log import EvidenceLog
-from benchgate.runtime.launch import Launch
+from benchgate.runtime.jobs.evidence_log import EvidenceLog
 from benchgate.runtime.plans.agent import AgentPlan
+from benchgate.tasks.launch import Launch
 
 HERE = Path(__file__).parent
 match = Match().compare

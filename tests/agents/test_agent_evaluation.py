@@ -18,10 +18,10 @@ from benchgate.agents.evaluators.scorer import scorer
 from benchgate.agents.records import Message, Reply
 from benchgate.contracts.errors import ClientError, ExecutionError
 from benchgate.deployments.agent_local import run_agent_benchmark
+from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.agent.compare import paired_interval
 from benchgate.results.agent.derive import finished
-from benchgate.results.render.reports import report
 from benchgate.results.verification import verify
 from benchgate.runtime.plans.agent import AgentPlan, Unregistered, plan_rescore
 

@@ -10,11 +10,11 @@ from scripted import facts_of, result_of
 
 from benchgate.agents.records import Reply
 from benchgate.contracts.errors import ClientError, cancelled
-from benchgate.interfaces import stored_runs
+from benchgate.interfaces.operations import stored_runs
+from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.agent.derive import finished, rejected
-from benchgate.results.agent.record import AgentResult
-from benchgate.results.render.reports import report
+from benchgate.results.agent_record import AgentResult
 from benchgate.results.verification import verify
 
 ROOT = Path(__file__).parents[2]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchgate.contracts.system.text import decoded
+from benchgate.storage.text import decoded
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -8,10 +8,10 @@ from benchgate.contracts import progress
 from benchgate.contracts.progress import Progress, TimeLeft
 from benchgate.interfaces.cli import progress as display
 from benchgate.interfaces.mcp.runs import of_journal
-from benchgate.runtime.evidence_log import EvidenceLog
-from benchgate.runtime.journal import Journal
-from benchgate.runtime.launch import Launch
+from benchgate.runtime.jobs.evidence_log import EvidenceLog
+from benchgate.runtime.jobs.journal import Journal
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.tasks.launch import Launch
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from helpers import prefect_http
 
 from benchgate.deployments.api import prefect_api
 from benchgate.deployments.definitions import deployments
-from benchgate.runtime.journal import log_file
+from benchgate.runtime.jobs.journal import log_file
 from benchgate.runtime.plans.benchmark import make_plan
 
 

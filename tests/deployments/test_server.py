@@ -11,8 +11,8 @@ from helpers import cli_json, eventually, prefect_http, state_of
 
 from benchgate.deployments import server
 from benchgate.deployments.local import run_benchmark
-from benchgate.runtime.head_start import HeadStart
-from benchgate.runtime.launch import Launch
+from benchgate.runtime.jobs.head_start import HeadStart
+from benchgate.tasks.launch import Launch
 
 
 def test_the_server_listens_on_loopback_behind_a_password_and_reports_no_usage(home):

@@ -9,9 +9,9 @@ from helpers import eventually, prefect_http
 
 from benchgate.deployments import server
 from benchgate.deployments.api import prefect_api
-from benchgate.interfaces import catalog
+from benchgate.interfaces.operations import catalog
 from benchgate.runtime import connections
-from benchgate.runtime.journal import log_file
+from benchgate.runtime.jobs.journal import log_file
 
 
 def obstacle(platform, connection):

@@ -12,14 +12,14 @@ from helpers import cli, cli_json, eventually, of_flow_run, prefect_http, servin
 from user_data import write
 
 from benchgate.contracts.errors import ClientError
-from benchgate.contracts.system.caches import environment_folder
 from benchgate.deployments.local import run_check
-from benchgate.interfaces.stored_runs import compared
+from benchgate.interfaces.operations.stored_runs import compared
+from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.check.derive import summarise
 from benchgate.results.check.junit import junit
-from benchgate.results.render.reports import report
 from benchgate.results.verification import verify
+from benchgate.storage.caches import environment_folder
 
 
 @pytest.fixture(scope="module")

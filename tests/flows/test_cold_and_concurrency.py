@@ -7,10 +7,10 @@ import pytest
 from helpers import assert_rejected, cli, faulty
 
 from benchgate.contracts.errors import ClientError
-from benchgate.contracts.system.page_cache import can_evict
+from benchgate.machine.page_cache import can_evict
 from benchgate.results.benchmark.clickbench import result_file
 from benchgate.results.benchmark.derive import derived
-from benchgate.runtime.engine import cold
+from benchgate.runtime.execution import cold
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
 

@@ -4,11 +4,11 @@ import pytest
 from helpers import assert_rejected, cli, workers_in
 
 from benchgate.contracts.errors import ClientError
-from benchgate.interfaces import catalog, stored_runs
 from benchgate.interfaces.mcp import runs
+from benchgate.interfaces.operations import catalog, stored_runs
+from benchgate.reports.render import markdown
 from benchgate.results import store
 from benchgate.results.history.series import history
-from benchgate.results.render import markdown
 
 
 def patchy(*faults, **more):

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchgate.contracts.answers import AnswerRules
 from benchgate.gates.answers import compare, is_empty
-from benchgate.reference.answers import AnswerRules
 from benchgate.reference.tpch.rules import AVERAGE, RATIO, SUM
 
 

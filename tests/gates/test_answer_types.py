@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchgate.contracts.answers import FLOAT, AnswerRules
 from benchgate.gates.answers import compare
-from benchgate.reference.answers import FLOAT, AnswerRules
 from benchgate.reference.tpch.rules import AVERAGE, SUM
 
 NOON = datetime(2024, 3, 1, 12, 0, 0, 250, UTC)

@@ -4,12 +4,12 @@ import pyarrow as pa
 import pytest
 from helpers import assert_rejected, faulty
 
-from benchgate.contracts.system.caches import answer_folder, refresh_folder
 from benchgate.gates.answer_cache import AnswerCache, ExpectedAnswers
 from benchgate.gates.data import Dataset
 from benchgate.reference.lean_pandera import config_context
 from benchgate.reference.tpch import OUTLINE
 from benchgate.reference.tpch.refresh import refresh_pairs
+from benchgate.storage.caches import answer_folder, refresh_folder
 
 TPCH = OUTLINE.load()
 

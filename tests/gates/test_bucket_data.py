@@ -8,12 +8,12 @@ import pytest
 
 from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system import object_store
 from benchgate.gates.data import Dataset
 from benchgate.gates.data.objects import check_unchanged
 from benchgate.gates.data.places import BucketPlace
 from benchgate.gates.load.bucket_tables import tables_in_bucket
 from benchgate.reference.outline import find_outline
+from benchgate.storage import object_store
 
 pytestmark = pytest.mark.slow
 PINNED, UNPINNED = 0.01, 0.008

@@ -11,8 +11,8 @@ from helpers import cli, cli_json
 from benchgate.contracts.errors import ClientError
 from benchgate.gates.data import Dataset
 from benchgate.gates.data_check.scale_inference import infer_scale
+from benchgate.interfaces.operations.data_check import check_data
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.data.check import check_data
 from benchgate.runtime.plans import capacity
 
 SSB, TPCH = find_outline("ssb").load(), find_outline("tpch").load()

@@ -4,16 +4,16 @@ import duckdb
 import pytest
 
 from benchgate.contracts import plugins
+from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.workload import Query
 from benchgate.gates.answers import first_mismatch
 from benchgate.gates.data import Dataset
 from benchgate.gates.load import load_tables
-from benchgate.gates.timings.fresh_form import marked_throughout, new_mark, unmarked
 from benchgate.platforms.contract import require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
-from benchgate.reference.answers import AnswerRules
 from benchgate.reference.outline import find_outline
+from benchgate.sql.fresh_form import marked_throughout, new_mark, unmarked
 
 PLATFORMS = ["duckdb", "polars", "polars-df", "datafusion", "clickhouse", "postgresql", "spark"]
 

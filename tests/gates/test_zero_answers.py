@@ -6,8 +6,8 @@ from itertools import product
 import pyarrow as pa
 import pytest
 
+from benchgate.contracts.answers import FLOAT, AnswerRules
 from benchgate.gates.answers import compare
-from benchgate.reference.answers import FLOAT, AnswerRules
 from benchgate.reference.tpch.rules import AVERAGE, SUM
 
 TYPES = (pa.decimal128(38, 0), pa.decimal128(38, 2), pa.decimal128(38, 4), pa.decimal128(38, 8), pa.float64())

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchgate.contracts import plugins
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import PHASES, RunRequest
-from benchgate.interfaces import catalog
+from benchgate.interfaces.operations import catalog
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.outline import LISTED_SCALES, find_outline
 from benchgate.runtime.plans.benchmark import make_plan

@@ -5,7 +5,7 @@ import pytest
 from benchgate.contracts.errors import ClientError
 from benchgate.interfaces.cli.known_failures import read_known
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.check.case_files import FIRST_WORDS, prepare_folder
+from benchgate.runtime.reproducers.case_files import FIRST_WORDS, prepare_folder
 
 BOTH = ["Q6", "Q13"]
 

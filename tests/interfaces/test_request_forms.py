@@ -8,7 +8,7 @@ import pytest
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import QueryRequest, parse
 from benchgate.deployments.schedule import read_suites
-from benchgate.interfaces import catalog
+from benchgate.interfaces.operations import catalog
 from benchgate.reference.outline import find_outline
 from benchgate.results.commands import command
 from benchgate.runtime.plans.benchmark import make_plan

@@ -9,9 +9,9 @@ from mcp import Client
 
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import parse
-from benchgate.interfaces import stored_runs
 from benchgate.interfaces.mcp.server import build_server
-from benchgate.interfaces.run_filter import RunFilter
+from benchgate.interfaces.operations import stored_runs
+from benchgate.interfaces.operations.run_filter import RunFilter
 from benchgate.results import store
 
 RELEASED = Path(__file__).parents[1] / "compatibility" / "ded1c1f" / "home" / "results"

@@ -8,11 +8,11 @@ from test_postgresql_server import PASSWORD, Server, unused_port
 from benchgate.contracts import plugins, registered_platforms
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.workload import Stream
+from benchgate.interfaces.operations.platform_add import registration_from
 from benchgate.platforms.adbc import Adbc
 from benchgate.platforms.contract import EngineContract, data, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
-from benchgate.runtime.engine.registering import registration_from
 from benchgate.runtime.plans.benchmark import make_plan
 
 pytest.importorskip("adbc_driver_manager")

@@ -20,7 +20,7 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
 from benchgate.reference.tpch.refresh import refresh_pairs
-from benchgate.runtime.buckets import reaching
+from benchgate.runtime.jobs.buckets import reaching
 
 pytestmark = pytest.mark.slow
 COUNT = Query("count", (), ("select count(*) as n from orders",))

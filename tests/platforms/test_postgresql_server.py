@@ -17,7 +17,7 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.postgresql import PostgreSQL
 from benchgate.platforms.postgresql.cluster import Cluster
 from benchgate.platforms.worker import Worker
-from benchgate.runtime.launch import Launch
+from benchgate.tasks.launch import Launch
 
 PASSWORD = "open-sesame-42"
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 import duckdb
 import pytest
 
+from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.tables import Column, Table
 from benchgate.gates.answers import compare
@@ -16,9 +17,8 @@ from benchgate.platforms.contract.data import write_parts
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.sqlite import SQLite, SQLiteSession
 from benchgate.platforms.sqlite.dialect import rewrite
-from benchgate.reference.answers import AnswerRules
-from benchgate.reference.custom.sql.resolution import resolve
-from benchgate.reference.custom.sql.translation import translate
+from benchgate.sql.resolution import resolve
+from benchgate.sql.translation import translate
 
 KINDS = {"id": "int32", "day": "date", "seen": "timestamp", "sent": "timestamptz", "note": "text", "ratio": "float64"}
 TABLE = Table(

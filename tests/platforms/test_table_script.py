@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 from benchgate.contracts import plugins
+from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.tables import Column, Table
 from benchgate.gates.answers import compare
-from benchgate.reference.answers import AnswerRules
 
 COLUMNS = {
     Column("id", "int32"): [1, 2, 3],

@@ -15,7 +15,6 @@ from helpers import cli_json, eventually, workers_in
 from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError, PlatformError
 from benchgate.contracts.storage import StoredTable
-from benchgate.contracts.system.object_store import upload
 from benchgate.gates.load.table_formats import table_in, write_table
 from benchgate.platforms.contract import EngineContract, data, require_installed
 from benchgate.platforms.contract.real_data import REAL, REAL_ROWS, comparable
@@ -25,6 +24,7 @@ from benchgate.platforms.trino import Trino
 from benchgate.platforms.trino.connection import Login
 from benchgate.platforms.trino.node import Node, find_installation
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.object_store import upload
 
 CATALOGS = "?hive=hive&delta=delta_lake"
 exhaustive = pytest.mark.exhaustive

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import benchgate.flows.benchmark  # noqa: F401  (once, not in every fork)
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system.home import home
 from benchgate.deployments.local import run_benchmark
 from benchgate.results import store
-from benchgate.runtime.launch import Launch
+from benchgate.storage.home import home
+from benchgate.tasks.launch import Launch
 
 
 def run_until(stage, accident, request):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from benchgate.contracts.system.caches import data_folder
 from benchgate.reference.outline import find_outline
+from benchgate.storage.caches import data_folder
 
 
 @dataclass(frozen=True)

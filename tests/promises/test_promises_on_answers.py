@@ -7,10 +7,10 @@ import duckdb
 import pytest
 from helpers import assert_rejected, faulty
 
-from benchgate.contracts.system.caches import data_folder
+from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.workload import Query
-from benchgate.reference.answers import AnswerRules
 from benchgate.reference.outline import LISTED_SCALES, find_outline
+from benchgate.storage.caches import data_folder
 
 
 def test_10_a_wrong_sum_is_rejected_and_both_values_are_shown(run, subject):

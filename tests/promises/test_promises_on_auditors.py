@@ -4,17 +4,17 @@ import pytest
 from helpers import assert_rejected, faulty, program, workers_in
 
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system.files import sha256_of_each
-from benchgate.contracts.system.hardware import this_system
 from benchgate.deployments.local import run_benchmark
+from benchgate.machine.hardware import this_system
 from benchgate.platforms import auditors
 from benchgate.platforms.contract import require_installed
 from benchgate.results import store
 from benchgate.results.verification import verify
-from benchgate.runtime.launch import Launch
+from benchgate.runtime.plans.answer_check import plan_check
 from benchgate.runtime.plans.benchmark import make_plan
-from benchgate.runtime.plans.check import plan_check
 from benchgate.runtime.plans.comparison import plan_comparison
+from benchgate.storage.files import sha256_of_each
+from benchgate.tasks.launch import Launch
 
 SHORT = {"scale_factor": 0.01, "iterations": 1, "warmup": 0, "seed": 7, "queries": [13], "phases": ["power"]}
 

@@ -16,21 +16,21 @@ from benchgate.contracts import registered_platforms
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.evidence import PlatformInfo
 from benchgate.contracts.registered_platforms import Registration
-from benchgate.contracts.system import installation
-from benchgate.contracts.system.caches import answer_folder, refresh_folder
 from benchgate.contracts.workload import Delete, Refresh, Staged
 from benchgate.deployments.local import run_benchmark
 from benchgate.gates.answer_cache import AnswerCache, ExpectedAnswers
 from benchgate.gates.data import Dataset
 from benchgate.gates.load.in_place import check_unchanged, tables_in_place
+from benchgate.machine import installation
 from benchgate.platforms.engine import Engine
 from benchgate.reference.outline import find_outline
 from benchgate.reference.tpch import refresh
 from benchgate.runtime import environments
 from benchgate.runtime.context import RunContext
-from benchgate.runtime.engine.caches import cached_database
-from benchgate.runtime.engine.passed_checks import passed_load_check, passed_qualification
+from benchgate.runtime.execution.caches import cached_database
+from benchgate.runtime.execution.passed_checks import passed_load_check, passed_qualification
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.caches import answer_folder, refresh_folder
 
 SCHEMA = "create table t (k bigint, a bigint, b bigint, c text)"
 OF_THE_ENGINE = {"database", "load check", "qualification"}
@@ -99,7 +99,7 @@ CHANGES = {
     "the reader's DuckDB": (with_(releases={"duckdb": "999"}), {"copy", "data", "qualification", "answer"}),
     "a second engine": (with_(releases={"polars": "999"}), {"qualification", "answer"}),
     "deltalake": (with_(releases={"deltalake": "999"}), {"table in place"}),
-    "our reader": (with_(code={"reference/custom/data/x.py": "edited"}), {"copy", "data"}),
+    "our reader": (with_(code={"workloads/data/x.py": "edited"}), {"copy", "data"}),
     "our translation": (with_(code={"platforms/x.py": "edited"}), {"load check", "qualification", "answer"}),
 }
 
@@ -116,7 +116,7 @@ def installed(tmp_path, monkeypatch):
         metadata = {f"{name}-{v}.dist-info/METADATA": f"Name: {name}\nVersion: {v}\n" for name, v in releases.items()}
         folder = write(tmp_path / secrets.token_hex(4), metadata | code)
         monkeypatch.syspath_prepend(folder)
-        monkeypatch.setattr(installation, "__file__", str(folder / "contracts/system/installation.py"))
+        monkeypatch.setattr(installation, "__file__", str(folder / "machine/installation.py"))
         forget()
 
     yield install

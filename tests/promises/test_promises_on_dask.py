@@ -11,13 +11,13 @@ from dask_cluster import dask_cluster
 from helpers import eventually, of_flow_run, prefect_http
 
 from benchgate.contracts.errors import BenchgateError, cancelled
-from benchgate.contracts.system import object_store
 from benchgate.deployments.api import prefect_api
 from benchgate.gates.data import Dataset
 from benchgate.gates.data.parts import Site, generate_part
 from benchgate.reference.outline import find_outline
 from benchgate.runtime import connections
 from benchgate.runtime.failures import structured
+from benchgate.storage import object_store
 
 pytestmark = pytest.mark.slow
 TPCH = find_outline("tpch").load()

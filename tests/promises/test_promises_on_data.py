@@ -11,9 +11,9 @@ import polars as pl
 import pytest
 from helpers import assert_rejected, cli_json
 
-from benchgate.contracts.system.caches import data_folder
 from benchgate.gates.data.fingerprint import fingerprint, hash_rows
-from benchgate.runtime.data.check import check_data
+from benchgate.interfaces.operations.data_check import check_data
+from benchgate.storage.caches import data_folder
 
 
 def rewrite(file, change):

@@ -14,7 +14,7 @@ from benchgate.contracts.errors import ClientError
 from benchgate.deployments import server
 from benchgate.deployments.api import prefect_api
 from benchgate.deployments.schedule import read_suites
-from benchgate.runtime.journal import log_file
+from benchgate.runtime.jobs.journal import log_file
 
 SUITE = '[[suite]]\nname = "nightly"\nscale = 0.01\ncron = "0 2 29 2 *"\n'
 ADDED = {"schedule": {"cron": "0 5 29 2 *"}, "active": False, "parameters": {"request": {}}}

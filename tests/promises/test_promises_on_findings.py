@@ -12,31 +12,31 @@ from helpers import cli, cli_json
 from prefect.logging import disable_run_logger
 from stored_results import FIXTURES, TPCH, current_facts, current_regression, with_evidence
 
-from benchgate.contracts.comparison_request import WatchRequest
+from benchgate.contracts.answers import FLOAT, AnswerRules
+from benchgate.contracts.contests import WatchRequest
 from benchgate.contracts.errors import ClientError, cancelled
 from benchgate.contracts.evidence import WorkloadInfo
 from benchgate.deployments.local import run_comparison
 from benchgate.gates.sides import difference
 from benchgate.interfaces.mcp.runs import brief, reply
-from benchgate.interfaces.stored_runs import compared, result_or_file
-from benchgate.reference.answers import FLOAT, AnswerRules
+from benchgate.interfaces.operations.stored_runs import compared, result_or_file
+from benchgate.reports.ci import regression as ci
+from benchgate.reports.ci.stored_baseline import gated
+from benchgate.reports.page import Panels, Table
+from benchgate.reports.render import markdown
+from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.benchmark.confirmation import unconfirmed_queries
 from benchgate.results.benchmark.derive import finished
-from benchgate.results.benchmark.record import FailedQuery
 from benchgate.results.bisect.judge import Slowdown
-from benchgate.results.ci import regression as ci
-from benchgate.results.ci.stored_baseline import gated
 from benchgate.results.comparison.derive import ComparisonFacts, doubt_about_rounds
 from benchgate.results.comparison.ranking import finding, standings, unseparated
-from benchgate.results.comparison.record import Comparison, Entry, Settling
 from benchgate.results.comparison.settling import ClosePairs
+from benchgate.results.comparison_record import Comparison, Entry, Settling
 from benchgate.results.history.series import history
 from benchgate.results.likeness import likeness_of
-from benchgate.results.page import Panels, Table
-from benchgate.results.regression.record import Pair
-from benchgate.results.render import markdown
-from benchgate.results.render.reports import report
+from benchgate.results.record import FailedQuery
+from benchgate.results.regression_record import Pair
 from benchgate.results.rounds.record import Turn
 from benchgate.results.stored import Identity, Stage
 from benchgate.results.verification import verify

@@ -7,7 +7,7 @@ from helpers import cli
 from playwright.sync_api import expect
 from stored_results import stored
 
-from benchgate.results.dashboard.build import build
+from benchgate.reports.dashboard.build import build
 from benchgate.results.history import series as history
 from benchgate.results.history.change_points import change_points
 

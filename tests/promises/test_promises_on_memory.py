@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from benchgate.contracts.errors import PlatformError
-from benchgate.contracts.system.hardware import this_system
 from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Delete, Insert, Query, Refresh, Staged
+from benchgate.machine.hardware import this_system
 from benchgate.platforms.auditors import AUDITORS
 from benchgate.platforms.contract import require_installed
 from benchgate.platforms.engine import Setup

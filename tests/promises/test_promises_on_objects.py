@@ -8,13 +8,13 @@ from helpers import assert_rejected, cli, cli_json, of_flow_run, prefect_http
 
 from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system import object_store
 from benchgate.deployments.api import prefect_api
 from benchgate.deployments.local import run_benchmark
 from benchgate.gates.data import Dataset
 from benchgate.reference.outline import find_outline
 from benchgate.runtime import connections
-from benchgate.runtime.launch import Launch
+from benchgate.storage import object_store
+from benchgate.tasks.launch import Launch
 
 pytestmark = pytest.mark.slow
 WORK = {"scale_factor": 0.01, "iterations": 1, "warmup": 0, "seed": 7, "queries": [6], "phases": ["power"]}

@@ -14,25 +14,26 @@ from benchgate.agents import registry
 from benchgate.contracts import registered_platforms
 from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system import object_store
-from benchgate.contracts.system.caches import CACHES, checkpoint_folder, environment_folder, refresh_folder
-from benchgate.contracts.system.files import new_file
-from benchgate.contracts.system.ownership import MARKER, draft_folder, is_own
 from benchgate.deployments import server
 from benchgate.gates.data import Dataset
 from benchgate.gates.load.bucket_tables import tables_in_bucket
 from benchgate.gates.load.in_place import tables_in_place
 from benchgate.interfaces.cli.commands.check import _writable
+from benchgate.interfaces.operations.data_export import clean
 from benchgate.platforms.engine import Engine
-from benchgate.reference.custom.folder import read_folder
 from benchgate.reference.outline import find_outline
 from benchgate.results import signers
 from benchgate.results.store import index
-from benchgate.runtime import buckets, connections
-from benchgate.runtime.check.case_files import FIRST_WORDS, prepare_folder, write_script
-from benchgate.runtime.checkpoint import Checkpoint, discard_old_checkpoints
-from benchgate.runtime.data.export import clean
-from benchgate.runtime.publish import report_killed_runs
+from benchgate.runtime import connections
+from benchgate.runtime.jobs import buckets
+from benchgate.runtime.jobs.checkpoint import Checkpoint, discard_old_checkpoints
+from benchgate.runtime.jobs.publish import report_killed_runs
+from benchgate.runtime.reproducers.case_files import FIRST_WORDS, prepare_folder, write_script
+from benchgate.storage import object_store
+from benchgate.storage.caches import CACHES, checkpoint_folder, environment_folder, refresh_folder
+from benchgate.storage.files import new_file
+from benchgate.storage.ownership import MARKER, draft_folder, is_own
+from benchgate.workloads.folder import read_folder
 
 TPCH = find_outline("tpch").load()
 PROJECT = [

@@ -25,7 +25,7 @@ from benchgate.contracts.tables import Column, Table
 from benchgate.gates.data_check.discovery import find_files
 from benchgate.gates.data_check.reading import TableReader
 from benchgate.reference.benchmark import NotInPlace
-from benchgate.reference.custom.data.own_files import own_table
+from benchgate.workloads.data.own_files import own_table
 
 NOON = datetime(2024, 2, 1, 12, 0, 0, 5)
 TYPED = pa.table(

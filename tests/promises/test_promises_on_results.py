@@ -6,7 +6,7 @@ from stored_results import edit, halve_timings, made
 
 from benchgate.contracts.errors import ClientError, PlatformError
 from benchgate.deployments.local import run_benchmark
-from benchgate.interfaces.stored_runs import compared
+from benchgate.interfaces.operations.stored_runs import compared
 from benchgate.reference.outline import find_outline
 from benchgate.results import store
 from benchgate.results.verification import verify

@@ -11,16 +11,16 @@ from helpers import assert_rejected, cli, cli_json, faulty
 from holding import held_in, stopping_in
 
 from benchgate.contracts.errors import ClientError, ExecutionError, PlatformError
-from benchgate.contracts.system.caches import checkpoint_folder, checkpointed_runs
 from benchgate.contracts.workload_names import Folder
 from benchgate.deployments.local import resume_run, run_benchmark
 from benchgate.platforms.worker import Worker
+from benchgate.reports.render import markdown
 from benchgate.results import store
-from benchgate.results.render import markdown
 from benchgate.results.verification import verify
 from benchgate.runtime.context import RunContext
 from benchgate.runtime.plans import benchmark as planning
 from benchgate.runtime.plans.resume import plan_resume
+from benchgate.storage.caches import checkpoint_folder, checkpointed_runs
 from benchgate.tasks.benchmark import check_platform
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("home")]

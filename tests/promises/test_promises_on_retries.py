@@ -14,7 +14,6 @@ from benchgate.contracts import plugins
 from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.storage import StoredTable
-from benchgate.contracts.system.object_store import upload
 from benchgate.contracts.workload import Stream
 from benchgate.platforms.clickhouse import ClickHouse
 from benchgate.platforms.contract import data, require_installed
@@ -23,7 +22,8 @@ from benchgate.platforms.spark import Spark
 from benchgate.platforms.trino import Trino
 from benchgate.platforms.worker import Worker
 from benchgate.platforms.worker.clock import Clock
-from benchgate.runtime.buckets import reaching
+from benchgate.runtime.jobs.buckets import reaching
+from benchgate.storage.object_store import upload
 
 CLOSED = b""
 CLOSED_WHILE_RUNNING = b'HTTP/1.1 200 OK\r\nX-ClickHouse-Progress: {"read_rows":"1"}\r\n'

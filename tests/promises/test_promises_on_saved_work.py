@@ -11,14 +11,14 @@ import pytest
 from helpers import assert_rejected, cli, cli_json, eventually, faulty, start_cli, workers_in
 
 from benchgate.contracts.errors import ExecutionError
-from benchgate.contracts.system.files import sha256
 from benchgate.gates.data import Dataset, inspection, part_files
 from benchgate.gates.data.pinned_files import pinned_files
 from benchgate.reference.outline import find_outline
 from benchgate.reference.schema import Domains, between
 from benchgate.results import store
 from benchgate.results.verification import verify
-from benchgate.runtime.machine_lock import machine_lock
+from benchgate.runtime.jobs.machine_lock import machine_lock
+from benchgate.storage.files import sha256
 
 TPCH = find_outline("tpch").load()
 ONLY_TPCH = pytest.mark.parametrize("subject", ["tpch"], indirect=True)
@@ -107,7 +107,7 @@ def test_86_an_edited_entry_another_benchgate_or_other_settings_get_the_checks_a
         entry.write_text(entry.read_text().replace('"reused": false', '"reused": true'))
     assert reused(run(warmup=1)) == ["load"]
     assert reused(run(warmup=1, settings={"threads": 1})) == []
-    monkeypatch.setattr("benchgate.runtime.engine.passed_checks.benchgate_build", lambda: "another")
+    monkeypatch.setattr("benchgate.runtime.execution.passed_checks.benchgate_build", lambda: "another")
     assert reused(run(warmup=1)) == ["load"]
 
 

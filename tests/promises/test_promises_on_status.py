@@ -92,7 +92,7 @@ def test_41_a_result_without_the_timing_gates_evidence_fails_verification():
     ("version", "checked", "holds"), [(2, 198, True), (2, 44, False), (1, 44, True), (1, 1, False)]
 )
 def test_42_verify_holds_the_audit_of_a_large_scale_to_its_size(version, checked, holds, monkeypatch):
-    monkeypatch.setattr("benchgate.results.benchmark.check.SAMPLED_ABOVE_SCALE", 0.5)
+    monkeypatch.setattr("benchgate.results.benchmark.verify_benchmark.SAMPLED_ABOVE_SCALE", 0.5)
     facts = with_evidence(current_facts() if version == 2 else made().facts(), "audit", checked=checked)
     assert all(check.passed for check in finished(facts, TPCH).checks()) == holds
 

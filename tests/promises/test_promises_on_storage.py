@@ -8,15 +8,15 @@ from helpers import assert_rejected, cli_json
 from user_data import write
 
 from benchgate.contracts.errors import ClientError
-from benchgate.contracts.system.caches import table_folder
-from benchgate.contracts.system.files import sha256_of_each
 from benchgate.deployments.local import run_benchmark
 from benchgate.gates.load import table_formats
 from benchgate.platforms.contract import require_installed
 from benchgate.results import store
 from benchgate.results.verification import verify
-from benchgate.runtime.launch import Launch
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.caches import table_folder
+from benchgate.storage.files import sha256_of_each
+from benchgate.tasks.launch import Launch
 
 SHORT = {"queries": [6], "phases": ["power"]}
 slow, exhaustive = pytest.mark.slow, pytest.mark.exhaustive

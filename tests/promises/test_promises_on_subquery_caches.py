@@ -13,10 +13,10 @@ from sqlglot.optimizer.simplify import simplify
 from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.workload import Query
 from benchgate.gates.timings import CacheCheck
-from benchgate.gates.timings.fresh_form import marked, marked_throughout, new_mark, unmarked
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.worker.clock import Execution
 from benchgate.results.benchmark.verdicts import with_cache_check
+from benchgate.sql.fresh_form import marked, marked_throughout, new_mark, unmarked
 
 TABLES = [
     "create table big (id integer primary key, g integer)",

@@ -11,10 +11,10 @@ from deltalake import DeltaTable, write_deltalake
 from pyiceberg.catalog.sql import SqlCatalog
 
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system.table_logs import live_files
 from benchgate.gates.data import Dataset
+from benchgate.interfaces.operations.data_check import check_data
 from benchgate.reference.outline import find_outline
-from benchgate.runtime.data.check import check_data
+from benchgate.storage.table_logs import live_files
 
 ROWS = pa.table({"n": [1, 2, 3, 4], "place": ["a b", "50%/x", None, "a b"]})
 

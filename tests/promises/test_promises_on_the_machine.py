@@ -18,15 +18,15 @@ from helpers import BENCHGATE, cli, cli_json, eventually, stage_reached
 from stored_results import edit, halve_timings, stored
 
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.system.files import locked
 from benchgate.deployments import server
 from benchgate.deployments.local import run_benchmark
-from benchgate.interfaces import stored_runs
+from benchgate.interfaces.operations import stored_runs
 from benchgate.results import signers, store
 from benchgate.runtime.failures import structured
-from benchgate.runtime.journal import log_path
-from benchgate.runtime.launch import Launch
-from benchgate.runtime.machine_lock import machine_lock
+from benchgate.runtime.jobs.journal import log_path
+from benchgate.runtime.jobs.machine_lock import machine_lock
+from benchgate.storage.files import locked
+from benchgate.tasks.launch import Launch
 
 QUICK = {"scale_factor": 0.01, "phases": ["generate"]}
 

@@ -8,11 +8,11 @@ import pytest
 from helpers import assert_rejected
 
 from benchgate.contracts import plugins
-from benchgate.contracts.system import cgroups, hardware
-from benchgate.contracts.system.hardware import this_system
+from benchgate.machine import cgroups, hardware
+from benchgate.machine.hardware import this_system
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.results.comparison.ranking import compare
-from benchgate.runtime.engine.adapters import adapter_digest, overridden
+from benchgate.runtime.execution.adapters import adapter_digest, overridden
 
 ADAPTER = """
 from benchgate.platforms.duckdb import DuckDB

@@ -21,15 +21,15 @@ from benchgate.contracts.shared_values import shared_statement
 from benchgate.contracts.workload import Query
 from benchgate.contracts.workload_names import Folder
 from benchgate.deployments.local import run_check, run_regression
-from benchgate.interfaces import stored_runs
+from benchgate.interfaces.operations import stored_runs
 from benchgate.platforms.clickhouse import ClickHouse
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
+from benchgate.reports.dashboard.build import build
+from benchgate.reports.render.reports import report
 from benchgate.results import plans, store
 from benchgate.results.check.junit import junit
-from benchgate.results.dashboard.build import build
-from benchgate.results.render.reports import report
 from benchgate.results.sharing.exporting import export_bundle
 from benchgate.results.sharing.importing import import_bundles
 from benchgate.results.verification import verify

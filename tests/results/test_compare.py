@@ -5,7 +5,7 @@ from helpers import cli, cli_json
 from stored_results import made, stored
 
 from benchgate.contracts.errors import ClientError
-from benchgate.interfaces.stored_runs import compared
+from benchgate.interfaces.operations.stored_runs import compared
 from benchgate.runtime.plans.comparison import plan_comparison
 
 

@@ -6,11 +6,11 @@ import pytest
 from stored_results import FIXTURES, TPCH, current_facts, current_regression, made, with_evidence
 
 from benchgate.interfaces.cli.page_view import print_page
-from benchgate.interfaces.stored_runs import compared
+from benchgate.interfaces.operations.stored_runs import compared
+from benchgate.reports.render.reports import report
 from benchgate.results import plans, store
 from benchgate.results.benchmark.derive import finished
 from benchgate.results.regression.decision import decide
-from benchgate.results.render.reports import report
 
 NAMES = [f"duckdb:threads={number},preserve_insertion_order=false" for number in range(1, 9)]
 CUT_OFF = "[...document.querySelectorAll('.table, figure')].filter(e => e.scrollWidth > e.clientWidth + 1).length"

@@ -12,15 +12,15 @@ from stored_results import FIXTURES, edit, halve_timings, made, stored
 
 from benchgate.contracts.errors import ClientError
 from benchgate.deployments import dashboard as kept
-from benchgate.interfaces.stored_runs import compared
+from benchgate.interfaces.operations.stored_runs import compared
+from benchgate.reports.dashboard import build as building
+from benchgate.reports.dashboard import link
+from benchgate.reports.dashboard.build import build
 from benchgate.results import signers, store
-from benchgate.results.dashboard import build as building
-from benchgate.results.dashboard import link
-from benchgate.results.dashboard.build import build
 from benchgate.results.history import series as history
 from benchgate.results.sharing.importing import import_bundles
 from benchgate.results.signing import own_key
-from benchgate.runtime.machine_lock import machine_lock
+from benchgate.runtime.jobs.machine_lock import machine_lock
 
 MARKUP = '</script><img src=x onerror="document.title=1"> & ü'
 

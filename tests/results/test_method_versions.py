@@ -12,7 +12,7 @@ from stored_results import FIXTURES, TPCH, current_facts, current_regression, ed
 from benchgate.agents.evaluators.matches import Match
 from benchgate.contracts.errors import ClientError, cancelled
 from benchgate.interfaces.cli.commands.history import history as history_command
-from benchgate.interfaces.stored_runs import compared
+from benchgate.interfaces.operations.stored_runs import compared
 from benchgate.results import kinds, method, signing, store
 from benchgate.results.agent import derive as agent
 from benchgate.results.benchmark import derive as benchmark

@@ -4,8 +4,8 @@ import pytest
 from helpers import cli_json, eventually, prefect_http, state_of, workers_in
 
 from benchgate.contracts.errors import PlatformError
-from benchgate.contracts.system.hardware import this_system
 from benchgate.deployments.local import run_regression
+from benchgate.machine.hardware import this_system
 from benchgate.results import store
 from benchgate.runtime.plans.regression import plan_regression
 

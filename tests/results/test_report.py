@@ -6,7 +6,7 @@ import io
 from helpers import cli, cli_json
 from stored_results import made, stored
 
-from benchgate.results.render import reports
+from benchgate.reports.render import reports
 
 HOSTILE = "=1+<img src=x onerror=alert(1)>|$a^$</svg>"
 

@@ -9,10 +9,10 @@ import pytest
 from benchgate.contracts.errors import ClientError
 from benchgate.interfaces.cli.result_view import print_result
 from benchgate.reference.outline import find_outline
+from benchgate.reports.render import markdown
 from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
-from benchgate.results.benchmark.record import Result
-from benchgate.results.render import markdown
+from benchgate.results.record import Result
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1.json"
 TPCH = find_outline("tpch").load()

@@ -5,13 +5,13 @@ from helpers import cli, cli_json, workers_in
 from stored_results import TPCH, current_facts
 
 from benchgate.contracts.errors import ExecutionError
-from benchgate.contracts.system.hardware import this_system
 from benchgate.deployments.local import run_comparison
+from benchgate.machine.hardware import this_system
+from benchgate.reports.render import html, markdown
 from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
 from benchgate.results.comparison.derive import ComparisonFacts
-from benchgate.results.comparison.record import FailedRun
-from benchgate.results.render import html, markdown
+from benchgate.results.comparison_record import FailedRun
 from benchgate.results.stored import Failure, Identity
 from benchgate.results.verification import verify
 from benchgate.runtime.plans.comparison import plan_comparison

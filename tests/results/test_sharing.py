@@ -13,7 +13,7 @@ from other_homes import at
 from stored_results import FIXTURES, halve_timings, made, stored
 
 from benchgate.contracts.errors import ClientError
-from benchgate.interfaces import stored_runs
+from benchgate.interfaces.operations import stored_runs
 from benchgate.results import plans, signers, store
 from benchgate.results.history import series as history
 from benchgate.results.sharing import bundle, importing

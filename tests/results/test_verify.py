@@ -9,8 +9,8 @@ from helpers import cli, cli_json
 from stored_results import FIXTURES, edit, halve_timings, stored
 
 from benchgate.contracts.errors import ClientError
-from benchgate.interfaces import stored_runs
 from benchgate.interfaces.mcp import resources, runs
+from benchgate.interfaces.operations import stored_runs
 from benchgate.results import signing, store
 from benchgate.results.history import series as history
 from benchgate.results.verification import verify

@@ -7,10 +7,10 @@ from benchgate.contracts.check import Attempt
 from benchgate.contracts.evidence import PlatformInfo
 from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Query
-from benchgate.runtime.check.script import MOST_ROWS_WRITTEN, Script
-from benchgate.runtime.check.subsets import Part
-from benchgate.runtime.check.trials import Shown
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.runtime.reproducers.script import MOST_ROWS_WRITTEN, Script
+from benchgate.runtime.reproducers.subsets import Part
+from benchgate.runtime.reproducers.trials import Shown
 
 
 def test_an_engines_words_stay_comments_and_a_large_table_goes_beside_the_script(tmp_path):

@@ -4,8 +4,8 @@ import pytest
 from user_data import write
 
 from benchgate.contracts.errors import ClientError, PlatformError
+from benchgate.runtime.plans.answer_check import plan_check
 from benchgate.runtime.plans.benchmark import make_plan
-from benchgate.runtime.plans.check import plan_check
 from benchgate.runtime.plans.regression import plan_regression
 
 

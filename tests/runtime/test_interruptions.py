@@ -7,7 +7,7 @@ import pytest
 from helpers import cli_json, eventually, of_flow_run, prefect_http, stage_reached, start_cli, state_of, workers_in
 
 from benchgate.results import store
-from benchgate.runtime.journal import Journal
+from benchgate.runtime.jobs.journal import Journal
 
 HANGING = ("run", "--scale", 0.01, "--queries", 6, "--platform", "faulty", "--set", "fault=hangs", "--json")
 

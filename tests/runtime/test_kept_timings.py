@@ -4,13 +4,13 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-from benchgate.contracts.system.home import home
 from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Delete, Insert, Query, Refresh, Staged
 from benchgate.gates.audit import TableState, TimedTest
 from benchgate.gates.timings import Rerun
 from benchgate.platforms.worker.clock import Execution
-from benchgate.runtime.kept_timings import read_timings, write_timings
+from benchgate.runtime.jobs.kept_timings import read_timings, write_timings
+from benchgate.storage.home import home
 
 TABLE = Table("t", (Column("a", "decimal", 38, 2),), ("a",))
 

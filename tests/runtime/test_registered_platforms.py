@@ -15,11 +15,11 @@ from benchgate.contracts.registered_platforms import Registration, keyed_digest
 from benchgate.contracts.request import RunRequest
 from benchgate.contracts.workload import Query
 from benchgate.gates.load.startup_sql import check_startup_sql
-from benchgate.interfaces import catalog
+from benchgate.interfaces.operations import catalog
+from benchgate.interfaces.operations import platform_add as registering
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.results.history.series import history
-from benchgate.runtime.engine import registering
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from benchgate.contracts.system.page_cache import can_evict, evict
 from benchgate.contracts.workload import Query
+from benchgate.machine.page_cache import can_evict, evict
 from benchgate.platforms.contract import Rig, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
-from benchgate.runtime.engine.usage import UsageMeter
+from benchgate.runtime.execution.usage import UsageMeter
 
 SPILLS = {
     "duckdb": (

@@ -8,10 +8,10 @@ from helpers import assert_rejected
 from benchgate.deployments.local import run_regression
 from benchgate.flows.benchmark import pass_gates
 from benchgate.runtime.context import RunContext
-from benchgate.runtime.job import Job
-from benchgate.runtime.launch import Launch
+from benchgate.runtime.jobs.job import Job
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.tasks.benchmark.measure import measure
+from benchgate.tasks.launch import Launch
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def bisect(
         Your note on the bisection and its runs.
     """
     from ....deployments.local import run_bisect
-    from ....runtime.launch import Launch
+    from ....tasks.launch import Launch
     from ..progress import progress_display
 
     work = {"benchmark": name_or_folder(benchmark), "scale_factor": scale, "queries": queries, "skip": skip}

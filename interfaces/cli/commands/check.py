@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from ....contracts.errors import BenchgateError, invalid
-from ....contracts.system.files import write_atomically
 from ....contracts.workload_names import name_or_folder
+from ....storage.files import write_atomically
 from ..terminal import Json, console, emit, print_error
 from .compare import WorkOptions
 from .run import interpreter, settings
@@ -96,8 +96,8 @@ def check(
     label
         Your note on the run.
     """
-    from ....runtime.check.case_files import prepare_folder
-    from ....runtime.plans.check import plan_check
+    from ....runtime.plans.answer_check import plan_check
+    from ....runtime.reproducers.case_files import prepare_folder
     from ..known_failures import read_known
 
     work = WorkOptions(scale=scale, queries=queries, skip=skip, seed=seed, timeout=timeout, label=label, dask=dask)
@@ -113,7 +113,7 @@ def check(
 
     from ....deployments.local import run_check
     from ....results.check import junit as junit_xml
-    from ....runtime.launch import Launch
+    from ....tasks.launch import Launch
     from ..progress import progress_display
 
     with progress_display() as show:
@@ -146,8 +146,8 @@ def _is_free_or_junit(file: Path) -> bool:
 
 
 def _print(result: "CheckResult") -> None:
+    from ....reports.page import Text, Verdicts
     from ....results.check.page import findings, outcome
-    from ....results.page import Text, Verdicts
     from ..page_view import print_block, print_title
 
     print_title(outcome(result), result.title)

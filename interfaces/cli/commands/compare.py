@@ -100,7 +100,7 @@ def compare(
     budget
         Seconds for rounds in which platforms that come out close take turns; 0 for none. Default: 180.
     """
-    from ....contracts.comparison_request import platforms_in
+    from ....contracts.contests import platforms_in
 
     passes = {"phases": phases, "iterations": iterations, "warmup": warmup, "streams": streams, "budget": budget}
     passes |= {"cold": cold or None, "concurrency": concurrency, "price_per_hour": price_per_hour}
@@ -117,8 +117,8 @@ def compare(
         if format or out:
             raise invalid("format", "A report is made from stored runs.", "Run first, then `benchgate report latest`.")
         return _compare_platforms(request, as_json)
-    from ....results.ci.stored_baseline import gated
-    from ... import stored_runs
+    from ....reports.ci.stored_baseline import gated
+    from ...operations import stored_runs
     from ..page_view import print_page
 
     append_summary(summary)
@@ -147,7 +147,7 @@ def _check_latest_is_ours(runs: Sequence[str], results: "Sequence[Stored]") -> N
 
 def _compare_platforms(request: dict[str, Any], as_json: bool) -> int:
     from ....deployments.local import run_comparison
-    from ....runtime.launch import Launch
+    from ....tasks.launch import Launch
     from ..progress import progress_display
 
     with progress_display() as show:

@@ -16,7 +16,7 @@ connection = App(name="connection", help="Store, list or remove connections to d
 
 def _prefect() -> AbstractContextManager[object]:
     from ....deployments.api import prefect_api
-    from ....runtime.journal import log_file
+    from ....runtime.jobs.journal import log_file
 
     return prefect_api(log_file("benchgate"))
 

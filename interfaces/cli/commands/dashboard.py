@@ -7,7 +7,7 @@ from ....contracts.counting import counted
 from ..terminal import Json, console, emit
 
 if TYPE_CHECKING:
-    from ....results.dashboard.build import Built
+    from ....reports.dashboard.build import Built
 
 
 def dashboard(*, out: Path, as_json: Json = False) -> None:
@@ -18,8 +18,8 @@ def dashboard(*, out: Path, as_json: Json = False) -> None:
     out
         The folder to write it in. Other files there are left alone.
     """
-    from ....results.dashboard.build import build
-    from ....runtime.journal import store_killed_runs
+    from ....reports.dashboard.build import build
+    from ....runtime.jobs.journal import store_killed_runs
 
     store_killed_runs()
     emit(build(out.expanduser()), as_json, _print_built)

@@ -47,7 +47,7 @@ def export(
         tbl is the official generator's text, byte for byte; csv has a header.
     """
     from ....contracts.request import DataRequest, parse
-    from ....runtime.data import export as exporting
+    from ...operations import data_export as exporting
 
     request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": scale})
     with reporting("export") as report:
@@ -71,7 +71,7 @@ def check(benchmark: str, folder: Path, /, *, scale: str | None = None, as_json:
     from ....contracts.request import DataRequest, parse
 
     request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": 1 if scale is None else scale})
-    from ....runtime.data.check import check_data
+    from ...operations.data_check import check_data
     from ..data_check_view import print_check
 
     with reporting("check") as report:
@@ -92,8 +92,8 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
     data
         Instead, delete all that benchgate keeps in this S3 connection's bucket, under PREFIX/benchgate.
     """
-    from ....contracts.system.caches import checkpointed_runs
-    from ....runtime.data import export as exporting
+    from ....storage.caches import checkpointed_runs
+    from ...operations import data_export as exporting
 
     kept = checkpointed_runs()
     with reporting("clean") as report:
@@ -109,8 +109,8 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
 def _clean_bucket(name: str, report: Report) -> tuple[int, list[str]]:
     from ....contracts.request import RunRequest, parse
     from ....deployments.api import prefect_api
-    from ....runtime import buckets
-    from ....runtime.journal import log_file
+    from ....runtime.jobs import buckets
+    from ....runtime.jobs.journal import log_file
 
     name = parse(RunRequest, {"data": name}).data or name
     with prefect_api(log_file("benchgate")):

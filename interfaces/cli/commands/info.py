@@ -13,7 +13,7 @@ listing = App(name="list", help="List platforms, benchmarks or stored runs.")
 @listing.command
 def platforms(*, as_json: Json = False) -> None:
     """The engines, whether each can run here now, and the settings that it allows."""
-    from ... import catalog
+    from ...operations import catalog
 
     def for_people(found: catalog.Platforms) -> None:
         def runs_here(p: catalog.PlatformEntry) -> str:
@@ -31,7 +31,7 @@ def platforms(*, as_json: Json = False) -> None:
 @listing.command
 def benchmarks(*, as_json: Json = False) -> None:
     """The workloads."""
-    from ... import catalog
+    from ...operations import catalog
 
     def for_people(found: catalog.Benchmarks) -> None:
         rows = [(b.name, ", ".join(b.phases), b.summary) for b in found.benchmarks]
@@ -70,8 +70,8 @@ def runs(
         How many to list.
     """
     from ....contracts.request import parse
-    from ... import stored_runs
-    from ...run_filter import RunFilter
+    from ...operations import stored_runs
+    from ...operations.run_filter import RunFilter
 
     given = {"platform": platform, "status": status, "kind": kind, "label": label}
     wanted = parse(RunFilter, {"benchmark": benchmark and name_or_folder(benchmark), **given})
@@ -106,7 +106,7 @@ def runs(
 
 def system(*, as_json: Json = False) -> None:
     """Show this machine's cores, memory and disk, and the largest scale that fits."""
-    from ... import catalog
+    from ...operations import catalog
 
     def for_people(found: catalog.SystemProfile) -> None:
         largest = (f"{name} {scale or 0:g}" for name, scale in found.largest_scale.items())
@@ -149,7 +149,7 @@ def query(
         Whose dialect to use.
     """
     from ....contracts.request import QueryRequest, parse
-    from ... import catalog
+    from ...operations import catalog
 
     given = {
         "benchmark": name_or_folder(benchmark),

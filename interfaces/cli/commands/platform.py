@@ -66,7 +66,7 @@ def add(
     dialect
         For adbc: sqlglot's name for the database's SQL, such as postgres or duckdb.
     """
-    from ....runtime.engine import registering
+    from ...operations import platform_add as registering
 
     registering.check_new_name(name := name.strip().lower(), replacing=replace)
     registration = registering.registration_from(
@@ -123,7 +123,7 @@ def _print(recorded: dict[str, Any]) -> None:
 
 
 def _text_of(file: Path, longest: int) -> str:
-    from ....contracts.system.text import decoded
+    from ....storage.text import decoded
 
     try:
         with file.open("rb") as content:

@@ -59,8 +59,8 @@ def regress(
         Append a short Markdown summary, for a pull request, to this file.
     """
     from ....deployments.local import run_regression
-    from ....results.ci import regression as gate
-    from ....runtime.launch import Launch
+    from ....reports.ci import regression as gate
+    from ....tasks.launch import Launch
     from ..progress import progress_display
 
     sides = {"baseline": options.with_settings(baseline), "candidate": options.with_settings(candidate)}

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import App, Parameter
 
 from ....contracts.errors import BenchgateError, invalid
-from ....contracts.system.files import new_file, write_atomically
-from ....contracts.system.home import folder
+from ....storage.files import new_file, write_atomically
+from ....storage.home import folder
 from ..terminal import Json, console, emit, print_table
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def show(run: str = "latest", /, *, plan: Query = None, profile: Query = None, a
         A query: show each operator's time and rows instead, from the engine's own profiler. This loads the run's data
         again. A regression check has kept both sides' profiles.
     """
-    from ... import stored_runs
+    from ...operations import stored_runs
 
     if profile is not None:
         from ..profile_view import show_profile
@@ -58,9 +58,9 @@ def verify(
     known_signer
         Also fail if the signer is neither this installation nor named with `signer add`.
     """
+    from ....reports.page import Text, Verdicts
     from ....results import verification
-    from ....results.page import Text, Verdicts
-    from ...stored_runs import file_of
+    from ...operations.stored_runs import file_of
     from ..page_view import print_block, print_title
 
     def for_people(found: verification.Verification) -> None:
@@ -94,7 +94,7 @@ def report(*runs: str, format: Format | None = None, out: Path | None = None, as
     out
         The file to write. Default: for html, one in benchgate's home, and otherwise standard output.
     """
-    from ... import stored_runs
+    from ...operations import stored_runs
 
     results = [stored_runs.result_or_file(run) for run in runs or ["latest"]]
     subject = stored_runs.compared(results) if results[1:] else results[0]
@@ -102,8 +102,8 @@ def report(*runs: str, format: Format | None = None, out: Path | None = None, as
 
 
 def write_report(subject: "Reportable", name: str, kind: Format | None, out: Path | None, as_json: bool) -> None:
+    from ....reports.render import reports
     from ....results.benchmark import clickbench
-    from ....results.render import reports
 
     by_ending: dict[str, Format] = {".md": "md", ".markdown": "md", ".csv": "csv"}
     kind = kind or by_ending.get(out.suffix.lower() if out else "", "html")
@@ -124,7 +124,7 @@ def write_report(subject: "Reportable", name: str, kind: Format | None, out: Pat
 
 
 def print_stored(result: "Stored", in_full: bool) -> None:
-    from ....results.benchmark.record import Result
+    from ....results.record import Result
     from ..page_view import print_page
     from ..result_view import print_result
 

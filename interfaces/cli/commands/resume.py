@@ -13,7 +13,7 @@ def resume(run: str = "latest", /, *, as_json: Json = False) -> int:
         A run's id, a unique prefix of it, or `latest`.
     """
     from ....deployments.local import resume_run
-    from ....runtime.launch import Launch
+    from ....tasks.launch import Launch
     from ..progress import progress_display
 
     with progress_display() as show:

@@ -105,7 +105,7 @@ def run(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_js
     request = make_plan(options.request(benchmark)).request
 
     from ....deployments.local import run_benchmark
-    from ....runtime.launch import Launch
+    from ....tasks.launch import Launch
     from ..progress import progress_display
 
     with progress_display() as show:
@@ -121,9 +121,9 @@ def plan(benchmark: str = "tpch", /, *, options: RunOptions = RunOptions(), as_j
     benchmark
         A name that `list benchmarks` shows, or a folder of your own data and SQL.
     """
-    from ....contracts.comparison_request import platform_spec
+    from ....contracts.contests import platform_spec
     from ....contracts.request import RunRequest
-    from ... import catalog
+    from ...operations import catalog
 
     def for_people(planned: catalog.RunPlan) -> None:
         is_installed = planned.request["benchmark"] in plugins.names("benchmark")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from ....contracts.errors import invalid
-from ....contracts.system.home import home
 from ....deployments.server import Server, password_file
+from ....storage.home import home
 from ..terminal import Json, console, emit
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def serve(
     from ....deployments.api import prefect_api
     from ....deployments.dashboard import kept_dashboard
     from ....results.stored import Stored
-    from ....runtime.journal import log_file
+    from ....runtime.jobs.journal import log_file
 
     def announce(ids: dict[str, UUID]) -> None:
         emit({**_directions(own, ids), "dashboard": site}, as_json, _print_directions)
@@ -71,7 +71,7 @@ def deploy(*, pool: str, schedule: Path | None = None, as_json: Json = False) ->
         As for `serve`.
     """
     from ....deployments.api import prefect_api
-    from ....runtime.journal import log_file
+    from ....runtime.jobs.journal import log_file
 
     _check_name("pool", pool)
     suites = _suites(schedule)

@@ -31,7 +31,7 @@ def export(
     if not runs:
         raise invalid("runs", "No run was named.", "Name one or more, like: benchgate export latest --out runs.zip")
     from ....results.sharing.exporting import export_bundle
-    from ...stored_runs import file_of
+    from ...operations.stored_runs import file_of
 
     emit(export_bundle([file_of(run) for run in runs], out.expanduser(), private_plans=plans), as_json, _print_exported)
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute  # registers the kernels that the Parquet writer calls, before any thread needs them
 import pyarrow.parquet as pq
 
-from ....contracts.system.hardware import cores
 from ....contracts.tables import Table
+from ....machine.hardware import cores
 from .. import sizes
 from ..tables import CUSTOMER, DATE, LINEORDER, PART, SUPPLIER
 from . import rows

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ....contracts.answers import AnswerRules
 from ....contracts.workload import Query
-from ...answers import AnswerRules
 from ...benchmark import QuerySet
 from .parameters import parameters
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ....contracts.errors import PlatformError, invalid
-from ....contracts.system.child_process import run_child
-from ....contracts.system.files import sha256
-from ....contracts.system.home import folder, home
-from ....contracts.system.ownership import mark, usable, vacant
-from ....contracts.system.signed_json import read_signed, write_signed
+from ....machine.child_process import run_child
+from ....storage.files import sha256
+from ....storage.home import folder, home
+from ....storage.ownership import mark, usable, vacant
+from ....storage.signed_json import read_signed, write_signed
 from ...outline import Kit
 from .programs import TEMPLATES, not_genuine, pinned
 from .self_test import try_programs

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ....contracts.system.files import sha256
-from ....contracts.system.installation import source_digest
-from ....contracts.system.ownership import claim
-from ....contracts.system.signed_json import read_signed, write_signed
 from ....contracts.tables import Table
 from ....contracts.workload import Refresh, Staged
+from ....machine.installation import source_digest
+from ....storage.files import sha256
+from ....storage.ownership import claim
+from ....storage.signed_json import read_signed, write_signed
 from ..maintenance import CHANGES
 from ..tables import SOURCES
 from .programs import output_of

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from ....contracts.errors import ExecutionError
-from ....contracts.system.files import sha256
+from ....storage.files import sha256
 from ..tables import SOURCES
 from .programs import not_genuine, output_of, pinned
 from .refresh import source_file

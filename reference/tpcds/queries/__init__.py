@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from ....contracts.answers import AnswerRules
 from ....contracts.workload import Query
-from ...answers import AnswerRules
 from ...benchmark import QuerySet, derived_seed
 from .. import sizes
 from ..kit import TpcDsKit, kit_folder

@@ -6,7 +6,7 @@ from functools import lru_cache
 import polars as pl
 from sqlglot import exp
 
-from ...answers import AnswerRules, Inexact, to_six_places, to_the_cent, within_1_percent
+from ....contracts.answers import AnswerRules, Inexact, to_six_places, to_the_cent, within_1_percent
 from .edits import parsed, written
 
 

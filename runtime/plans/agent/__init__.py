@@ -15,12 +15,12 @@ from ....agents.targets.spec import AgentSpec, Scrubber
 from ....contracts.counting import counted
 from ....contracts.errors import BenchgateError, unknown
 from ....contracts.request import parse
+from ....reports.render.result_page import warnings_of
 from ....results.agent.derive import GATES, AgentFacts, finished, rejected
-from ....results.agent.record import AgentResult, AgentRunInfo, Party, Suite
-from ....results.render.result_page import warnings_of
-from ...evidence_log import EvidenceLog
-from ...launch import Launch
-from ..base import JobPlan
+from ....results.agent_record import AgentResult, AgentRunInfo, Party, Suite
+from ....tasks.launch import Launch
+from ...jobs.evidence_log import EvidenceLog
+from ...jobs.plan import JobPlan
 from ..benchmark import make_plan
 from .command_line import rescore_command, run_command
 from .earlier_run import answers_to_rescore, answers_to_resume

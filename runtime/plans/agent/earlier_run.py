@@ -5,7 +5,7 @@ from ....agents.records import Attempt
 from ....contracts.counting import counted
 from ....contracts.errors import invalid
 from ....results.agent.derive import AgentFacts
-from ....results.agent.record import AgentResult
+from ....results.agent_record import AgentResult
 
 Answers = dict[tuple[str, int], Attempt]  # by case and repeat
 

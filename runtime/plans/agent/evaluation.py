@@ -11,7 +11,7 @@ from ....agents.targets.spec import FUNCTION, AgentSpec, Scrubber
 from ....contracts.errors import invalid, unknown
 from ....contracts.workload_names import name_or_folder
 from ....reference.outline import find_outline
-from ....results.agent.record import Party
+from ....results.agent_record import Party
 from ..benchmark import Plan, make_plan
 
 

@@ -10,12 +10,12 @@ import pytest
 
 from benchgate.contracts.errors import ClientError, ExecutionError
 from benchgate.contracts.request import DataRequest
-from benchgate.contracts.system.files import sha256
 from benchgate.gates.data import Dataset
 from benchgate.gates.data.fingerprint import fingerprint, hash_rows
 from benchgate.gates.data.inspection import inspect_file
+from benchgate.interfaces.operations import data_export as housekeeping
 from benchgate.reference.ssb import OUTLINE, generator, sizes
-from benchgate.runtime.data import export as housekeeping
+from benchgate.storage.files import sha256
 
 SSB = OUTLINE.load()
 TABLES = {table.name: table for table in SSB.tables}

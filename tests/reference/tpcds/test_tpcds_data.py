@@ -11,7 +11,6 @@ import pytest
 from helpers import cli_json
 
 from benchgate.contracts.errors import ExecutionError
-from benchgate.contracts.system.files import sha256
 from benchgate.contracts.workload import Query
 from benchgate.gates.data import Dataset
 from benchgate.gates.data.inspection import combine, inspect_file
@@ -23,6 +22,7 @@ from benchgate.reference.tpcds import sizes
 from benchgate.reference.tpcds.kit.programs import output_of
 from benchgate.reference.tpcds.kit.refresh import refresh_run, source_file
 from benchgate.reference.tpcds.tables import SOURCES, TABLES
+from benchgate.storage.files import sha256
 
 
 def oracle(oracles, name):

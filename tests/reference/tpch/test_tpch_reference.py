@@ -9,13 +9,13 @@ import pytest
 
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import DataRequest
-from benchgate.contracts.system.files import sha256
 from benchgate.gates.answers import compare
+from benchgate.interfaces.operations.data_export import export
 from benchgate.reference.outline import LISTED_SCALES, find_outline
 from benchgate.reference.tpch import sizes
 from benchgate.reference.tpch.parameters import STREAM_ORDERS
 from benchgate.reference.tpch.refresh import refresh_pairs
-from benchgate.runtime.data.export import export
+from benchgate.storage.files import sha256
 
 TPCH = find_outline("tpch").load()
 

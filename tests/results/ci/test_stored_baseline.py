@@ -5,8 +5,8 @@ from helpers import cli, cli_json
 from stored_results import made, stored
 
 from benchgate.contracts.errors import ClientError, cancelled
-from benchgate.results.benchmark.record import FailedQuery
-from benchgate.results.ci.stored_baseline import gated
+from benchgate.reports.ci.stored_baseline import gated
+from benchgate.results.record import FailedQuery
 
 
 def gate(base, run, percent="10"):

@@ -2,9 +2,9 @@
 
 import pytest
 
+from benchgate.reports.render import markdown
 from benchgate.results.profile.blocks import change_blocks
 from benchgate.results.profile.operators import Operator, Profile, paired
-from benchgate.results.render import markdown
 
 
 def profile(*timed):

@@ -11,7 +11,7 @@ from ...terminal import Json, emit
 from .options import AgentOptions, Grading, Judging, Method, Reading, is_name
 
 if TYPE_CHECKING:
-    from .....results.agent.record import AgentResult
+    from .....results.agent_record import AgentResult
     from .....runtime.plans.agent import AgentPlan
 
 
@@ -41,7 +41,7 @@ def run(
     from .....agents.registry import UNREGISTERED
     from .....agents.request import EXAMPLE
     from .....runtime.plans.agent import AgentPlan, Unregistered
-    from ....stored_runs import MOST_COMPARED
+    from ....operations.stored_runs import MOST_COMPARED
 
     agents = [EXAMPLE] if cases.lower() == EXAMPLE and options == AgentOptions() else options.agents()
     if len(agents) > (1 if resume else MOST_COMPARED):
@@ -93,8 +93,8 @@ def rescore(
 
 def _stored(run: str) -> "AgentResult":
     from .....results import store
-    from .....results.agent.record import AgentResult
-    from ....stored_runs import file_of
+    from .....results.agent_record import AgentResult
+    from ....operations.stored_runs import file_of
 
     return store.read(file_of(run), AgentResult)
 
@@ -102,8 +102,8 @@ def _stored(run: str) -> "AgentResult":
 def _run_each(plans: "list[AgentPlan]", as_json: bool) -> int:
     """The first rejected run ends it, and is what is shown."""
     from .....deployments.agent_local import import_functions, run_agent_benchmark
-    from .....runtime.launch import Launch
-    from ....stored_runs import compared
+    from .....tasks.launch import Launch
+    from ....operations.stored_runs import compared
     from ...page_view import print_page
     from ...progress import progress_display
     from ..results import conclude

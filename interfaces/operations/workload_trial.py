@@ -1,0 +1,112 @@
+"""Try a workload's queries on the first rows of its tables, on one engine after another."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import mkdtemp
+
+from ...contracts import plugins
+from ...contracts.contests import platform_spec
+from ...contracts.errors import STOPPED, BenchgateError, invalid
+from ...contracts.progress import Report
+from ...contracts.registered_platforms import Registration
+from ...contracts.request import RunRequest, parse
+from ...contracts.workload import Query
+from ...platforms.auditors import AUDITORS, auditors_of
+from ...platforms.engine import Engine, Setup
+from ...platforms.worker import Worker
+from ...runtime.hosting import python_for, setup_for
+from ...runtime.jobs.journal import log_file
+from ...runtime.plans.platform_choices import check_platform_choices, find_engine
+from ...runtime.plans.registered import check_files_exist, with_registered_source
+from ...workloads.benchmark import Workload
+
+SAMPLE_ROWS = 1000  # of each table: enough to meet most errors, and quick to load into every engine
+SECONDS_PER_QUERY = 60
+UrlFor = Callable[[str, str], str]  # from the names of a connection and a platform
+
+
+@dataclass(frozen=True)
+class Hosted:
+    """How a worker starts an engine, in whichever folder it is given."""
+
+    target: str
+    setup: Setup = field(default_factory=lambda: Setup(Path()))
+    python: str = sys.executable
+
+
+def platforms_to_try(asked: Sequence[str], url_for: UrlFor, report: Report) -> dict[str, tuple[type[Engine], Hosted]]:
+    """Those that speak SQL. With none asked for, the installed ones: nothing is then downloaded or contacted."""
+    found = {}
+    for text in asked or plugins.names("platform"):
+        try:
+            request = parse(RunRequest, {"platform": text})
+            if (engine := find_engine(request.platform)).speaks_sql:
+                found[platform_spec(request)] = engine, _hosted(request, engine, url_for, report)
+        except BenchgateError:
+            if asked:
+                raise
+    return found
+
+
+def _hosted(request: RunRequest, engine: type[Engine], url_for: UrlFor, report: Report) -> Hosted:
+    if request.storage != "native" or request.data:
+        message = "`workload check` loads a sample into each engine, and cannot read tables in place."
+        raise invalid("platforms", message, "Leave storage and data out.")
+    own = plugins.registration(request.platform) or Registration(request.platform)
+    request = with_registered_source(request, own)
+    check_platform_choices(request, engine)
+    check_files_exist(request.platform, own)
+    url = request.connection and url_for(request.connection, request.platform)
+    python = python_for(engine, request.platform_version, own, url, lambda detail: report(detail, None))
+    setup = setup_for(engine, Path(), own.settings | request.settings, own, url)
+    return Hosted(plugins.target(own.base, own), setup, python)
+
+
+class Trial:
+    """Runs queries on the first rows of each table."""
+
+    def __init__(self, workload: Workload, scratch: Path, report: Report) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        self.workload, self.scratch, self.report = workload, scratch, report
+        self.samples = {name: scratch / f"{number}.parquet" for number, name in enumerate(workload.data.files)}
+        self.of_second_engines: dict[str, dict[str, str]] = {}
+        for name, sample in self.samples.items():
+            file = pq.ParquetFile(workload.data.files[name])
+            first = next(file.iter_batches(SAMPLE_ROWS), None)
+            pq.write_table(pa.Table.from_batches([first] if first else [], file.schema_arrow), sample)
+
+    def second_engines(self, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:
+        """For each query, the first independent engine that can run it."""
+        found: dict[str, str] = {}
+        for name in auditors_of(engine):
+            if len(found) < len(queries) and name not in self.of_second_engines:
+                keyed = {query: self.workload.with_sort_keys(each) for query, each in queries.items()}
+                self.of_second_engines[name] = self.failures(f"{name} as second engine", Hosted(AUDITORS[name]), keyed)
+            found |= {q: name for q in queries if q not in found and q not in self.of_second_engines[name]}
+        return found
+
+    def failures(self, name: str, engine: Hosted, queries: dict[str, Query]) -> dict[str, str]:
+        """The error of each query that the engine cannot run."""
+        self.report(name, None)
+        failed, pending = {}, list(queries.values())
+        while pending:  # a failure ends the worker, and the rest then get another
+            folder = Path(mkdtemp(dir=self.scratch)) / "engine"
+            loaded, setup = False, replace(engine.setup, folder=folder, tables=self.workload.tables)
+            try:
+                with Worker(engine.target, setup, log_file("benchgate"), SECONDS_PER_QUERY, engine.python) as worker:
+                    for table in self.workload.tables:
+                        worker.load(table, [self.samples[table.name]])
+                    loaded = True
+                    while pending:
+                        worker.answer(pending[0], SECONDS_PER_QUERY)
+                        pending.pop(0)
+            except BenchgateError as error:
+                if error.code in STOPPED:
+                    raise
+                ended, pending = (pending[:1], pending[1:]) if loaded else (pending, [])
+                failed |= {query.id: " ".join(error.message.split())[:300] for query in ended}
+        return failed

@@ -1,0 +1,1 @@
+"""The hardware, limits and processes of this machine."""

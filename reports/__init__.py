@@ -1,0 +1,1 @@
+"""What people read: pages, their renderers, the dashboard and the summaries for CI."""

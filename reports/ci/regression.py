@@ -1,0 +1,43 @@
+"""Whether a regression check passes a build, and its summary."""
+
+from collections.abc import Iterator
+
+from ...results.profile.blocks import change_in_words
+from ...results.regression.page import query_table
+from ...results.regression_record import Decision, RegressionResult
+from ..deviations import deviation_blocks, replacement_notes
+from ..page import Block, Bullets, Page, Text
+from ..render.result_page import warnings_of
+from .stored_baseline import MOST_ROWS
+
+STRICT = "--strict fails a check that is inconclusive."
+MAY_BE_CACHED = "--strict fails a check that could not rule out a result cache."
+UNCONFIRMED = "A check with an unconfirmed query cannot pass."
+
+
+def why_doubt_fails(result: RegressionResult, *, strict: bool) -> str | None:
+    """Why a check that found no regression fails the build, if it does."""
+    if result.finding != "inconclusive":
+        return MAY_BE_CACHED if strict and result.may_be_cached else None
+    return UNCONFIRMED if result.unconfirmed else STRICT if strict else None
+
+
+def summary(result: RegressionResult, *, strict: bool) -> Page:
+    in_doubt = why_doubt_fails(result, strict=strict)
+    blocks: list[Block] = []
+    if error := result.error:
+        blocks += [Text(f"{error.code}: {error.message}"), Text(error.action)]
+    elif result.summary:
+        blocks += [Text(f"{result.verdicts[-1].text} {in_doubt or ''}".strip()), *_figures(result, result.summary)]
+    blocks += [*replacement_notes(result.deviations), *(Text(warning, "warning") for warning in warnings_of(result))]
+    blocks += deviation_blocks(result.deviations)
+    blocks += [Text(f"Run {result.run.id}, {result.status}. To repeat it:", "note"), Text(result.command or "", "code")]
+    return Page(result.title, "failed" if error or result.is_negative or in_doubt else "passed", blocks)
+
+
+def _figures(result: RegressionResult, decision: Decision) -> Iterator[Block]:
+    changed = decision.confirmed("slower", "inconclusive", "faster")
+    changed = sorted(changed, key=lambda each: (each.verdict != "slower", -each.ratio))[:MOST_ROWS]
+    yield query_table(decision, changed)
+    slower = [each.query for each in changed if each.verdict == "slower"]
+    yield Bullets([f"{q}: {change_in_words(result.profiles.get(q), result.plans.get(q, {}))}" for q in slower])

@@ -1,0 +1,131 @@
+"""The content of a report, as blocks that the terminal, Markdown and HTML each render in their own way."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..results.verdicts import Verdict
+
+Range = tuple[float, float | None, float | None]  # a value, and the two ends of its spread or interval
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Literal["plain", "note", "warning", "code", "answer"] = "plain"
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    verdicts: Sequence[Verdict]
+
+
+@dataclass(frozen=True)
+class Fields:
+    fields: Mapping[str, str | None]  # those without a value are left out
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()  # the columns, from 0, that are right-aligned
+    keys: int = 1  # how many of the first columns name a row. They are repeated where a table must be split
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Charts appear only in HTML, so their figures also belong in a table."""
+
+    caption: str
+    unit: str
+    labels: Sequence[str]
+    series: Mapping[str, Sequence[Range]]
+    ratios: bool = False  # points around 1 on a logarithmic axis, in place of bars
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    range: Range
+    text: str
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    bars: Sequence[Bar]
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Small bar charts side by side, each on its own scale from zero. Only HTML shows them."""
+
+    heading: str
+    caption: str
+    panels: Sequence[Panel]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    caption: str
+    streams: Mapping[str, Sequence[tuple[str, float, float]]]  # each span's name, start and length in seconds
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    outcome: str
+    lines: Sequence[tuple[str, str]]  # each a name, and a text that keeps its line breaks
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    figure: str
+    summary: str
+    tags: Sequence[str]
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    """Entries to unfold, and to filter by tag. Only HTML shows them, so they are made on demand."""
+
+    heading: str
+    tags: Sequence[str]
+    entries: Callable[[], Iterable[Entry]]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A section that the reader opens. The terminal cannot fold, so it prints the section whole or not at all."""
+
+    title: str
+    blocks: Sequence["Block"]
+    shown_in: Sequence[Literal["html", "md", "terminal"]] = ("html", "md", "terminal")
+    open: bool = False
+
+
+Block = Heading | Text | Verdicts | Fields | Bullets | Table | Bars | Panels | Timeline | Transcripts | Folded
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    status: str
+    blocks: Sequence[Block]
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "none" if low is None or high is None else f"{low:.2f} to {high:.2f}"

@@ -1,0 +1,117 @@
+"""Derive an agent's result again from its cases and transcripts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+
+from ...agents.attempts import varies
+from ...agents.cases.gate import check_cases
+from ...agents.evaluators import version1
+from ...agents.evaluators.base import settled_without_evaluator
+from ...agents.evaluators.controls import known_answers
+from ...agents.evaluators.judges import judge_probes
+from ...agents.evaluators.matches import Match
+from ...agents.evaluators.sql import sql_probes
+from ...agents.matching.final_answer import without_reasoning
+from ...agents.records import AGENT_FAILURES, Attempt, Case, Grade, Reply
+from ...agents.suites import benchmarking
+from ...contracts.counting import counted
+from ...contracts.errors import BenchgateError
+from ..agent_record import AgentResult
+from ..verdicts import Verdict, check, differences
+from .derive import AgentFacts, derived
+
+
+def checks(result: AgentResult) -> list[Verdict]:
+    graded = "Every answer gets the same grade again."
+    if result.evaluator.kind in ("model", "scorer") or result.evaluator.match == "sql":
+        whose = {"model": "judge", "scorer": "scorer"}.get(result.evaluator.kind, "SQL match")
+        graded = f"The tool rules give the same grades again. The {whose}'s verdicts are taken as recorded."
+    answers = counted(len(result.attempts), "answer")
+    return [
+        check("figures", _figures(result), f"Status, scores and verdicts follow from {answers}."),
+        check("repeats", _repeats(result), "Every case has its repeats, and only those that varied have more."),
+        check("grades", _grades(result), graded),
+        check("evidence", _evidence(result), "The cases pass their gate, and the evaluator was tried on each."),
+    ]
+
+
+def _figures(result: AgentResult) -> Iterator[str]:
+    try:
+        expected = derived(AgentFacts(**{field.name: getattr(result, field.name) for field in fields(AgentFacts)}))
+    except BenchgateError as error:
+        yield error.message
+        return
+    compared = {"status", "trial_reasons", "summary", "verdicts", "warnings", "error"}
+    yield from differences("", result.model_dump(include=compared), expected.model_dump(include=compared))
+
+
+def _repeats(result: AgentResult) -> Iterator[str]:
+    by_case: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in result.attempts:
+        by_case[attempt.case].append(attempt)
+    for case in result.cases:
+        attempts = by_case[case.id]
+        expected = result.run.max_repeats if varies(attempts[: result.run.repeats]) else result.run.repeats
+        yield from differences(f"the repeats of {case.id}", [a.repeat for a in attempts], list(range(1, expected + 1)))
+
+
+def _grader(result: AgentResult) -> Callable[[Case, Reply, Attempt], Grade | None]:
+    """By the result's own method version. It gives None where only the recorded verdict is known."""
+    is_old, evaluator = result.method_version < 2, result.evaluator
+    match = Match(evaluator.match or "text", result.cases).compare if evaluator.match != "sql" else None
+
+    def grade(case: Case, reply: Reply, attempt: Attempt) -> Grade | None:
+        answer = reply.answer if is_old else without_reasoning(reply.answer)
+        if settled := (version1.settled_without_evaluator if is_old else settled_without_evaluator)(case, reply):
+            return settled
+        if evaluator.kind == "artifacts":
+            return benchmarking.grade(case, answer, attempt.runs or [])
+        if evaluator.kind == "match" and is_old:
+            return version1.match(case, answer)
+        return match(case, answer) if evaluator.kind == "match" and match else None
+
+    return grade
+
+
+def _grades(result: AgentResult) -> Iterator[str]:
+    cases, grade = {case.id: case for case in result.cases}, _grader(result)
+    for attempt in result.attempts:
+        case, reply, where = cases[attempt.case], attempt.reply, f"repeat {attempt.repeat} of {attempt.case}"
+        if attempt.grade.failure == "outage" and result.method_version >= 2:
+            yield from differences(where, attempt.grade.outcome, "unscored")
+            continue
+        if reply is None or attempt.grade.failure in AGENT_FAILURES:
+            yield from differences(where, attempt.grade.outcome, "failed")
+            continue
+        if expected := grade(case, reply, attempt):
+            yield from differences(
+                where, attempt.grade.failure or attempt.grade.outcome, expected.failure or expected.outcome
+            )
+            yield from differences(where, attempt.grade.outcome, expected.outcome)
+
+
+def _evidence(result: AgentResult) -> Iterator[str]:
+    try:
+        check_cases(result.cases, result.suite.name)
+    except BenchgateError as error:
+        yield error.message.rstrip(".")
+    recorded = (result.phases["qualify_evaluator"].evidence or {})["probes"]
+    yield from differences("the known answers", recorded, _probe_counts(result))
+
+
+def _probe_counts(result: AgentResult) -> Counter[str]:
+    evaluator, cases = result.evaluator, result.cases
+    if evaluator.kind == "artifacts":
+        probes = benchmarking.Artifacts().probes(cases)
+    elif result.method_version < 2:
+        return version1.probe_counts(cases, judged=evaluator.kind == "model")
+    elif evaluator.kind == "model":
+        probes = judge_probes(cases, faithfulness=evaluator.faithfulness)
+    elif evaluator.kind == "scorer":
+        probes = known_answers(cases)
+    elif evaluator.match == "sql":
+        probes = sql_probes(cases)
+    else:
+        probes = Match(evaluator.match or "text").probes(cases)
+    return Counter(probe.kind for probe in probes)

@@ -1,0 +1,98 @@
+"""Run each query with each set of parameters, whatever became of those before it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ...contracts.check import Attempt
+from ...contracts.errors import BenchgateError, ClientError
+from ...contracts.workload import Query
+from ...gates.query_check import attempt, failed, judge, seeds_of
+from ...gates.second_engine import SecondEngine
+from ...gates.stated_answers import check_stated_answers
+from ..plans.answer_check import CheckPlan
+from .recovery import RecoveringEngine, raise_if_stopped
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+UNCHECKABLE = "No engine could confirm its answer"
+
+
+@dataclass
+class Attempts:
+    plan: CheckPlan
+    engine: RecoveringEngine
+    second: SecondEngine
+    lost: BenchgateError | None = None  # why the engine could not be started again
+
+    def of(self, name: str) -> Iterator[tuple[Attempt, Query | None]]:
+        """Each attempt, with the query if the engine alone is to blame for a failure of it."""
+        run, request = self.plan.run, self.plan.request
+        if obstacle := self._obstacle(name):
+            yield obstacle, None
+            return
+        answered = True
+        for seed in seeds_of(run.benchmark, request.seed, request.seeds):
+            query = run.benchmark.query(name, run.scale, seed)
+            made = self._attempt(query).model_copy(update={"seed": seed})
+            yield made, query if made.ran else None
+            answered &= made.status in ("right", "unconfirmed") and made.cause != UNCHECKABLE
+            if made.ends_query:
+                return
+        if answered and (stated := run.benchmark.stated_answer(name)):
+            yield self._against_stated_answer(stated[0]).model_copy(update={"stated": True}), None
+
+    def _obstacle(self, name: str) -> Attempt | None:
+        """What is known to keep the query from running."""
+        run, unrun = self.plan.run, Query(name, (), ())
+        if why := self.plan.unsupported.get(name):
+            return attempt(unrun, "unsupported", cause=why, detail=why, ran=False)
+        try:
+            run.benchmark.check_engine(run.engine, [name])
+            run.benchmark.stated_answer(name)
+        except ClientError as error:
+            told = {"detail": error.message, "code": error.code, "ran": False}
+            if error.code == "WORKLOAD_QUERY_UNTRANSLATABLE":
+                return attempt(unrun, "unsupported", cause="It cannot be translated for this engine", **told)
+            if error.code == "WORKLOAD_QUERY_REFUSED":
+                return attempt(unrun, "unsupported", cause="benchgate does not run such a query", **told)
+            if error.code == "WORKLOAD_ANSWER_TOO_LARGE":
+                return attempt(unrun, "unconfirmed", cause=UNCHECKABLE, **told)
+            return attempt(unrun, "error", cause="The query does not fit the workload", **told)
+        return None
+
+    def _attempt(self, query: Query) -> Attempt:
+        found = self._answer(query)
+        if self.lost:
+            cause = "The engine could not be started again after an earlier failure"
+            return attempt(query, "error", cause=cause, detail=self.lost.message, code=self.lost.code, ran=False)
+        if isinstance(found, BenchgateError):
+            return failed(query, found)
+        try:
+            self.plan.run.outline.check_queries([query.id])
+        except ClientError as error:
+            detail = error.likely_cause.removeprefix(f"{query.id}: ")
+            return attempt(query, "unconfirmed", cause=UNCHECKABLE, detail=detail, code=error.code)
+        return judge(query, found, self.second)
+
+    def _answer(self, query: Query) -> "list[pa.Table] | BenchgateError":
+        try:
+            return self.lost or self.engine.answer(query, self.plan.time_limit)
+        except BenchgateError as error:
+            raise_if_stopped(self.engine.run, error)
+            self.lost = error
+            return error
+
+    def _against_stated_answer(self, query: Query) -> Attempt:
+        if (made := self._attempt(query)).status not in ("right", "unconfirmed"):
+            return made
+        try:
+            check_stated_answers(self.engine.live(), self.second, self.plan.run.benchmark, [query.id])
+        except BenchgateError as error:
+            raise_if_stopped(self.engine.run, error)
+            if error.code != "BENCHMARK_VALIDATION_FAILED":
+                return failed(query, error)
+            rows = error.details.get("rows", [])
+            return attempt(query, "wrong", cause="It differs from your own answer", detail=error.message, rows=rows)
+        return made

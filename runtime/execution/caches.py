@@ -1,0 +1,112 @@
+"""Loaded databases, cached for later runs on the same engine build, adapter and settings."""
+
+import glob
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...contracts.evidence import PlatformInfo, VerifiedData
+from ...machine.child_process import run_child
+from ...machine.installation import releases
+from ...storage.caches import database_folder
+from ...storage.files import sha256_of_each, sha256_of_values, size_on_disk
+from ...storage.ownership import MARKER, draft_folder, remove, vacant
+from ...storage.signed_json import private_digest, read_signed, write_signed
+from ..context import RunContext
+
+MANIFEST = "note.json"
+NOT_THE_ENGINES = (MANIFEST, MARKER)
+
+
+class Copied(NamedTuple):
+    seconds: float  # of the original load
+    digests: dict[str, str] | None  # of its files. None if they are not those that the load left
+
+
+def cached_database(run: RunContext, platform: PlatformInfo, data: VerifiedData) -> Path | None:
+    """Where this run's database is cached or will be. None if it must be loaded afresh each time.
+
+    That of an engine which is only `restartable` is kept in the run's checkpoint, for no run but one that resumes it.
+    """
+    plan, checkpoint = run.plan, run.job.checkpoint
+    for_resuming = checkpoint and plan.engine.restartable and plan.engine.movable and "power" in plan.phases
+    is_scored = plan.outline.scores_load and plan.phases == plan.outline.phases
+    if is_scored or not (plan.engine.reusable or for_resuming) or plan.request.connection or platform.local_build:
+        return None
+    if plan.request.storage != "native":
+        return None
+    any_adapter = platform.model_copy(update={"adapter": ""})
+    key = cache_key(run, any_adapter, data.contents)
+    name = f"{plan.request.platform}-{key}-{platform.adapter}"
+    if checkpoint and not plan.engine.reusable:
+        return checkpoint.databases / name
+    return database_folder(plan.outline.name, data.scale_factor, name)
+
+
+def can_reuse(run: RunContext, cached: Path) -> bool:
+    """A reboot may have cut the copy short, so a resumed run checks it before any engine opens it."""
+    if cached.exists() and run.job.plan.flow == "resume":
+        run.progress("hashing the kept database")
+        if _manifest(cached).get("files") != _digests(cached):
+            remove(cached)
+    return (cached / MANIFEST).exists()
+
+
+def has_room_for_copy(run: RunContext) -> bool:
+    """A plan counts the copy of a `reusable` database. Any other must leave as much again for the tests."""
+    return run.plan.engine.reusable or shutil.disk_usage(run.folder()).free > 2 * size_on_disk(run.folder())
+
+
+def save_database(folder: Path, cached: Path, seconds: float) -> Copied:
+    """It replaces the one that an earlier form of the adapter loaded."""
+    for stale in cached.parent.glob(f"{glob.escape(cached.name.rpartition('-')[0])}-*"):
+        remove(stale)
+    draft = draft_folder(cached)
+    try:
+        digests = _copy_and_hash(folder, draft)
+        write_signed(draft / MANIFEST, {"seconds": seconds, "files": digests})
+        draft.rename(vacant(cached))
+    finally:
+        remove(draft)  # half a copy would keep a full disk full
+    return Copied(seconds, digests)
+
+
+def restore_database(cached: Path, folder: Path) -> Copied:
+    shutil.rmtree(folder)
+    digests, manifest = _copy_and_hash(cached, folder), _manifest(cached)
+    for name in NOT_THE_ENGINES:
+        (folder / name).unlink(missing_ok=True)
+    return Copied(manifest.get("seconds", 0.0), digests if manifest.get("files") == digests else None)
+
+
+def cache_key(run: RunContext, platform: PlatformInfo, *more: object) -> str:
+    """Changes with the engine's build, adapter, settings, registration or design, with the tables, and with `more`."""
+    plan = run.plan
+    given = [plan.request.settings, plan.settings, private_digest(plan.registration), releases("pyarrow", "sqlglot")]
+    return sha256_of_values(platform.model_dump(), given, plan.benchmark.tables, *more)[:20]
+
+
+def _manifest(cached: Path) -> dict[str, Any]:
+    return read_signed(cached / MANIFEST) or {}
+
+
+def _copy_and_hash(source: Path, target: Path) -> dict[str, str]:
+    with ThreadPoolExecutor(1) as beside:
+        digests = beside.submit(_digests, source)
+        _copy(source, target)
+        return digests.result()
+
+
+def _copy(source: Path, target: Path) -> None:
+    """With owners and links, which a server's folder needs and `shutil` loses."""
+    failed, said = run_child(["env", "LC_ALL=C", "cp", "-pRP", f"{source}{os.sep}.", target])
+    if failed:
+        raise OSError(f"Cannot copy {source}: {said.strip()[-300:]}")
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    found = (file for file in folder.rglob("*") if file.name not in NOT_THE_ENGINES)
+    files = (file for file in found if file.is_file() and not file.is_symlink())
+    return {str(file.relative_to(folder)): digest for file, digest in sha256_of_each(files).items()}

@@ -1,0 +1,78 @@
+"""Load checks and qualifications that have passed, cached for later runs that would repeat exactly the same check."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...machine.installation import benchgate_build
+from ...platforms import auditors
+from ...reference.benchmark import QuerySet
+from ...results import method
+from ...storage.caches import qualification_file
+from ...storage.files import sha256, sha256_of_values
+from ...storage.signed_json import private_digest, read_signed, write_signed
+from ..context import RunContext
+from ..evidence import Loaded
+from .caches import cache_key
+
+
+@dataclass(frozen=True)
+class PassedCheck:
+    file: Path | None = None  # None if the check is made in every run
+    may_reuse: bool = True
+
+    def earlier(self) -> dict[str, Any] | None:
+        """The evidence of the run that made the check, marked as reused."""
+        if self.file and self.may_reuse and (entry := read_signed(self.file)) and entry["key"] == self.file.stem:
+            return entry["outcome"] | {"reused": True}
+        return None
+
+    def keep(self, evidence: dict[str, Any]) -> None:
+        if self.file:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            write_signed(self.file, {"key": self.file.stem, "outcome": evidence})
+
+
+def passed_load_check(run: RunContext, loaded: Loaded) -> PassedCheck:
+    return _of_test_database(run, loaded, lambda: "load")
+
+
+def passed_qualification(run: RunContext, loaded: Loaded) -> PassedCheck:
+    if not run.plan.qualifies_apart:
+        return _of_test_database(run, loaded, lambda: _questions(run, run.plan.scale))
+    if loaded.platform.local_build:
+        return PassedCheck()
+    return PassedCheck(_file(run, loaded, _questions(run, 1), private_digest(loaded.engine.url)))
+
+
+def _of_test_database(run: RunContext, loaded: Loaded, check: Callable[[], object]) -> PassedCheck:
+    """These checks also warm the buffers. So they are reused only before a warm-up, and not for one side of two."""
+    if not (run.plan.engine.reusable and loaded.file_digests):
+        return PassedCheck()
+    may_reuse = loaded.reused and run.plan.request.warmup > 0 and not run.side
+    return PassedCheck(_file(run, loaded, check(), loaded.file_digests, loaded.data.contents), may_reuse)
+
+
+def _questions(run: RunContext, scale: float) -> object:
+    """What the engine is asked, and who or what gives the expected answers.
+
+    The adapter's digest stands for its rewriting, which runs only in the worker, where a failure is that query's.
+    """
+    plan, engine, asked = run.plan, run.plan.engine, []
+    for name in plan.queries:
+        query, stated = plan.benchmark.query(name, scale, None), plan.benchmark.stated_answer(name)
+        texts = [query.statements, query.for_engine(engine).statements]
+        asked.append([name, texts, stated and [stated[0].statements, stated[1].to_pylist()]])
+    return [asked, answers_digest(plan.benchmark), auditors.installed(), run.auditor_build()]
+
+
+def answers_digest(queries: QuerySet) -> str:
+    """Of the expected answers that a benchmark ships, or that a user's workload states."""
+    files = (file for file in sorted(queries.folder.glob("[aA]nswers/*")) if file.is_file())
+    return sha256_of_values({file.name: sha256(file) for file in files})[:12]
+
+
+def _file(run: RunContext, loaded: Loaded, *facts: object) -> Path:
+    key = cache_key(run, loaded.platform, benchgate_build(), method.current(), *facts)
+    return qualification_file(run.plan.outline.name, key)

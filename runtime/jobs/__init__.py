@@ -1,0 +1,1 @@
+"""The life of a job: its journal, lock, checkpoint, monitor and publishing."""

@@ -1,0 +1,191 @@
+"""What a benchmark run keeps so that it can be resumed. It is written between stages, never while the clock runs.
+
+One folder, named after the first run, serves every run that resumes it. Its note is signed, and holds what must not
+change, the evidence that may be used again, and the digest of the kept answers.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from ...contracts.errors import BenchgateError, ClientError
+from ...contracts.evidence import PlatformInfo, System, VerifiedData
+from ...contracts.sample import Record
+from ...results import plans
+from ...results.benchmark.facts import Facts
+from ...results.benchmark.resumption import RESUMABLE
+from ...results.stored import Stage
+from ...storage.caches import checkpoint_folder, checkpointed_runs
+from ...storage.files import is_locked, locked, sha256
+from ...storage.ownership import claim, mark, remove
+from ...storage.signed_json import read_signed, write_signed
+from ..evidence import MeasuredChecked
+from .evidence_log import EvidenceLog
+from .kept_timings import read_timings, write_timings
+
+# The stages that need the engine under test. Once the last has passed, none of them runs again.
+ENGINE_STAGES = ("check_system", "check_platform", "load", "verify_load", "qualify", "measure", "check_timings")
+DAYS_KEPT = 30
+FREE_SPACE = "Free some space, but not with `benchgate data clean`, which deletes what the run has kept."
+
+Evidence = TypeVar("Evidence", bound=Record)
+
+
+class Checkpoint:
+    def __init__(self, first_run: str) -> None:
+        self.first_run, self.folder = first_run, checkpoint_folder(first_run)
+        self.note_file, self.answers_file = self.folder / "checkpoint.json", self.folder / "answers.arrows"
+        self.databases, self.note = self.folder / "databases", self._read()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Only one run at a time goes on from it."""
+        claim(self.folder, 0o700)
+        try:
+            with locked(self.folder / "lock"):
+                self.note = self._read()
+                yield
+        finally:
+            if not self.note_file.exists():
+                self.discard()
+
+    def require_same(self, what: str, now: Mapping[str, Any]) -> None:
+        """The first run to get here notes it, and any later one is refused if it finds something else."""
+        if what not in self.note:
+            self.add(**{what: now})
+        self.check_same(what, now)
+
+    def check_same(self, what: str, now: Mapping[str, Any]) -> None:
+        if changes := list(_changes(self.note.get(what, now), now)):
+            raise ClientError(
+                "VALIDATION_RUN_OUTDATED",
+                f"The {what} changed since run {self.first_run}: {'; '.join(changes[:3])}.",
+                "A run is finished only as it began, or its result would describe two different things.",
+                "Undo the change, or start a new run.",
+            )
+
+    def add(self, **entries: Any) -> None:
+        claim(self.folder, 0o700)
+        note = {**self.note, **entries, "first_run": self.first_run}
+        write_signed(self.note_file, note)
+        self.note = note
+
+    def keep(self, stage: str, evidence: Record, facts: Facts) -> None:
+        """After a stage has passed."""
+        if stage == "check_platform":
+            self.require_same("engine", facts.platform.model_dump(mode="json") | {"kit": facts.evidence(stage)["kit"]})
+        elif stage == "verify_data":
+            fingerprints = {name: table["fingerprint"] for name, table in facts.evidence(stage)["tables"].items()}
+            self.require_same("workload", {"identity": facts.benchmark.identity, "fingerprint of": fingerprints})
+            if facts.benchmark.identity and isinstance(evidence, VerifiedData):  # a user's rows may be in any order
+                digests = {name: digest[:12] for name, digest in evidence.digests.items()}
+                self.require_same("data", {"the digest of the keys and the rows' order of": digests})
+        elif stage == "qualify" and not facts.platform.local_build:  # which can change without a sign
+            passed = [query for query in facts.benchmark.queries if query not in getattr(evidence, "failures", ())]
+            self.add(qualification={"queries": passed, "evidence": facts.evidence(stage)})
+        elif isinstance(evidence, MeasuredChecked):
+            self._keep_timings(evidence, facts)
+
+    def timings(self, queries: tuple[str, ...]) -> dict[str, Any] | None:
+        """With keep_going, timings are void once a query has been left out."""
+        kept = self.note.get("timings")
+        return kept if kept and tuple(kept["benchmark"]["queries"]) == queries else None
+
+    def recall(
+        self, stage: str, kind: type[Evidence], queries: tuple[str, ...], log: EvidenceLog
+    ) -> tuple[Evidence, Stage | None] | None:
+        """The stage's kept evidence, if it need not run. A stage of the timed sitting keeps its duration too."""
+        if stage in ENGINE_STAGES and (timings := self.timings(queries)):
+            record = Stage(**timings["stages"][stage])
+            known = {"platform": PlatformInfo(**timings["platform"]), "system": System(**timings["system"])}
+            known |= {"deviations": timings["deviations"]}
+            if {"tests", "to_audit"} & kind.model_fields.keys():
+                known |= dict(zip(("tests", "to_audit"), read_timings(self.answers()), strict=True))
+                plans.keep(log.identity.id, plans.all_of(timings["run"]))
+            return _rebuilt(kind, record.evidence or {}, known, log), record
+        if stage == "qualify" and (kept := self.note.get("qualification")) and tuple(kept["queries"]) == queries:
+            return _rebuilt(kind, kept["evidence"] | {"reused": True}, {}, log), None
+        return None
+
+    def answers(self) -> bytes:
+        """The very bytes that are checked are used."""
+        with suppress(OSError):
+            if hashlib.sha256(content := self.answers_file.read_bytes()).hexdigest() == self.note["timings"]["sha256"]:
+                return content
+        raise not_resumable(
+            f"The answers that run {self.note['timings']['run']} kept are missing or were changed: {self.answers_file}",
+            "Its timings cannot be audited without them, and a finished test is never timed again.",
+        )
+
+    def discard(self) -> None:
+        if self.note_file.exists():
+            with suppress(OSError):
+                mark(self.folder)  # or only the note would show whose the folder is
+            self.note_file.unlink(missing_ok=True)  # first, since deleting a database takes a while
+        remove(self.folder)
+
+    def _read(self) -> dict[str, Any]:
+        note = read_signed(self.note_file) or {}
+        return note if note.get("first_run") == self.first_run else {}
+
+    def _keep_timings(self, checked: MeasuredChecked, facts: Facts) -> None:
+        if not facts.request["keep_going"]:  # which may time the other queries again
+            remove(self.databases)
+        claim(self.folder, 0o700)
+        write_timings(self.answers_file, checked.measured.tests, checked.to_audit)
+        stages = {name: facts.phases[name].model_dump(mode="json") for name in ENGINE_STAGES}
+        records = {name: getattr(facts, name).model_dump(mode="json") for name in ("benchmark", "platform", "system")}
+        kept = {"run": facts.run.id, "sha256": sha256(self.answers_file), "deviations": facts.deviations}
+        self.add(timings={**kept, **records, "stages": stages})
+
+
+def _rebuilt(kind: type[Evidence], recorded: dict[str, Any], known: dict[str, Any], log: EvidenceLog) -> Evidence:
+    """A field that no result records comes from `known`, or is this run's evidence of its type. `engine` is None."""
+    values = dict(recorded)
+    for name, field in kind.model_fields.items():
+        if name in known and name not in values:
+            values[name] = known[name]
+        elif field.exclude and field.is_required():
+            is_evidence = isinstance(field.annotation, type) and issubclass(field.annotation, Record)
+            values[name] = log.last(field.annotation) if is_evidence else None  # pyright: ignore[reportArgumentType]
+    return kind.model_construct(**values)
+
+
+def _changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    for name in dict.fromkeys([*then, *now]):
+        old, new = then.get(name), now.get(name)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from (f"{name} {change}" for change in _changes(old, new))
+        elif old != new:
+            yield f"{name} was {old!s:.100} and is {new!s:.100}"
+
+
+def not_resumable(message: str, cause: str, action: str = "Start a new run.") -> ClientError:
+    return ClientError("VALIDATION_NOT_RESUMABLE", message, cause, action)
+
+
+def with_resume_advice(error: BenchgateError, facts: Facts) -> BenchgateError:
+    """A copy that says whether the run can be resumed. `details.resume` has the command, if there is one."""
+    resumed, action, command = facts.resumed, error.action, None
+    is_kept = Checkpoint(resumed.first if resumed else facts.run.id).note_file.exists()
+    if resumable := is_kept and error.code in RESUMABLE:
+        command = f"benchgate resume {facts.run.id}"
+        mend = {"DISK_FULL": FREE_SPACE, "SECOND_ENGINE_FAILED": action}.get(error.code, "")
+        action = f"{mend} The run can be resumed: {command}".strip()
+    elif is_kept and resumed and not resumed.took_over:
+        command = f"benchgate resume {resumed.earlier[-1].id}"
+        action = f"{action} The earlier run can still be resumed: {command}"
+    else:
+        action = f"This run cannot be resumed. {action}"
+    details = error.details | {"resumable": resumable, "resume": command}
+    return BenchgateError.from_dict(error.as_dict() | {"action": action, "details": details})
+
+
+def discard_old_checkpoints() -> None:
+    for first_run in checkpointed_runs():
+        with suppress(OSError):
+            is_old = time.time() - checkpoint_folder(first_run).stat().st_mtime > DAYS_KEPT * 86_400
+            if is_old and not is_locked(checkpoint_folder(first_run) / "lock"):
+                Checkpoint(first_run).discard()

@@ -1,0 +1,64 @@
+"""The plan of a check: a benchmark's plan up to the load, and the queries that follow it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...contracts import plugins
+from ...contracts.check import DEFAULT_SCALE, CheckRequest
+from ...contracts.errors import BenchgateError
+from ...contracts.request import parse
+from ...results.check.derive import NOT_TIMED, check_result
+from ...results.check.record import CheckResult
+from ...tasks.launch import Launch
+from ..evidence import QueriesChecked, Reproduced
+from ..jobs.evidence_log import EvidenceLog
+from .benchmark import Plan, make_plan
+from .releases import unsupported_by_release
+from .untimed import UntimedPlan
+
+SMALL_BYTES, SECONDS_IF_SMALL = 50_000_000, 60  # on so little data, a query that takes longer is taken to hang
+
+
+@dataclass(frozen=True)
+class CheckPlan(UntimedPlan):
+    flow = "check"
+    request: CheckRequest
+    run: Plan
+
+    @property
+    def trial_reasons(self) -> list[str]:
+        return [NOT_TIMED]
+
+    @property
+    def time_limit(self) -> float:
+        is_small = self.run.outline.parquet_bytes * self.run.scale <= SMALL_BYTES
+        return self.request.timeout or (SECONDS_IF_SMALL if is_small else self.run.time_limit)
+
+    @property
+    def unsupported(self) -> dict[str, str]:
+        """The queries that this platform or release is known not to run, each with the reason."""
+        request, outline, engine = self.run.request, self.run.outline, self.run.engine
+        return {
+            **unsupported_by_release(request, outline, engine),
+            **outline.unsupported_on(engine),
+        }
+
+    def check_runnable(self, launch: Launch | None = None) -> None:
+        super().check_runnable(launch)
+        if kit := self.run.outline.load_kit():
+            kit.source()
+
+    def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> CheckResult:
+        attempts = [each for checked in log.all(QueriesChecked) for each in checked.attempts]
+        cases = [each for reproduced in log.all(Reproduced) for each in reproduced.cases]
+        return check_result(self.run.facts(log), self.request.model_dump(mode="json"), attempts, cases, error)
+
+
+def plan_check(given: Any) -> CheckPlan:
+    request = parse(CheckRequest, given)
+    if request.benchmark not in plugins.names("benchmark") and request.scale_factor == DEFAULT_SCALE:
+        request = request.model_copy(update={"scale_factor": 1.0})  # a user's workload has no other
+    run = make_plan(request.run_of(request.platform, phases=["load"], timeout=None))
+    listed = (entry.partition(" ") for entry in request.known)
+    known = list(dict.fromkeys(f"{run.outline.query_id(name)} {status}".strip() for name, _, status in listed))
+    return CheckPlan(request.model_copy(update={"settings": run.request.settings, "known": known}), run)

@@ -1,0 +1,194 @@
+"""Run a failed query again on a subset of the data, on the engine under test and on independent engines."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from ...contracts.check import Attempt
+from ...contracts.errors import STOPPED, BenchgateError
+from ...contracts.workload import Query
+from ...gates.answer_cache import ExpectedAnswers
+from ...gates.query_check import cause_key, failed, judge
+from ...gates.second_engine import Opinion, SecondEngine
+from ...platforms.worker import Worker
+from ..context import RunContext
+from ..evidence import Loaded
+from ..execution.recovery import raise_if_stopped
+from .subsets import Part, Subset
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+FOLDER = "reproduce"
+
+
+@dataclass
+class Sandbox:
+    """An engine whose tables are replaced between trials. One that cannot replace a table is started afresh."""
+
+    start: Callable[[], Worker]
+    file_of: Callable[[Part], Path]
+    drops: bool  # false for a built-in second engine, whose `load` replaces a table
+    replaces: bool = True
+    worker: Worker | None = None
+    held: Subset = field(default_factory=dict)
+
+    def holding(self, subset: Subset) -> Worker:
+        worker = self.worker
+        if worker and not worker.channel.closed and self.replaces and subset.keys() == self.held.keys():
+            changed = [part for name, part in subset.items() if part is not self.held[name]]
+            self.replaces = all(self._replaced(worker, part) for part in changed)
+            if self.replaces:
+                self.held = subset
+                return worker
+        self.close()
+        worker = self.worker = self.start()
+        for part in subset.values():
+            worker.load(part.table, [self.file_of(part)])
+        self.held = subset
+        return worker
+
+    def close(self) -> None:
+        if self.worker:
+            self.worker.close()
+
+    def _replaced(self, worker: Worker, part: Part) -> bool:
+        name = part.table.sql_name
+        try:
+            if self.drops:  # an error is no matter here: some engines have no DROP, and their `load` replaces
+                worker.answer_or_error(Query("drop", (), (f"drop table {name}",)))
+            worker.load(part.table, [self.file_of(part)])
+            [rows] = worker.answer(Query("count", (), (f"select count(*) from {name}",)))
+        except BenchgateError as error:
+            if error.code in STOPPED:
+                raise
+            return False
+        return str(rows[0][0].as_py()) == str(part.rows.num_rows)
+
+
+class SecondEngineOn(SecondEngine):
+    """The same rules for comparing answers, on a subset of the data."""
+
+    def __init__(self, like: SecondEngine, name: str, sandbox: Sandbox, subset: Subset) -> None:
+        super().__init__([name], like.benchmark, like.data, like.start)
+        self.sandbox, self.subset = sandbox, subset
+
+    def _up_to_date(self, name: str) -> Worker:
+        return self.sandbox.holding(self.subset)
+
+    def _settled(self, query: Query, second: Opinion, third: Opinion | None) -> Opinion:
+        """A third engine is asked only about the final subset."""
+        return second
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A trial in which the failure recurred."""
+
+    failure: Attempt
+    found: "list[pa.Table] | None"  # None after an error or a hang
+    expected: ExpectedAnswers | None  # None if no independent engine gave an answer
+
+
+class Trials:
+    def __init__(self, run: RunContext, loaded: Loaded, query: Query, failure: Attempt) -> None:
+        self.run, self.loaded, self.query, self.failure = run, loaded, query, failure
+        self.numbers, self.files = count(), WeakKeyDictionary[Part, Path]()
+        self.folder = run.folder(FOLDER)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.second = run.second_engine(loaded.data)
+        self.engine = Sandbox(self._start_engine, self._file_of, drops=True)
+        names = sorted(self.second.names, key=lambda name: not (failure.against or "").startswith(f"{name} "))
+        drops = bool(run.plan.auditor and run.plan.auditor.source)
+        self.others = {name: Sandbox(partial(self.second.start, name), self._file_of, drops) for name in names}
+        self.needs_rows = False  # set once the expected answer has had some, so that the fault stays the same one
+
+    def show(self, subset: Subset, limit: float) -> Shown | None:
+        """None unless the query fails on these rows as it did in the check."""
+        self.run.job.check_wanted()
+        try:
+            worker = self.engine.holding(subset)
+        except BenchgateError as error:
+            return raise_if_stopped(self.run, error)
+        try:
+            found = worker.answer_or_error(self.query, limit)
+        except BenchgateError as error:
+            raise_if_stopped(self.run, found := error)
+        if not isinstance(found, BenchgateError):
+            return self._wrong(subset, found) if self.failure.status == "wrong" else None
+        again = failed(self.query, found)
+        return Shown(again, None, None) if cause_key(again) == cause_key(self.failure) else None
+
+    def confirm(self, subset: Subset, limit: float) -> Shown | None:
+        """In new processes. A wrong answer must not be one that a further independent engine gives too."""
+        self.restart()
+        if not (shown := self.show(subset, limit)):
+            return None
+        if shown.found is None:
+            expected = next(filter(None, (self._expected(self._second(name, subset)) for name in self.others)), None)
+            return Shown(shown.failure, None, expected)
+        statuses = (judge(self.query, shown.found, self._second(name, subset)).status for name in list(self.others)[1:])
+        return None if next((each for each in statuses if each != "unconfirmed"), None) == "right" else shown
+
+    def as_sent(self, subset: Subset) -> tuple[str, ...]:
+        """The statements as the engine gets them, or before its own rewriting if it cannot be asked."""
+        try:
+            return self.engine.holding(subset).statements(self.query)
+        except BenchgateError as error:
+            raise_if_stopped(self.run, error)
+            return self.query.for_engine(self.run.plan.engine).statements
+
+    def restart(self) -> None:
+        for sandbox in (self.engine, *self.others.values()):
+            sandbox.close()
+
+    def close(self) -> None:
+        self.restart()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _wrong(self, subset: Subset, found: "list[pa.Table]") -> Shown | None:
+        from ...gates.answers import is_empty
+
+        second = self._second(next(iter(self.others)), subset)
+        again = judge(self.query, found, second)
+        if again.status != "wrong" or not (expected := self._expected(second)):
+            return None
+        has_rows = not all(map(is_empty, expected.answers))
+        if self.needs_rows and not has_rows:
+            return None
+        self.needs_rows |= has_rows
+        return Shown(again, found, expected)
+
+    def _second(self, name: str, subset: Subset) -> SecondEngine:
+        return SecondEngineOn(self.second, name, self.others[name], subset)
+
+    def _expected(self, second: SecondEngine) -> ExpectedAnswers | None:
+        """Without the sort keys that only the second engine returns."""
+        benchmark, [name] = second.benchmark, second.names
+        try:
+            answers = second.answer(benchmark.with_sort_keys(self.query))
+        except BenchgateError as error:
+            return raise_if_stopped(self.run, error)
+        rules = benchmark.answer_rules(self.query)
+        shown = [rows.select(range(rows.num_columns - own.hidden)) for rows, own in zip(answers, rules, strict=True)]
+        return ExpectedAnswers(name, second.titles[name].removeprefix(f"{name} "), shown)
+
+    def _start_engine(self) -> Worker:
+        shutil.rmtree(self.folder / "engine", ignore_errors=True)
+        return self.run.start_engine(self.loaded.engine.python, self.loaded.engine.url, f"{FOLDER}/engine")
+
+    def _file_of(self, part: Part) -> Path:
+        """Each has a new name, so that no engine reads a cached copy of an earlier one."""
+        if part not in self.files:
+            kept = set(self.files.values())
+            for stale in (file for file in self.folder.glob("*.parquet") if file not in kept):
+                with suppress(OSError):
+                    stale.unlink()
+            self.files[part] = part.write(self.folder / f"{next(self.numbers)}.parquet")
+        return self.files[part]

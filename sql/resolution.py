@@ -1,0 +1,144 @@
+"""Resolve a query against the tables: expand `*` and aliases, and give every expression its type."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.annotate_types import annotate_types
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.optimizer.scope import Scope, traverse_scope
+from sqlglot.schema import MappingSchema
+
+from ..contracts.errors import unknown
+from ..contracts.quoted_sql import without_sql
+from ..contracts.tables import Table
+from .statements import invalid_query, parse, stored_tables, too_deep
+
+NODE = "benchgate node"  # numbers the nodes, so that those of the written and the resolved query can be paired
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str
+    dialect: str
+    written: exp.Query  # as the user wrote it, with types
+    resolved: exp.Query  # the same, with only what every engine understands
+
+    @property
+    def tables(self) -> set[str]:
+        return {table.name for table in stored_tables("", self.resolved)}
+
+    def inputs(self, expression: exp.Expr) -> Iterator[exp.Expr]:
+        """Every node that a part of the resolved query is computed from, through subqueries and WITH clauses."""
+        pending, seen = [expression], set()
+        while pending:
+            for node in pending.pop().walk(prune=lambda node: id(node) in seen):
+                if id(node) not in seen:
+                    yield node
+                    if definitions := self.definitions(node):
+                        pending += definitions
+                        seen.add(id(node))
+
+    def definitions(self, column: exp.Expr) -> list[exp.Expr]:
+        """The expressions for which a column of a subquery or a WITH clause stands."""
+        source = self._sources.get(id(column))
+        query = source.expression if isinstance(source, Scope) else source
+        if isinstance(query, exp.Query) and column.name in query.named_selects:
+            return outputs_at(query, query.named_selects.index(column.name))
+        return []
+
+    def stored_column(self, column: exp.Expr) -> tuple[exp.Table, str] | None:
+        """The table and its column, if subqueries only pass that on."""
+        if len(definitions := self.definitions(column)) == 1 and definitions[0].unalias() is not column:
+            return self.stored_column(definitions[0].unalias())
+        source = self._sources.get(id(column))
+        return (source, column.name) if isinstance(source, exp.Table) and source.name else None
+
+    @cached_property
+    def _sources(self) -> dict[int, Scope | exp.Expr | None]:
+        """By the id of each column. A correlated one is listed in its own scope, and again in that of its table."""
+        sources: dict[int, Scope | exp.Expr | None] = {}
+        for scope in traverse_scope(self.resolved):
+            for key in (scope.expression.args.get("order") or exp.Order()).find_all(exp.Column):
+                sources.setdefault(id(key), scope.sources.get(key.table) if key.table else scope)
+            for column in scope.columns:
+                sources[id(column)] = sources.get(id(column)) or scope.sources.get(column.table)
+        return sources
+
+
+def outputs_at(query: exp.Expr, index: int) -> list[exp.Expr]:
+    """The expressions of one output column: one for each SELECT of a UNION."""
+    query = query.unnest()
+    if isinstance(query, exp.SetOperation):
+        return [*outputs_at(query.left, index), *outputs_at(query.right, index)]
+    return query.selects[index : index + 1] if isinstance(query, exp.Query) else []
+
+
+def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> Statement:
+    written = parse(name, sql, dialect)
+    assert isinstance(written, exp.Query)
+    read = stored_tables(name, written)
+    for table in read:
+        table.set("db", None)
+        table.set("catalog", None)
+    types = {
+        table.name: {c.name: exp.DataType.build(c.sql_type, dialect="postgres") for c in table.columns}
+        for table in tables
+        if table.name in {each.name for each in read}
+    }
+    _check_columns(name, written, [column for columns in types.values() for column in columns])
+    for number, node in enumerate(written.walk()):
+        node.meta[NODE] = number
+    schema, rules = MappingSchema(dict(types), normalize=False), f"{dialect}, normalization_strategy=case_sensitive"
+    try:
+        resolved = qualify(_without_all(written.copy()), dialect=rules, schema=schema, validate_qualify_columns=False)
+        resolved = annotate_types(_without_all(resolved), schema, dialect=rules)
+    except SqlglotError as error:
+        said = without_sql(str(error), [sql], dialect)
+        raise invalid_query(name, f"does not fit the tables: {said[:200]}", "Correct it.") from None
+    except RecursionError:
+        raise too_deep(name) from None
+    found = {node.meta.get(NODE): node.type for node in resolved.walk()}
+    for node in written.walk():
+        node.type = found.get(node.meta[NODE])
+    return Statement(sql, dialect, written, resolved)
+
+
+def _check_columns(name: str, query: exp.Query, known: list[str]) -> None:
+    named = {each.name for each in query.find_all(exp.Identifier) if not isinstance(each.parent, exp.Column)}
+    if any(not isinstance(each.this, exp.Identifier) for each in query.find_all(exp.Table)):
+        return  # the engine names the columns of a series
+    if query.find(exp.Values, exp.Unnest, exp.Pivot):
+        return
+    named |= {each.key for each in query.find_all(exp.AggFunc)}  # PostgreSQL calls the column of count(*) "count"
+    for column in query.find_all(exp.Column):
+        if not column.is_star and column.name not in (*known, *named, "all"):
+            error = unknown("column", column.name, known)
+            error.message = f"{name} uses {column.name[:80]!r}, which is not a column of the tables that it reads."
+            raise error
+
+
+def _without_all(query: exp.Query) -> exp.Query:
+    """Spell out GROUP BY ALL and ORDER BY ALL, where the columns are known."""
+    for part in list(query.find_all(exp.Group, exp.Order)):
+        select = part.parent
+        if not isinstance(select, exp.Query) or select.is_star:
+            continue
+        if isinstance(part, exp.Group) and part.args.get("all") and not part.expressions:
+            keys = [
+                e.unalias().copy() for e in select.selects if e.find(exp.Column) and not e.find(exp.AggFunc, exp.Window)
+            ]
+            part.replace(exp.Group(expressions=keys) if keys else None)
+        elif isinstance(part, exp.Order) and _is_all(first := part.expressions[0]):
+            keys = [first.copy() for _ in select.selects]
+            for position, key in enumerate(keys, 1):
+                key.set("this", exp.Literal.number(position))
+            part.set("expressions", keys)
+    return query
+
+
+def _is_all(key: exp.Expr) -> bool:
+    word = key.this
+    return word.name.lower() == "all" and (isinstance(word, exp.Var) or not getattr(word.this, "quoted", True))

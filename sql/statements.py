@@ -1,0 +1,159 @@
+"""Parse a user's statement, and refuse any that is not a query on the workload's own tables."""
+
+import logging
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.optimizer.scope import traverse_scope
+
+from ..contracts.errors import BenchgateError, ClientError
+from ..contracts.tables import folded
+
+DEEPEST_NESTING = 200  # levels of the syntax tree, where a chain of ANDs or ORs counts as one
+
+# Functions of the supported engines that reach files, the network, the server's state or other SQL.
+OUTSIDE = re.compile(
+    r"(pg_|lo_|dblink|read_?|sniff_|parquet_|duckdb_|pragma_|http|ai_|dict|input_file|write_|\w+_to_xml|\w+_scan$)\w*"
+    r"|file|url|s3|remote|executable|glob|getenv|getsetting|getmacro|query|query_table|json_execute_serialized_sql"
+    r"|set_config|current_setting|nextval|setval|next_value_for|sleep\w*|ts_stat|ts_rewrite|(try_)?reflect|java_method"
+    r"|catboostevaluate|joinget\w*|hascolumnintable|identifier"
+)
+WRITING = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Copy, exp.DDL, exp.Into, exp.Lock, exp.Command)
+SERIES = (exp.GenerateSeries, exp.Unnest, exp.Explode)
+
+logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of statements that are refused here anyway
+
+
+class NotAQuery(ClientError):
+    """A statement that would change something. It refuses the whole folder."""
+
+
+@contextmanager
+def analysing(name: str) -> Iterator[None]:
+    """sqlglot parses more than it, or we, can work with, and then fails with any kind of exception."""
+    try:
+        yield
+    except (BenchgateError, OSError):
+        raise
+    except Exception as error:
+        raise ClientError(
+            "WORKLOAD_QUERY_UNTRANSLATABLE",
+            f"benchgate cannot analyse {name} ({type(error).__name__}).",
+            "It has a construct that benchgate or sqlglot does not handle.",
+            "Write it in plainer SQL, or leave the query out.",
+            source=name,
+        ) from error
+
+
+@contextmanager
+def if_possible() -> Iterator[None]:
+    """For an analysis without which the query can still be run and checked."""
+    with suppress(ClientError), analysing("the query"):
+        yield
+
+
+def invalid_query(name: str, problem: str, action: str) -> ClientError:
+    cause = "It has a mistake, or is written in another dialect than workload.toml names."
+    return ClientError("WORKLOAD_QUERY_INVALID", f"{name} {problem}.", cause, action, source=name)
+
+
+def parse(name: str, sql: str, dialect: str) -> exp.Expr:
+    """With every name in lower case, since benchgate matches names whatever their case."""
+    action = f'Correct it. If it is not {dialect} SQL, name its dialect in workload.toml, like dialect = "postgres".'
+    try:
+        tree = sqlglot.parse_one(sql, read=dialect)
+    except ParseError as error:
+        first = error.errors[0] if error.errors else {}
+        word = str(first.get("highlight"))[:40]
+        near = "a literal" if word[:1].isdigit() or set(word) & set("'\"$") else repr(word)  # a result may hold this
+        where = f" at line {first['line']} of the query, near {near}" if first.get("line") else ""
+        raise invalid_query(name, f"cannot be read{where}", action) from None
+    except SqlglotError:
+        raise invalid_query(name, "cannot be read: a quote or a comment may not be closed", action) from None
+    except RecursionError:
+        raise too_deep(name) from None
+    if _depth(tree) > DEEPEST_NESTING:
+        raise too_deep(name)
+    for identifier in tree.find_all(exp.Identifier):
+        identifier.set("this", folded(identifier.name))
+    while isinstance(tree, exp.Subquery) and not any(tree.args.get(part) for part in ("order", "limit", "offset")):
+        tree = tree.this.pop()
+    return tree
+
+
+def too_deep(name: str) -> ClientError:
+    return invalid_query(name, "is nested too deeply", "Flatten it, for example by moving subqueries into WITH.")
+
+
+def _depth(tree: exp.Expr) -> int:
+    deepest, pending = 0, [(tree, 1)]
+    while pending:
+        node, depth = pending.pop()
+        deepest = max(deepest, depth)
+        chained = isinstance(node, exp.Connector)
+        pending += (
+            (child, depth + (not chained or type(child) is not type(node))) for child in node.iter_expressions()
+        )
+    return deepest
+
+
+def function_name(call: exp.Func) -> str:
+    return (call.name if isinstance(call, exp.Anonymous | exp.AnonymousAggFunc) else call.sql_name()).lower()
+
+
+def check_is_query(name: str, tree: exp.Expr, tables: Collection[str]) -> None:
+    """`tables` are in lower case."""
+    if problem := next(_side_effects(tree), None):
+        reads_only = isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Condition | exp.Alias) and not tree.find(
+            *WRITING
+        )
+        raise (ClientError if reads_only else NotAQuery)(
+            "WORKLOAD_QUERY_REFUSED",
+            f"{name} {problem}.",
+            "A workload holds only queries, which read its tables and nothing else.",
+            "Remove it. Put data files in the folder, where each becomes a table, and CREATE TABLE in schema.sql.",
+            source=name,
+        )
+    for table in stored_tables(name, tree):
+        if table.name not in tables:
+            raise ClientError(
+                "WORKLOAD_UNKNOWN_TABLE",
+                f"{name} reads {table.name[:80]!r}, which is not a table of the workload.",
+                "The name is misspelt, or its file is not in the folder. A query cannot name a file.",
+                f"Use one of: {', '.join(sorted(tables))}.",
+                source=name,
+                valid=sorted(tables),
+            )
+    if parameter := tree.find(exp.Placeholder, exp.Parameter, exp.SessionParameter):
+        word = parameter.name if parameter.name.isidentifier() else "name"
+        action = f"Write it as :{word}, and give its values in workload.toml under [parameters], like {word} = [1, 2]."
+        raise invalid_query(name, f"has a parameter with no values: {parameter.sql()[:40]}", action)
+
+
+def stored_tables(name: str, tree: exp.Expr) -> list[exp.Table]:
+    """The tables that it reads, without its own WITH clauses."""
+    try:
+        scopes = traverse_scope(tree)
+    except SqlglotError as error:
+        raise invalid_query(name, f"cannot be read: {str(error)[:200]}", "Correct it.") from None
+    own = {id(table) for scope in scopes for table in scope.tables if not table.db and table.name in scope.cte_sources}
+    return [table for table in tree.find_all(exp.Table) if id(table) not in own and not isinstance(table.this, SERIES)]
+
+
+def _side_effects(tree: exp.Expr) -> Iterator[str]:
+    if not isinstance(tree, exp.Query):
+        yield f"is not a query: it begins with {tree.sql(comments=False).partition(' ')[0][:20].upper()}"
+    for node in tree.walk():
+        if isinstance(node, WRITING):
+            yield f"writes or locks: it has {node.key.upper()}"
+        elif isinstance(node, exp.Query) and (node.args.get("settings") or node.args.get("format")):
+            yield "changes the engine's settings or output format"
+        elif isinstance(node, exp.Table | exp.Lateral) and isinstance(node.this, exp.Func):
+            if not isinstance(node.this, SERIES):
+                yield f"calls the table function {function_name(node.this)[:40]}"
+        elif isinstance(node, exp.Func) and OUTSIDE.fullmatch(function_name(node)):
+            yield f"calls {function_name(node)[:40]}, which reaches outside the workload's tables"

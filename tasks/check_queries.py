@@ -1,0 +1,42 @@
+"""The stages of a check that follow the load."""
+
+from ..contracts.check import FAILURES, STATUSES
+from ..gates.answer_cache import AnswerCache
+from ..runtime.context import Context, RunContext
+from ..runtime.evidence import QueriesChecked, Reproduced, VerifiedLoad
+from ..runtime.execution.attempts import Attempts
+from ..runtime.execution.recovery import RecoveringEngine
+from ..runtime.plans.answer_check import CheckPlan
+from ..runtime.reproducers.cases import write_case
+from ..storage.caches import answer_folder
+from .stage import stage
+
+
+@stage("check_queries")
+def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> QueriesChecked:
+    """Run every query with every set of parameters, and compare each answer with an independent engine's."""
+    plan, run, loaded = context.job.plan, RunContext(context.job), verified.load
+    cache = AnswerCache(answer_folder(run.plan.outline.name, run.plan.scale, plan.request.seed), loaded.data)
+    engine, second = RecoveringEngine(run, loaded.engine, loaded.data), run.second_engine(loaded.data, cache)
+    attempts, made, failing = Attempts(plan, engine, second), [], []
+    for done, name in enumerate(run.plan.queries):
+        run.progress(name, done / len(run.plan.queries))
+        own = list(attempts.of(name))
+        made += [attempt for attempt, _ in own]
+        worst, query = min(own, key=lambda each: STATUSES.index(each[0].status))
+        if query and worst.status in FAILURES:
+            failing.append((worst, query))
+    cache.keep()
+    second.close()
+    engine.close()
+    return QueriesChecked(executions=len(made), restarts=engine.restarts, attempts=made, failing=failing, load=loaded)
+
+
+@stage("reproduce")
+def reproduce(context: Context[CheckPlan], checked: QueriesChecked) -> Reproduced:
+    """Shrink the data of each failure, and write a script that shows it."""
+    cases = []
+    for done, (failure, query) in enumerate(checked.failing):
+        context.progress(query.id, done / len(checked.failing))
+        cases.append(write_case(context, checked.load, query, failure))
+    return Reproduced(written=len(cases), cases=cases)

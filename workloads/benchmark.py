@@ -1,0 +1,41 @@
+"""A user's workload, put together from its data, its queries and the protocol."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..platforms.engine import Engine
+from ..reference.benchmark import Benchmark, RunSpec
+from ..reference.outline import Outline
+from .contents import Contents
+from .data import FolderSource, read_data
+from .protocol import GeometricMean
+from .queries import WorkloadQueries
+
+
+class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyright: ignore[reportIncompatibleVariableOverride]
+    def __init__(self, outline: Outline, contents: Contents) -> None:
+        data = read_data(contents.folder, contents.settings.tables, contents.settings.dialect)
+        self.outline, self.folder = outline, contents.folder
+        self.tables = data.tables  # pyright: ignore[reportAttributeAccessIssue]
+        WorkloadQueries.__init__(self, contents, data)
+
+    def check_engine(self, engine: type[Engine], queries: Sequence[str]) -> None:
+        for name in queries:
+            self.check_query(query := self.query(name, 1, None))
+            if own := self.replacement(name, engine):
+                self.check_replacement(name, own)
+            query.for_engine(engine)
+
+    def deviations(self, protocol: RunSpec) -> list[str]:
+        affected = defaultdict(list)
+        for query in protocol.queries:
+            for remark in self.remarks(query):
+                affected[remark].append(query)
+        translated = (
+            f"The queries are written in the dialect {self.contents.settings.dialect}, and translated by sqlglot."
+        )
+        return [translated, *(f"{', '.join(queries)}: {remark}" for remark, queries in affected.items())]
+
+    def deviations_on(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
+        own = {query: text for query in queries if (text := self.replacement(query, engine))}
+        return [f"{query} ran as written in {text.source}, in place of its translation." for query, text in own.items()]

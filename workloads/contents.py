@@ -1,0 +1,100 @@
+"""All that a workload's folder says before its data is read. Reading it refuses any statement that is not a query."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..contracts.errors import ClientError, unknown
+from ..sql.parameters import Value
+from ..storage.ownership import is_own
+from .data.discovery import find_tables
+from .data.names import folded
+from .query_files import QueryText, find_queries, invalid_layout
+from .screening import checked, screen
+from .settings import FILE, Settings, invalid_settings, read_settings
+
+ANSWER_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+@dataclass(frozen=True)
+class StatedAnswer:
+    file: Path
+    values: Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Contents:
+    folder: Path
+    settings: Settings
+    tables: tuple[str, ...]
+    source_bytes: int
+    queries: Mapping[str, QueryText]
+    replacements: Mapping[str, Mapping[str, QueryText]]  # query -> platform -> the text that it runs instead
+    parameters: Mapping[str, list[str]]  # the names of each query's
+    uncheckable: Mapping[str, str]  # query -> why
+    unusable: Mapping[QueryText, ClientError]  # the queries and replacements that must never reach an engine
+    answers: Mapping[str, StatedAnswer]
+    notes: tuple[str, ...]
+
+    def usable(self, text: QueryText) -> QueryText:
+        if error := self.unusable.get(text):
+            raise ClientError.from_dict(error.as_dict())  # a copy, since callers add to its words
+        return text
+
+
+def read_contents(folder: Path) -> Contents:
+    settings = read_settings(folder)
+    sources, _ = find_tables(folder, {folded(name): each for name, each in settings.tables.items()})
+    tables, found = tuple(source.name for source in sources), find_queries(folder, settings.dialect, settings.queries)
+    examples = {name: 1 if isinstance(given, str) else given[0] for name, given in settings.parameters.items()}
+    screened = screen(found, examples, tables)
+    parameters = screened.parameters
+    for name, given in settings.parameters.items():
+        if isinstance(given, str):
+            checked(parameter_query(name, settings), {}, tables)
+    unused = [name for name in settings.parameters if not any(name in own for own in parameters.values())]
+    return Contents(
+        folder=folder,
+        settings=settings,
+        tables=tables,
+        source_bytes=sum(file.path.stat().st_size for source in sources for file in source.files),
+        queries=found.queries,
+        replacements=found.replacements,
+        parameters=parameters,
+        uncheckable=screened.uncheckable,
+        unusable=screened.unusable,
+        answers=_stated_answers(folder, settings, parameters),
+        notes=(*found.notes, *(f"No query uses the parameter :{name}." for name in unused)),
+    )
+
+
+def parameter_query(name: str, settings: Settings) -> QueryText:
+    return QueryText(f"The query for the parameter {name} in {FILE}", str(settings.parameters[name]), settings.dialect)
+
+
+def _stated_answers(folder: Path, settings: Settings, parameters: Mapping[str, list[str]]) -> dict[str, StatedAnswer]:
+    ids, answers = {name.lower(): name for name in parameters}, {}
+    stated = {query.lower(): {name.lower(): v for name, v in own.items()} for query, own in settings.answers.items()}
+    places = (each for each in folder.iterdir() if each.name.lower() == "answers" and each.is_dir())
+    for file in sorted(file for place in places for file in place.iterdir() if not file.name.startswith(".")):
+        if file.suffix.lower() == ".md" or is_own(file):  # the folder may also be benchgate's home
+            continue
+        if file.suffix.lower() not in ANSWER_SUFFIXES or not file.is_file():
+            raise invalid_layout(f"answers/{file.name} is not a CSV, TSV or Parquet file.", "Save it as one of them.")
+        if not (query := ids.get(file.stem.lower())):
+            raise invalid_layout(
+                f"answers/{file.name} is named for no query.", unknown("query", file.stem, parameters).action
+            )
+        if query in answers:
+            raise invalid_layout(f"{query} has two files in answers/.", "Remove one.")
+        if set(values := stated.pop(query.lower(), {})) != set(parameters[query]):
+            example = ", ".join(f"{name} = ..." for name in parameters[query])
+            action = f'Under [answers], write: "{query}" = {{ {example} }}'
+            raise invalid_settings(f"must state the parameters for which answers/{file.name} is the answer", action)
+        answers[query] = StatedAnswer(file, values)
+    if stated:
+        query = next(iter(stated))
+        raise invalid_settings(
+            f"states parameters for answers/{query}.csv, which is missing", "Add it, or remove them."
+        )
+    return answers

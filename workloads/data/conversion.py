@@ -1,0 +1,234 @@
+"""Convert one table's files to one typed Parquet file: raw -> source -> the user's `select` -> the declared types."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid
+from ...contracts.tables import Column, Table
+from ...platforms.engine import quoted
+from ...storage.scratch_duckdb import scratch_duckdb
+from .casts import MISFIT, MOMENTS, Notation, checked, from_text, from_typed, natural_column
+from .declared import CHOICES, column_of
+from .delimited import file_list
+from .discovery import SourceTable
+from .errors import setting, shown, typed, unreadable
+from .inference import Inference
+from .names import distinct_columns, folded, identifier, name_problem
+from .parquet_files import first_damaged
+from .scans import Field, Scanner, describe, write_parquet
+
+GENERATORS = ("unnest", "range", "generate_series")  # the table functions that read nothing
+YEARS = "Dates and timestamps must lie in the years 1 to 9999, and be no finer than microseconds."
+
+
+@dataclass(frozen=True)
+class Converted:
+    table: Table
+    rows: int
+    notes: tuple[str, ...]  # each choice that was made for the user, with the option that overrides it
+
+
+def convert(source: SourceTable, declared: Table | None, scratch: Path, target: Path) -> Converted:
+    with scratch_duckdb(scratch) as connection:
+        try:
+            return _Conversion(connection, source, declared, scratch).write(target)
+        except (duckdb.Error, pa.ArrowException, OSError, EOFError, zlib.error) as error:
+            raise _explain(source, error) from None
+
+
+class _Conversion:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, source: SourceTable, declared: Table | None, scratch: Path
+    ) -> None:
+        self.connection, self.source, self.declared, self.scratch = connection, source, declared, scratch
+        self.name, self.select = source.name, source.options.select
+        self.declared_columns = {column.name: column for column in declared.columns} if declared else {}
+        self.notes: list[str] = []
+
+    def write(self, target: Path) -> Converted:
+        if self.select:
+            check_select(self.connection, self.name, self.select)
+        self._create_source()
+        self.connection.execute(f"create view result as {self.select or 'from source'}")
+        found = describe(self.connection, "result")
+        names = distinct_columns(self.name, [name for name, _ in found], "Rename one of them in `select`.")
+        if self.declared:
+            self._check_declared(names)
+        casts = {name: self._final_cast(name, *column) for name, column in zip(names, found, strict=True)}
+        ordered = [casts[name] for name in self.declared_columns or names]
+        selected = ", ".join(f"{sql} as {identifier(column.name)}" for column, sql in ordered)
+        write_parquet(self.connection, f"select {selected} from result", target, len(ordered))
+        counts = ", ".join(f"count({identifier(column.name)})" for column, _ in ordered)
+        written = f"read_parquet({file_list([target])}, hive_partitioning = false)"
+        [(rows, *filled)] = self.connection.sql(f"select count(*), {counts} from {written}").fetchall()
+        columns = (replace(c, nullable=not rows or count < rows) for (c, _), count in zip(ordered, filled, strict=True))
+        return Converted(self.declared or Table(self.name, tuple(columns)), rows, tuple(dict.fromkeys(self.notes)))
+
+    def _create_source(self) -> None:
+        scanner = Scanner(self.connection, self.source, self._declared_in_files(), self.scratch, self.notes)
+        fields = scanner.create_view()
+        if self.declared and not self.select:
+            self._check_declared([field.name for field in fields])
+        stated = self._stated_types(fields)
+        # A `select` may make a declared column from another type. Text and decimals would lose digits by inference.
+        declared = {n: c for n, c in self.declared_columns.items() if not self.select or c.kind in ("text", "decimal")}
+        inference = Inference(self.connection, self.source, ";" in scanner.delimiters, self.notes)
+        readings = inference.readings([field for field in fields if field.origin != "typed"], declared | stated)
+        selected = []
+        for field in fields:
+            sql = value = identifier(field.name)
+            if reading := readings.get(field.name):
+                converted = from_text(value, reading.column, reading.notation)
+                sql = checked(value, converted, reading.column, reading.notation)
+            elif field.name in stated:
+                sql = self._cast(value, field.sql_type, stated[field.name])
+            selected.append(f"{sql} as {value}")
+        self.ready = set() if self.select else {*readings, *stated}
+        self.connection.execute(f"create view source as select {', '.join(selected)} from raw")
+
+    def _declared_in_files(self) -> Table | None:
+        in_paths = {folded(key) for key in self.source.files[0].partition}
+        columns = tuple(column for name, column in self.declared_columns.items() if name not in in_paths)
+        return self.declared and Table(self.name, columns)
+
+    def _stated_types(self, fields: Sequence[Field]) -> dict[str, Column]:
+        stated, names = {}, [field.name for field in fields]
+        for name, sql_type in self.source.options.types.items():
+            if folded(name) not in names:
+                problem = f"`types` names {shown(name)}, which is not a column of its files"
+                raise unreadable(self.name, problem, f"Choose from: {', '.join(names[:50])}.")
+            if not (column := column_of(folded(name), sql_type)):
+                raise unreadable(self.name, f"`types` has the unknown type {shown(sql_type)}", f"Use {CHOICES}.")
+            stated[column.name] = column
+        return stated
+
+    def _check_declared(self, names: Sequence[str]) -> None:
+        if missing := [name for name in self.declared_columns if name not in names]:
+            problem = f"the schema file declares the column {shown(missing[0])}, which its data lacks"
+        elif extra := [name for name in names if name not in self.declared_columns]:
+            problem = f"its data has the column {shown(extra[0])}, which the schema file lacks"
+        else:
+            return
+        choices = setting(self.name, "`select` to rename or leave out columns", "`columns`")
+        raise unreadable(self.name, problem, f"Correct the schema file. Or: {choices}")
+
+    def _final_cast(self, name: str, own_name: str, sql_type: str) -> tuple[Column, str]:
+        if problem := name_problem(name):
+            action = setting(self.name, "`select` or `columns` to rename it")
+            raise unreadable(self.name, f"the name of column {shown(name)} {problem}", action)
+        natural = natural_column(name, sql_type)
+        if not (column := self.declared_columns.get(name) or natural):
+            raise self._needs_select(name, f"has the type {sql_type[:80]}, which not every engine has")
+        if name in self.ready and natural and natural.sql_type == column.sql_type:
+            return column, identifier(own_name)
+        if name not in self.declared_columns and (sql_type == "FLOAT" or not column_of(name, sql_type)):
+            self.notes.append(f"Column {name} was converted from {sql_type[:30].lower()} to {column.sql_type}.")
+        return column, self._cast(identifier(own_name), sql_type, column)
+
+    def _cast(self, value: str, sql_type: str, column: Column) -> str:
+        if not (converted := from_typed(value, sql_type, column)):
+            raise self._needs_select(column.name, f"is {sql_type[:80]} in the files, and declared as {column.sql_type}")
+        return checked(value, converted, column, Notation())
+
+    def _needs_select(self, name: str, problem: str) -> ClientError:
+        column = identifier(name)
+        choices = (
+            f"select = 'select * {how} from source'" for how in (f"replace (... as {column})", f"exclude {column}")
+        )
+        cause = "A workload's columns hold numbers, booleans, dates, times or text, so that every engine can load them."
+        return unreadable(self.name, f"column {name} {problem}", setting(self.name, *choices), cause)
+
+
+def check_select(connection: duckdb.DuckDBPyConnection, table: str, select: str) -> None:
+    """One query that reads `source` and nothing else. DuckDB parses it, since DuckDB will run it."""
+
+    def refusal(problem: str) -> ClientError:
+        action = "Write one DuckDB query that reads only `source`, such as: select * exclude (notes) from source"
+        return invalid("select", f"The `select` of table {table} {problem}.", action)
+
+    [(text,)] = connection.sql(f"select json_serialize_sql({quoted(select)})").fetchall()
+    try:
+        tree = json.loads(text)
+        nodes = list(_nodes(tree))
+    except RecursionError:
+        raise refusal("is nested too deeply") from None
+    if tree["error"] or len(tree["statements"]) != 1:
+        raise refusal(f"is not a single query{': ' + tree['error_message'][:200] if tree['error'] else ''}")
+    named = {each["key"].lower() for node in nodes for each in node.get("cte_map", {}).get("map", ())}
+    allowed = {"source", *(name for name in named if re.fullmatch(r"\w+", name))}  # other names could be files
+    read = [
+        ".".join(filter(None, (node["catalog_name"], node["schema_name"], node["table_name"]))).lower()
+        for node in nodes
+        if node.get("type") == "BASE_TABLE"
+    ]
+    called = [node["function"].get("function_name") for node in nodes if node.get("type") == "TABLE_FUNCTION"]
+    if other := [name for name in read if name not in allowed] + [name for name in called if name not in GENERATORS]:
+        raise refusal(f"reads {shown(str(other[0]))}")
+    if "source" not in read or any(node.get("type") == "SHOW_REF" for node in nodes):
+        raise refusal("does not read the rows of `source`")
+    unstable = "select function_name from duckdb_functions() where stability <> 'CONSISTENT'"
+    varying = {name for (name,) in connection.sql(unstable).fetchall()} - {"error"}
+    if found := [node["function_name"] for node in nodes if node.get("function_name") in varying]:
+        raise refusal(f"calls {found[0]}(), which would give other data each time")
+
+
+def _nodes(tree: Any) -> Iterator[Mapping[str, Any]]:
+    if isinstance(tree, dict):
+        yield tree
+    for child in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
+        yield from _nodes(child)
+
+
+def _explain(source: SourceTable, error: Exception) -> BenchgateError:
+    text = str(error)
+    if misfit := re.search(f"{MISFIT}\n(.*)\n(.*)\n((?s:.*))", text):
+        name, sql_type, value = misfit.groups()
+        choices = [f"{typed(name, '...')} to another type", "`select` to convert it"]
+        choices += ["`null`, `decimal`, `thousands` or `date_format`"] if source.format == "csv" else []
+        action = f"Correct the value or the declared type. Or: {setting(source.name, *choices)}"
+        cause = "The column's type cannot hold that value exactly."
+        if (column := column_of(name, sql_type)) and column.kind in MOMENTS:
+            cause += f" {YEARS}"
+        problem = f"column {name} has {shown(value)}, which does not fit {sql_type}"
+        return unreadable(source.name, problem, action, cause)
+    reason = "".join(filter(str.isprintable, text.partition("\n")[0]))[:300].rstrip(". ")
+    if isinstance(error, duckdb.OutOfMemoryException) or "No space left" in text:
+        return PlatformError(
+            "DATA_CONVERSION_FAILED",
+            f"Table {source.name} could not be converted to Parquet: {reason}.",
+            "The disk under BENCHGATE_HOME is full, or the table has very long values or a costly `select`.",
+            "Free some disk space, or simplify `select`, and run again.",
+        )
+    if isinstance(error, EOFError | zlib.error):
+        return unreadable(source.name, reason, "Copy or write its files again.", "A gzipped file is damaged.")
+    select = source.options.select
+    if source.format == "parquet" and not (
+        select and isinstance(error, duckdb.BinderException | duckdb.CatalogException)
+    ):
+        return _explain_parquet(source, reason)
+    checks = "`select`, and " if select else ""
+    return unreadable(source.name, reason, f"Check {checks}that its files are whole and are {source.format} files.")
+
+
+def _explain_parquet(source: SourceTable, reason: str) -> ClientError:
+    if damaged := first_damaged(file.path for file in source.files):
+        cause = "The file is damaged, or is not Parquet: pyarrow cannot read it either."
+        action = f"Copy or write {damaged} again. Check that the table's files are whole and are parquet files."
+        return unreadable(source.name, reason, action, cause)
+    if re.search(r"(?i)(timestamp|date).*(range|overflow)|(range|overflow).*(timestamp|date)", reason):
+        problem = f"it has a date or a timestamp that is out of range ({reason})"
+        action = "Correct that value where the file is written. Or: " + setting(source.name, "`select` to leave it out")
+        return unreadable(source.name, problem, action, YEARS)
+    cause = "The files are valid Parquet, with a feature that DuckDB, which converts them, does not read."
+    action = "Write them again with the writer's default settings, and without encryption."
+    if source.options.select:
+        cause, action = f"`select` fails on a value. Or: {cause}", f"Correct `select`. Or: {action}"
+    return unreadable(source.name, reason, action, cause)

@@ -1,0 +1,135 @@
+"""A folder's tables, and the data source that hands them to the gates."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from ...contracts.errors import invalid
+from ...contracts.progress import Report
+from ...contracts.storage import StoredTable, TableFormat
+from ...contracts.tables import Table
+from ...reference.benchmark import DataSource
+from ...reference.outline import Outline
+from ...storage.caches import data_folder
+from ...storage.files import sha256_of_each
+from .cache import CachedTable, cache_key, cached_table, digest_of, stamps
+from .discovery import SourceTable, find_tables
+from .errors import unreadable
+from .names import folded
+from .options import CSV_ONLY, TableOptions
+
+
+@dataclass(frozen=True)
+class FolderData:
+    tables: tuple[Table, ...]  # in the order of their names, all of which are in lower case, as are the columns'
+    rows: Mapping[str, int]
+    notes: tuple[str, ...]  # each choice that was made for the user, with the option that overrides it
+    digest: str  # of the source files' bytes and the options; the data gate gives the fingerprint of the content
+    files: Mapping[str, Path]  # the typed Parquet file of each table
+    copies: Mapping[str, Callable[..., CachedTable]] = field(repr=False, compare=False)
+    sources: Mapping[str, SourceTable] = field(repr=False, compare=False)
+    source_digests: Mapping[Path, str] = field(repr=False, compare=False)
+
+    @property
+    def parquet_bytes(self) -> int:
+        return sum(file.stat().st_size for file in self.files.values())
+
+
+def read_data(
+    folder: Path,
+    options: Mapping[str, TableOptions] | None = None,
+    dialect: str = "duckdb",
+    report: Report = lambda *_: None,
+) -> FolderData:
+    """Hash the source files, and convert those that are not yet in the cache. `dialect` is that of schema.sql."""
+    from .declared import declared_tables
+
+    folder, own = folder.absolute(), {folded(name): each for name, each in (options or {}).items()}
+    if len(own) < len(options or {}):
+        raise invalid("workload", "workload.toml has two tables whose names differ only by case.", "Merge the two.")
+    try:
+        sources, notes = find_tables(folder, own)
+        declared = declared_tables(folder, dialect)
+        _check_settings(sources, declared, own)
+        report("hashing the source files", None)
+        before = {source.name: stamps(source) for source in sources}
+        digests = sha256_of_each({file.path for source in sources for file in source.files})
+    except OSError as error:
+        message = f"{error.filename or folder} cannot be read: {error.strerror}."
+        raise invalid("workload", message, "Check that it exists and that you may read it.") from None
+    keys = {source.name: cache_key(source, declared.get(source.name), digests) for source in sources}
+    copies = {s.name: partial(cached_table, s, declared.get(s.name), keys[s.name], before[s.name]) for s in sources}
+    cached = {}
+    for name, copy in copies.items():
+        report(f"reading {name}", len(cached) / len(copies))
+        cached[name] = copy()
+    return FolderData(
+        tables=tuple(each.table for each in cached.values()),
+        rows={name: each.rows for name, each in cached.items()},
+        notes=(*notes, *(f"{name}: {note}" for name, each in cached.items() for note in each.notes)),
+        digest=digest_of(keys),
+        files={name: each.file for name, each in cached.items()},
+        copies=copies,
+        sources={source.name: source for source in sources},
+        source_digests=digests,
+    )
+
+
+def read_tables(
+    folder: Path, options: Mapping[str, TableOptions] | None = None, dialect: str = "duckdb"
+) -> tuple[Table, ...]:
+    return read_data(folder, options, dialect).tables
+
+
+def _check_settings(
+    sources: list[SourceTable], declared: Mapping[str, Table], options: Mapping[str, TableOptions]
+) -> None:
+    ignored, found = {name for name, own in options.items() if own.ignore}, {source.name for source in sources}
+    needed = {key.references for name in found & set(declared) for key in declared[name].foreign_keys}
+    if missing := sorted((set(declared) - ignored | needed) - found):
+        action = f"Add a file such as {missing[0]}.csv, name its `files` in workload.toml, or remove the declaration."
+        raise unreadable(missing[0], "the schema file declares it, and no file has its name", action)
+    for source in sources:
+        stated = options.get(source.name, TableOptions()).model_fields_set
+        has_text = source.format == "jsonl" or (source.files[0].partition and not source.has_log)
+        foreign = () if source.format == "csv" else CSV_ONLY if has_text else (*CSV_ONLY, "null")
+        if useless := [option for option in foreign if option in stated]:
+            problem = f"`{useless[0]}` does not apply to {source.format} files"
+            raise unreadable(source.name, problem, "Remove that option. `select` can convert any table.")
+
+
+class FolderSource(DataSource):
+    """The data of a user's workload. It has one size, whatever the scale."""
+
+    given = True
+
+    def __init__(self, outline: Outline, data: FolderData) -> None:
+        super().__init__(outline)
+        self.data = data
+        self.tables = data.tables  # pyright: ignore[reportAttributeAccessIssue]
+
+    def generator(self) -> str:
+        return "the workload's own files"
+
+    def cache_folder(self, scale: float) -> Path:
+        return data_folder(f"workload-{self.data.digest}", 1)
+
+    def generate(self, scale: float, part: int, folder: Path) -> None:
+        for name, copy in self.data.copies.items():
+            (folder / name).mkdir()
+            os.link(copy(rehash=True).file, folder / name / f"{name}.1.parquet")
+
+    def own_files(self, table: Table, format: TableFormat, links: Path) -> tuple[StoredTable, Mapping[Path, str]]:
+        from .own_files import own_table
+
+        source = self.data.sources[table.name]
+        digests = {file.path: self.data.source_digests[file.path] for file in source.files}
+        return own_table(source, table, format, links), digests
+
+    def row_counts(self, scale: float) -> dict[str, int]:
+        return dict(self.data.rows)
+
+    def pinned_fingerprints(self, scale: float) -> None:
+        return None

@@ -1,0 +1,87 @@
+"""The outline of a workload's folder. Making it reads the SQL and the settings, but no data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..contracts.errors import ClientError
+from ..contracts.evidence import VerifiedData, WorkloadInfo
+from ..contracts.workload_names import name_of
+from ..reference.outline import Outline
+from .benchmark import Workload
+from .contents import Contents, read_contents
+from .protocol import outline_fields
+from .query_files import invalid_layout
+from .recorded import digest, identity
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderOutline(Outline):
+    contents: Contents = field(repr=False)
+    loaded: list[Workload] = field(default_factory=list, repr=False, compare=False)
+
+    def load(self) -> Workload:
+        """The first call reads the data."""
+        if not self.loaded:
+            self.loaded.append(Workload(self, self.contents))
+        return self.loaded[0]
+
+    def check_queries(self, queries: Sequence[str]) -> None:
+        unusable = [query for query in queries if self.contents.queries[query] in self.contents.unusable]
+        for query in unusable:
+            try:
+                self.contents.usable(self.contents.queries[query])
+            except ClientError as error:
+                if rest := [query for query in queries if query not in (*unusable, *self.contents.uncheckable)]:
+                    error.action += f" Or run the rest as a trial with the queries {','.join(rest)}"
+                    error.details.setdefault("valid", rest)
+                raise
+        if uncheckable := {query: why for query, why in self.contents.uncheckable.items() if query in queries}:
+            rest = [query for query in queries if query not in uncheckable]
+            raise ClientError(
+                "WORKLOAD_QUERY_UNCHECKABLE",
+                f"No second engine could confirm the answer to {', '.join(uncheckable)}.",
+                " ".join(f"{query}: {why}" for query, why in list(uncheckable.items())[:5]),
+                "Change the SQL" + (f", or run the rest as a trial with the queries {','.join(rest)}" if rest else "."),
+                uncheckable=uncheckable,
+                valid=rest,
+            )
+
+    def record(self, data: VerifiedData | None) -> WorkloadInfo:
+        contents, workload = self.contents, next(iter(self.loaded), None)
+        texts = {
+            query: [text.sql, {platform: own.sql for platform, own in contents.replacements.get(query, {}).items()}]
+            for query, text in contents.queries.items()
+        }
+        values = {name: contents.settings.parameters[name] for own in contents.parameters.values() for name in own}
+        columns = {t.name: [[c.name, c.sql_type] for c in t.columns] for t in (workload.tables if workload else ())}
+        definition = digest(contents.settings.dialect, texts, values, columns)
+        return WorkloadInfo(
+            identity=data and identity(definition, {name: table.fingerprint for name, table in data.tables.items()}),
+            definition=definition,
+            dialect=contents.settings.dialect,
+            queries=dict(contents.parameters),
+            parameters=workload.parameters_drawn() if workload else {},
+        )
+
+
+def read_folder(path: Path, name: str | None = None) -> FolderOutline:
+    """`name` is the one under which it is registered."""
+    folder = path.expanduser().absolute()
+    if not folder.is_dir():
+        again = f"Register its new place: benchgate workload add {name} DIR --replace"
+        start = "Name the folder that holds the data and the SQL. `benchgate workload example DIR` writes one."
+        raise invalid_layout(f"{path} is not a folder.", again if name else start)
+    try:
+        contents = read_contents(folder)
+    except OSError as error:
+        message = f"{error.filename or path} cannot be read: {error.strerror}."
+        raise invalid_layout(message, "Check that it exists and that you may read it.") from None
+    listed = {name: given for name, given in contents.settings.parameters.items() if not isinstance(given, str)}
+    counts = {name: len(set(map(str, given))) for name, given in listed.items()}
+    return FolderOutline(
+        **outline_fields(name or name_of(folder), contents.parameters, counts),
+        summary=f"Your own workload: {len(contents.queries)} queries on the tables {', '.join(contents.tables)}.",
+        parquet_bytes=contents.source_bytes,
+        contents=contents,
+    )

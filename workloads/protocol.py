@@ -1,0 +1,47 @@
+"""The protocol and the metric that every user's workload has."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..contracts.errors import invalid
+from ..contracts.sample import Sample
+from ..reference.benchmark import RunProtocol, Score
+from ..reference.geometric_mean import METRICS, score_of_queries
+
+METHOD = (
+    "The files are read once into typed Parquet, and their fingerprint with the queries is the workload's identity. "
+    "Each query is translated for the engine, and must give the answer of an independent engine. After the warm-up, "
+    "each iteration runs the queries once, in order, with fresh parameters. The independent engine then confirms every "
+    "timed answer. The metric is the geometric mean of the times in milliseconds. Lower is better, and the slowest "
+    "iteration is reported. It needs 3 iterations, and every query confirmed and with parameters that vary."
+)
+
+
+def check_scale(scale: float) -> None:
+    if scale != 1:
+        raise invalid("scale", "A workload's files decide its size, so it has no scale.", "Leave the scale out.")
+
+
+def outline_fields(name: str, parameters: Mapping[str, Sequence[str]], counts: Mapping[str, int]) -> dict[str, Any]:
+    """`parameters` names each query's. One whose values are not counted yet is expected to vary."""
+    return {
+        "name": name,
+        "title": name,
+        "method": METHOD,
+        "implementation": "",
+        "queries": tuple(parameters),
+        "phases": ("generate", "load", "power"),
+        "metrics": METRICS,
+        "disclaimer": "Lower is better. Comparable only with runs on the same data and queries.",
+        "check_scale": check_scale,
+        "needs_sql": True,
+        "scaled": False,
+        "fixed_queries": tuple(query for query, own in parameters.items() if all(counts.get(p) == 1 for p in own)),
+    }
+
+
+class GeometricMean(RunProtocol):
+    may_repeat = False
+
+    def score(self, scale: float, samples: Sequence[Sample], load_seconds: float) -> Score:
+        return score_of_queries(samples)

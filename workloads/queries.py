@@ -1,0 +1,240 @@
+"""A workload's query set: its texts with their parameters, their rules, and their form for each engine."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import lru_cache, partial
+from math import inf
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+from sqlglot.errors import UnsupportedError
+
+from ..contracts import plugins
+from ..contracts.answers import AnswerRules
+from ..contracts.errors import ClientError
+from ..contracts.evidence import ParameterInfo
+from ..contracts.quoted_sql import without_sql
+from ..contracts.tables import Table
+from ..contracts.workload import Query
+from ..platforms.engine import Engine
+from ..reference.benchmark import QuerySet
+from ..sql.cut_ties import narrowed, without_limit
+from ..sql.determinism import break_ties, why_uncheckable
+from ..sql.parameters import Value, as_text, filled
+from ..sql.replacements import left_out, not_computed
+from ..sql.resolution import Statement, resolve
+from ..sql.rounding import other_roundings
+from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
+from ..sql.statements import analysing, if_possible, invalid_query, parse
+from ..sql.translation import differences_by_design, translate, written_out
+from ..sql.work import work_differs
+from .answer_size import is_too_large, most_rows, too_large
+from .contents import Contents
+from .data import FolderData
+from .draws import positions
+from .query_files import QueryText
+from .scratch import scratch_answer
+from .stated_answers import read_answer
+from .values import values_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+TIES_BROKEN = (
+    "Tied rows could change its answer, so every engine gets further sort keys in its windows and subqueries, and MIN "
+    "for ANY_VALUE."
+)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    statement: Statement
+    ties_broken: bool
+
+
+@lru_cache(maxsize=2000)
+def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
+    statement = resolve(text.source, text.sql, text.dialect, tables)
+    distinct = statement.resolved.args.get("distinct")
+    if (
+        distinct
+        and sort_keys(statement.resolved)[1]
+        and not (isinstance(distinct, exp.Distinct) and distinct.args.get("on"))
+    ):
+        problem = "removes duplicates, and sorts by a key that it does not return, so its order is open"
+        raise invalid_query(text.source, problem, "Return the sort key too, or use GROUP BY and sort by its MIN.")
+    return Prepared(statement, not why_uncheckable(statement.resolved) and break_ties(statement.resolved))
+
+
+@lru_cache(maxsize=5000)
+def _translated(text: QueryText, tables: tuple[Table, ...], dialect: str) -> str:
+    """An engine of the query's own dialect gets it as written, and so checks the translation for the others."""
+    prepared = _prepared(text, tables)
+    statement, as_written = prepared.statement, dialect == text.dialect and not prepared.ties_broken
+    return translate(statement, statement.written if as_written else statement.resolved, dialect)
+
+
+class WorkloadQueries(QuerySet):
+    asks_third_engine = True
+    has_reference_answers = False
+
+    def __init__(self, contents: Contents, data: FolderData) -> None:
+        self.contents, self.data = contents, data
+        used = dict.fromkeys(name for own in contents.parameters.values() for name in own)
+        self.values = {name: values_of(name, contents.settings, data) for name in used}
+        self.drawn: dict[str, dict[str, str]] = {name: {} for name in used}
+        self.too_large_unlimited: dict[str, bool] = {}
+
+    def query(self, query: str, scale: float, seed: int | None) -> Query:
+        return self.with_values(query, self._draw(query, seed))
+
+    def with_values(self, query: str, values: Mapping[str, Value]) -> Query:
+        text = self.contents.usable(self.contents.queries[query])
+        parameters = (values[name] for name in self.contents.parameters[query])
+        statements, translator = (filled(text.sql, text.dialect, values),), partial(self._for_engine, query, values)
+        return Query(query, tuple(map(as_text, parameters)), statements, translate=translator)
+
+    def parameters_drawn(self) -> dict[str, ParameterInfo]:
+        return {name: ParameterInfo(count=len(self.values[name]), drawn=own) for name, own in self.drawn.items()}
+
+    def answer_rules(self, query: Query) -> Sequence[AnswerRules]:
+        return [answer_rules(self._prepared(query).statement)]
+
+    def with_sort_keys(self, query: Query) -> Query:
+        """A second engine gets the translation even if it has a file of its own, which nothing would check."""
+        prepared = self._prepared(query)
+        keyed = with_sort_keys(prepared.statement.resolved)
+        query = replace(query, translate=partial(self._translation, query.id))
+        return query if keyed is prepared.statement.resolved else self._rewritten(query, keyed)
+
+    def unlimited(self, query: Query, found: "Sequence[pa.Table]" = ()) -> Query:
+        statement = self._prepared(query).statement
+        whole = without_limit(statement.resolved)
+        if query.id not in self.too_large_unlimited:
+            self.too_large_unlimited[query.id] = is_too_large(statement, whole, self.data)
+        if self.too_large_unlimited[query.id]:
+            inexact, columns = answer_rules(statement).inexact, found[0].columns[: len(whole.selects)] if found else []
+            exact = {n: column.to_pylist() for n, column in enumerate(columns, 1) if n not in inexact}
+            if not (whole := narrowed(statement.resolved, exact, most_rows(whole))):
+                action = "Add sort keys until no rows tie, or return a column of integers or text."
+                raise too_large(query.id, "Without its LIMIT, which may cut a tie, the answer to", action)
+        return self._rewritten(query, whole)
+
+    def other_roundings(self, query: Query) -> Iterator[Query]:
+        with if_possible():
+            yield from (self._rewritten(query, tree) for tree in other_roundings(self._prepared(query).statement))
+
+    def on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
+        """With all tables empty, and with only the largest: an outer join from a small table still gives rows."""
+        statement = self._prepared(query).statement
+        whole, rows = without_limit(with_sort_keys(statement.resolved)), self.data.rows
+        largest = {table for table in statement.tables if rows[table] == max(map(rows.__getitem__, statement.tables))}
+        for empty in dict.fromkeys(map(frozenset, (statement.tables, largest))):
+            if (answer := scratch_answer(statement, whole.limit(most_rows(whole)), self.data, empty)) is not None:
+                yield answer
+
+    def same_work(self, draws: Sequence[Query]) -> bool:
+        def has_rows(rows: exp.Query) -> bool:
+            return (answer := scratch_answer(first, rows, self.data)) is None or answer.num_rows > 0
+
+        statements = (self._prepared(query).statement for query in draws)
+        first = next(statements)
+        with if_possible():
+            return not any(work_differs(first, other, has_rows) for other in statements)
+        return False
+
+    def check_query(self, query: Query) -> None:
+        """Raises a ClientError unless its answers can be compared, so that no later step fails on its SQL."""
+        with analysing(self.contents.queries[query.id].source):
+            statement = self._prepared(query).statement
+            if query.id in self.contents.uncheckable:
+                return
+            self.answer_rules(self.with_sort_keys(query))
+            if is_too_large(statement, statement.resolved, self.data):
+                raise too_large(query.id, "The answer to", "Aggregate it, filter it, or give it ORDER BY and LIMIT.")
+
+    def check_replacement(self, query: str, own: QueryText) -> None:
+        """Raises if it states what it should compute."""
+        values, source = self._draw(query, None), self.contents.queries[query].source
+        original = self._prepared(self.with_values(query, values)).statement
+        sql = filled(self.contents.usable(own).sql, own.dialect, values)
+        problem = ""
+        with if_possible():  # an engine's own SQL may have more than sqlglot can follow
+            statement = resolve(own.source, sql, own.dialect, self.data.tables)
+            due, given = (scratch_answer(s, s.resolved, self.data, s.tables) for s in (original, statement))
+            if missing := left_out(original, statement, self.data.rows):
+                problem = f"it does not read {missing}"
+            elif due is not None and given is not None and _figures(given) - _figures(due):
+                problem = "on empty tables it still gives figures that the query does not"
+        if problem:
+            raise not_computed(own.source, source, problem)
+
+    def stated_answer(self, query: str) -> "tuple[Query, pa.Table] | None":
+        stated = self.contents.answers.get(query)
+        if not stated:
+            return None
+        asked = self.with_values(query, stated.values)
+        return asked, read_answer(stated, text_columns(self._prepared(asked).statement.resolved))
+
+    def remarks(self, query: str) -> Iterator[str]:
+        """What a reader of its times should know."""
+        prepared = self._prepared(self.query(query, 1, None))
+        yield from differences_by_design(prepared.statement)
+        if prepared.ties_broken:
+            yield TIES_BROKEN
+
+    def replacement(self, query: str, engine: type[Engine]) -> QueryText | None:
+        own = self.contents.replacements.get(query, {})
+        return next((text for platform, text in own.items() if _is_platform(engine, platform)), None)
+
+    def _draw(self, query: str, seed: int | None) -> dict[str, Value]:
+        drawn = positions(query, {name: len(self.values[name]) for name in self.contents.parameters[query]}, seed or 0)
+        for name, position in drawn.items():
+            self.drawn[name][str(position)] = as_text(self.values[name][position])
+        return {name: self.values[name][position] for name, position in drawn.items()}
+
+    def _text(self, query: str, sql: str) -> QueryText:
+        return replace(self.contents.queries[query], sql=sql)
+
+    def _prepared(self, query: Query) -> Prepared:
+        return _prepared(self._text(query.id, query.statements[0]), self.data.tables)
+
+    def _rewritten(self, query: Query, tree: exp.Query) -> Query:
+        sql = written_out(tree.copy(), self.contents.settings.dialect)
+        return replace(query, statements=(sql,), translate=partial(self._translation, query.id))
+
+    def _for_engine(self, query: str, values: Mapping[str, Value], sql: str, engine: type[Engine]) -> str:
+        if own := self.replacement(query, engine):
+            self.contents.usable(own)
+            return written_out(parse(own.source, filled(own.sql, own.dialect, values), own.dialect), own.dialect)
+        return self._translation(query, sql, engine)
+
+    def _translation(self, query: str, sql: str, engine: type[Engine]) -> str:
+        with analysing(self.contents.queries[query].source):
+            try:
+                return _translated(self._text(query, sql), self.data.tables, engine.dialect)
+            except UnsupportedError as error:
+                said = without_sql(str(error), [sql], self.contents.settings.dialect)
+                raise _untranslatable(query, engine, said) from None
+
+
+def _figures(answer: "pa.Table") -> set[float]:
+    values = (value for column in answer.columns for value in column.to_pylist())
+    return {round(float(each), 6) for each in values if isinstance(each, int | float | Decimal) and 0 < abs(each) < inf}
+
+
+def _untranslatable(query: str, engine: type[Engine], said: str) -> ClientError:
+    platform = next((name for name in plugins.names("platform") if _is_platform(engine, name)), "PLATFORM")
+    return ClientError(
+        "WORKLOAD_QUERY_UNTRANSLATABLE",
+        f"{query} cannot be translated for {engine.title}: {said[:300]}",
+        "The engine's SQL has no such construct, or sqlglot knows of none.",
+        f"Write that engine's own form of it in queries/{query}.{platform}.sql, or leave the query out.",
+        query=query,
+    )
+
+
+def _is_platform(engine: type[Engine], platform: str) -> bool:
+    """By name, since loading another platform's class could fail."""
+    return plugins.find("platform", platform).value in (f"{base.__module__}:{base.__name__}" for base in engine.__mro__)
