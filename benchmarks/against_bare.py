@@ -18,13 +18,13 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from time import perf_counter
 
-from benchgate.contracts import plugins
 from benchgate.contracts.workload import Stream
 from benchgate.gates.data import Dataset
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
 from benchgate.runtime.jobs.machine_lock import machine_lock
+from benchgate.storage.names import plugins
 
 bare = None
 

@@ -20,7 +20,6 @@ from itertools import cycle
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from benchgate.contracts import plugins
 from benchgate.contracts.errors import ExecutionError
 from benchgate.gates.data import Dataset
 from benchgate.gates.load import load_tables
@@ -35,6 +34,7 @@ from benchgate.reference.outline import find_outline
 from benchgate.runtime.execution.passes import run_passes
 from benchgate.runtime.jobs.machine_lock import machine_lock
 from benchgate.storage.caches import refresh_folder
+from benchgate.storage.names import plugins
 
 # Each platform's part of the runs, and its queries in a run. The slower it is, the fewer.
 PLATFORMS = {

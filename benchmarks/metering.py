@@ -15,12 +15,12 @@ from statistics import fmean
 
 from scipy.stats import sem, t
 
-from benchgate.contracts import plugins
 from benchgate.contracts.workload import Stream
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
 from benchgate.runtime.execution.usage import UsageMeter
+from benchgate.storage.names import plugins
 
 TPCH = find_outline("tpch").load()
 

@@ -7,8 +7,8 @@ import argparse
 import sys
 import time
 
-from benchgate.contracts import plugins
 from benchgate.deployments.local import run_benchmark
+from benchgate.storage.names import plugins
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("platforms", nargs="*", default=[name for name in plugins.names("platform") if name != "adbc"])

@@ -1,1 +1,1 @@
-"""What every layer shares. `errors`, `plugins`, `tables` and `workload` need only the standard library."""
+"""The types and errors that every layer shares. `errors`, `tables` and `workload` need only the standard library."""

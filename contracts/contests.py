@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from . import plugins
+from ..storage.names import plugins
 from .request import (
     PLATFORM_FORM,
     AuditorName,

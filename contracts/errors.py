@@ -1,11 +1,16 @@
 """The structured error that every failure is reported as, and its four categories."""
 
+import shlex
+import sys
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 Category = Literal["CLIENT", "PLATFORM", "EXECUTION", "SERVER"]
 STOPPED = ("RUN_CANCELLED", "RUN_INTERRUPTED")  # the codes of a run that was ended from outside
+CHECKOUT = Path(__file__).parents[1]
 
 
 class BenchgateError(Exception):
@@ -91,3 +96,13 @@ def invalid(field: str, message: str, action: str) -> ClientError:
 def cancelled() -> ExecutionError:
     cause = "Someone pressed Ctrl-C or cancelled it, or its runner was stopped."
     return ExecutionError("RUN_CANCELLED", "The run was cancelled.", cause, "Run it again if you still want it.")
+
+
+def install_command(*arguments: str, extra: str | None = None) -> str:
+    """For an action: adds packages to the running environment. `extra` is benchgate's extra that has them."""
+    if extra and Path(sys.prefix) == CHECKOUT / ".venv":
+        return shlex.join([str(CHECKOUT / "bin" / "setup"), extra])
+    if find_spec("pip") or not find_spec("uv"):
+        return shlex.join([sys.executable, "-m", "pip", "install", *arguments])
+    # `uv tool` leaves pip out.
+    return shlex.join([sys.executable, "-m", "uv", "pip", "install", *arguments, "--python", sys.executable])

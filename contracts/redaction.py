@@ -1,7 +1,11 @@
-"""Keep the secrets in a connection's URL or a registered platform out of messages, logs and results."""
+"""Keep secrets and a user's SQL out of messages, logs and results.
+
+Of the values that a user registers, only the plainly harmless ones are shown to others.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from urllib.parse import unquote
 
 from .tables import RESERVED_WORDS
@@ -18,6 +22,31 @@ SECRET_WORDS = re.compile(
 HIDDEN = "***"
 SHORTEST_SECRET = 4  # a shorter value, such as 1, cannot be taken out of messages without garbling them
 PART = re.compile(r"""[^\s=;,&:@'"`$%()\[\]{}?*\\]+""")  # of a value such as `host=db password=x`. A path stays whole
+LEAST_WORDS = 3  # in a row, that count as a quotation. Fewer are names, which the reader needs
+
+Hide = Callable[[str], str]
+
+NUMBER = r"-?(?:0|[1-9]\d{0,11})(?:\.\d{1,6})?"
+AMOUNT = rf"{NUMBER} ?(?:[kmgt]i?b|[kmgt]|bytes|ms|s|min|h|%)"
+SWITCH = "true|false|on|off|yes|no"
+NAME = r"@{0,2}[a-z_][\w.-]*"
+SET = r"(?:set|pragma)\s+(?:(?:session|global|local|variable)\s+)?"
+# A number in quotes is text, such as a PIN.
+ASSIGNMENT = rf"{NAME}(?:\s*=\s*|\s+to\s+)(?:{NUMBER}|{AMOUNT}|{SWITCH}|'(?:{AMOUNT}|{SWITCH})')"
+BEFORE_A_NAME = "call|extension|function|install|load|macro|pragma|reset|schema|secret|set|table|use|view"
+KEYWORDS = (
+    "alter|attach|catalog|create|database|detach|do|drop|exists|force|if|not|or|persistent|replace|select|session|"
+    f"system|temp|temporary|{BEFORE_A_NAME}"
+)
+FLAGS = re.ASCII | re.IGNORECASE
+HARMLESS_VALUE = re.compile(f"|{NUMBER}|{AMOUNT}|{SWITCH}", FLAGS)
+HARMLESS_STATEMENT = re.compile(rf"{SET}{ASSIGNMENT}(?:\s*,\s*{ASSIGNMENT})*", FLAGS)
+OPENING = re.compile(
+    rf"{SET}{NAME}(?:\s*=\s*|\s+to\s+)?"
+    rf"|(?:(?:{KEYWORDS})\s+)*(?:{BEFORE_A_NAME})\s+(?:if\s+not\s+exists\s+)?\w+"
+    rf"|(?:(?:{KEYWORDS})\s+)*",
+    FLAGS,
+)
 
 
 def is_secret_name(name: str) -> bool:
@@ -57,3 +86,48 @@ def without_parts(text: str, secrets: Iterable[str]) -> str:
         return HIDDEN if is_no_plain_word and part in whole else found[0]
 
     return PART.sub(shown, redacted(text, None, [*secrets, *parts])) if secrets else text
+
+
+def without_sql(message: str, statements: Sequence[str], dialect: str) -> str:
+    """An error's first line alone, since engines go on to print the statement or its plan."""
+    line = message.partition("\n")[0]
+    said, written = list(re.finditer(r"\w+", line)), " ".join(re.findall(r"\w+", " ".join(statements).lower()))
+    words = [word[0].lower() for word in said]
+    starts = (at for at in range(len(words) - LEAST_WORDS + 1) if " ".join(words[at : at + LEAST_WORDS]) in written)
+    quoted = {at + offset for at in starts for offset in range(LEAST_WORDS)}
+    runs = [list(run) for is_quoted, run in groupby(range(len(said)), quoted.__contains__) if is_quoted]
+    for run in reversed(runs):
+        line = f"{line[: said[run[0]].start()]}{HIDDEN}{line[said[run[-1]].end() :]}"
+    return without_parts(line, [text for sql in statements for text in _literals(sql, dialect)])
+
+
+def _literals(sql: str, dialect: str) -> list[str]:
+    from sqlglot import TokenError, tokenize
+
+    try:
+        tokens = tokenize(sql, dialect or None)
+    except TokenError:
+        return [sql]
+    return [token.text for token in tokens if token.token_type.name.endswith(("STRING", "NUMBER"))]
+
+
+def stars(value: str) -> str:
+    return HIDDEN
+
+
+def shared_value(name: str, value: str, hide: Hide = stars) -> str:
+    return value if HARMLESS_VALUE.fullmatch(value) and not _may_name_a_pin(name) else hide(value)
+
+
+def shared_statement(sql: str, hide: Hide = stars) -> str:
+    """Its opening keywords and the name that follows them. The rest is not parsed, so no way of quoting gets past."""
+    if HARMLESS_STATEMENT.fullmatch(sql) and not _may_name_a_pin(sql):
+        return sql
+    opening = found[0] if (found := OPENING.match(sql)) else ""
+    rest = sql[len(opening) :].strip()
+    return f"{opening.rstrip()} {hide(rest)}".lstrip() if rest else opening
+
+
+def _may_name_a_pin(text: str) -> bool:
+    """A guess, so it only ever hides more."""
+    return is_secret_name(text) or re.search(r"key\b|(?<![a-z])pin(?![a-z])", text, re.IGNORECASE) is not None

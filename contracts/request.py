@@ -17,11 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from . import plugins
+from ..storage.names import plugins
+from ..storage.names.workload_names import Folder, benchmark_names, find_name
 from .errors import ClientError, invalid, unknown
 from .request_errors import client_error, invalid_field
 from .storage import StorageFormat
-from .workload_names import Folder, benchmark_names, find_name
 
 Phase = Literal["generate", "load", "power", "throughput"]
 PHASES: tuple[Phase, ...] = get_args(Phase)

@@ -12,8 +12,7 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from ..contracts.errors import PlatformError
-from ..contracts.installing import install_command
+from ..contracts.errors import PlatformError, install_command
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
 from ..contracts.tables import Kind, Table
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged

@@ -4,8 +4,7 @@ import base64
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from ..contracts.errors import ExecutionError, PlatformError
-from ..contracts.installing import install_command
+from ..contracts.errors import ExecutionError, PlatformError, install_command
 from ..machine.child_process import run_child
 from ..storage.files import sha256
 

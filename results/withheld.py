@@ -8,8 +8,7 @@ import json
 import re
 from typing import Any
 
-from ..contracts.redaction import HIDDEN, without_parts
-from ..contracts.shared_values import shared_statement, shared_value
+from ..contracts.redaction import HIDDEN, shared_statement, shared_value, without_parts
 from .plan_texts import withheld_plans
 
 SINCE_METHOD_VERSION = 3

@@ -2,10 +2,10 @@
 
 from urllib.parse import urlsplit
 
-from ..contracts import plugins
-from ..contracts.bucket_url import parse_bucket
 from ..contracts.errors import ClientError, invalid, unknown
 from ..contracts.storage import Bucket
+from ..storage.bucket_url import parse_bucket
+from ..storage.names import plugins
 
 PREFIX = "benchgate-connection-"
 LONGEST_URL = 4000

@@ -8,7 +8,6 @@ from tempfile import mkdtemp
 from typing import Generic
 from zlib import crc32
 
-from ..contracts import plugins
 from ..contracts.errors import BenchgateError
 from ..contracts.evidence import VerifiedData
 from ..contracts.storage import Bucket
@@ -19,6 +18,7 @@ from ..gates.second_engine import SecondEngine
 from ..platforms.engine import Setup
 from ..platforms.worker import Worker
 from ..storage.caches import work_folder
+from ..storage.names import plugins
 from ..storage.signed_json import private_digest
 from . import connections
 from .evidence import AuditorQualified, PlatformChecked

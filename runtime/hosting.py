@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ..contracts.registered_platforms import Registration
 from ..machine.memory import cores
 from ..platforms.engine import Engine, Setup
+from ..storage.names.registered_platforms import Registration
 from .environments import python_with
 
 

@@ -12,7 +12,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 from sqlglot.schema import MappingSchema
 
 from ..contracts.errors import unknown
-from ..contracts.quoted_sql import without_sql
+from ..contracts.redaction import without_sql
 from ..contracts.tables import Table
 from .statements import invalid_query, parse, stored_tables, too_deep
 

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from ..contracts.errors import BenchgateError, ClientError, PlatformError
-from ..contracts.installing import install_command
+from ..contracts.errors import BenchgateError, ClientError, PlatformError, install_command
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -131,7 +131,7 @@ def s3(isolated, tmp_path_factory):
 @pytest.fixture
 def bucket(s3):
     """benchgate's folder under a prefix that no other test uses."""
-    from benchgate.contracts.bucket_url import parse_bucket
+    from benchgate.storage.bucket_url import parse_bucket
 
     return parse_bucket(s3.url())
 

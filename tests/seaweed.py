@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import httpx
 from helpers import eventually, program
 
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
+from benchgate.storage.bucket_url import parse_bucket
 from benchgate.storage.object_store import write_text
 
 BUCKET, ACCESS_KEY, SECRET_KEY = "lake", "AKIAFORTESTS7Q2", "wJalr/K7MDENG+bPxRfiSECRET"

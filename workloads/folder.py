@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..contracts.errors import ClientError
 from ..contracts.evidence import VerifiedData, WorkloadInfo
-from ..contracts.workload_names import name_of
 from ..reference.outline import Outline
+from ..storage.names.workload_names import name_of
 from .benchmark import Workload
 from .contents import Contents, read_contents
 from .protocol import outline_fields

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
-from ..contracts import plugins
 from ..contracts.answers import AnswerRules
 from ..contracts.errors import ClientError
 from ..contracts.evidence import ParameterInfo
-from ..contracts.quoted_sql import without_sql
+from ..contracts.redaction import without_sql
 from ..contracts.tables import Table
 from ..contracts.workload import Query
 from ..platforms.engine import Engine
@@ -29,6 +28,7 @@ from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
 from ..sql.statements import analysing, if_possible, invalid_query, parse
 from ..sql.translation import differences_by_design, translate, written_out
 from ..sql.work import work_differs
+from ..storage.names import plugins
 from .answer_size import is_too_large, most_rows, too_large
 from .contents import Contents
 from .data import FolderData

@@ -9,8 +9,8 @@ from pathlib import Path
 from sqlglot import Dialect, TokenType
 from sqlglot.errors import SqlglotError
 
-from ..contracts import plugins
 from ..contracts.errors import ClientError
+from ..storage.names import plugins
 from ..storage.text import decoded
 
 MOST_QUERIES = 1000

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from ...contracts.errors import PlatformError, invalid
-from ...contracts.installing import install_command
+from ...contracts.errors import PlatformError, install_command, invalid
 from ...contracts.redaction import secrets_in
 from ...contracts.sample import Record
 from ...storage.home import home

@@ -4,11 +4,11 @@ import json
 
 from mcp import types
 
-from ...contracts import plugins
 from ...contracts.errors import unknown
 from ...reference.outline import find_outline
 from ...results import store
 from ...results.benchmark.status import LEAST_ITERATIONS
+from ...storage.names import plugins
 from ..operations import catalog
 
 SCHEME = "benchgate://"

@@ -4,7 +4,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
-from ...contracts import plugins, workload_names
 from ...contracts.errors import BenchgateError
 from ...contracts.evidence import System
 from ...contracts.request import QueryRequest, RunRequest
@@ -19,6 +18,7 @@ from ...runtime.plans.benchmark import find_engine, make_plan
 from ...runtime.plans.capacity import LocalEngine, largest_scale, needs
 from ...runtime.plans.registered import check_files_exist
 from ...storage.home import home
+from ...storage.names import plugins, workload_names
 from ...tasks.launch import Launch
 
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...contracts import plugins, registered_platforms
 from ...contracts.errors import ClientError, invalid
-from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest, parse
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...runtime.hosting import python_for
 from ...runtime.jobs.journal import log_file
 from ...runtime.plans.benchmark import check_platform_choices, find_engine
+from ...storage.names import plugins, registered_platforms
+from ...storage.names.registered_platforms import Registration
 from ...workloads.settings import known_dialect
 
 NAME = r"[a-z][a-z0-9_-]{0,39}"

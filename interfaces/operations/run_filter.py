@@ -5,13 +5,13 @@ from typing import Any, get_args
 
 from pydantic import Field, field_validator
 
-from ...contracts import plugins
 from ...contracts.errors import unknown
 from ...contracts.request import Label, Request, split_platform
-from ...contracts.workload_names import Folder, find_name, known_name, name_of
 from ...results.kinds import KINDS
 from ...results.store.subjects import benchmark_of, platforms_of
 from ...results.stored import Status
+from ...storage.names import plugins
+from ...storage.names.workload_names import Folder, find_name, known_name, name_of
 
 
 class RunFilter(Request):

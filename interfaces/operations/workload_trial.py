@@ -6,11 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
 
-from ...contracts import plugins
 from ...contracts.contests import platform_spec
 from ...contracts.errors import STOPPED, BenchgateError, invalid
 from ...contracts.progress import Report
-from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest, parse
 from ...contracts.workload import Query
 from ...platforms.auditors import AUDITORS, auditors_of
@@ -20,6 +18,8 @@ from ...runtime.hosting import python_for, setup_for
 from ...runtime.jobs.journal import log_file
 from ...runtime.plans.platform_choices import check_platform_choices, find_engine
 from ...runtime.plans.registered import check_files_exist, with_registered_source
+from ...storage.names import plugins
+from ...storage.names.registered_platforms import Registration
 from ...workloads.benchmark import Workload
 
 SAMPLE_ROWS = 1000  # of each table: enough to meet most errors, and quick to load into every engine

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from ...contracts.errors import ClientError, PlatformError
-from ...contracts.installing import install_command
+from ...contracts.errors import ClientError, PlatformError, install_command
 from ..engine import Setup
 
 if TYPE_CHECKING:

@@ -22,11 +22,11 @@ from uuid import uuid4
 import pyarrow as pa
 import pytest
 
-from ...contracts import plugins
 from ...contracts.errors import ExecutionError, PlatformError
 from ...contracts.storage import StoredTable, TableFormat
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert, Query, Refresh, Staged, Stream
+from ...storage.names import plugins
 from ..engine import Engine, Setup, size_in_bytes
 from ..worker import Worker
 from . import data

@@ -12,9 +12,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
 from ...contracts.errors import BenchgateError, ExecutionError
-from ...contracts.quoted_sql import without_sql
-from ...contracts.redaction import redacted, secrets_in, without_parts
-from ...contracts.shared_values import shared_value
+from ...contracts.redaction import redacted, secrets_in, shared_value, without_parts, without_sql
 from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Table
 from ...contracts.workload import Operation, Query, Stream

@@ -17,8 +17,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, cast
 
-from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
-from ...contracts.installing import install_command
+from ...contracts.errors import BenchgateError, ExecutionError, PlatformError, install_command
 from ...contracts.redaction import redacted, without_parts
 from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Table

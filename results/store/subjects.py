@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ...contracts.request import split_platform
-from ...contracts.workload_names import name_of
+from ...storage.names.workload_names import name_of
 
 
 def benchmark_of(document: dict[str, Any]) -> str | None:

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...contracts import plugins
 from ...contracts.errors import BenchgateError, ExecutionError, cancelled
 from ...gates.data.parts import Site, Workers
 from ...machine.installation import benchgate_build
 from ...reference.benchmark import DataSource
+from ...storage.names import plugins
 
 CHUNK_BYTES, CHUNKS_QUEUED = 4 * 2**20, 4  # the scheduler holds so much of each part that is on its way to the flow
 PUT_SECONDS = 10

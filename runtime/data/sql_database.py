@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 
 from pydantic import Field
 
-from ...contracts import plugins
 from ...contracts.sample import Record
 from ...gates.data import Dataset
 from ...gates.load import check_tables, load_tables
 from ...platforms.engine import Setup
 from ...platforms.worker import Worker
+from ...storage.names import plugins
 from ...workloads.recorded import digest
 from ..jobs.job import Job
 from ..jobs.machine_lock import machine_lock

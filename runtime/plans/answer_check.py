@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ...contracts import plugins
 from ...contracts.check import DEFAULT_SCALE, CheckRequest
 from ...contracts.errors import BenchgateError
 from ...contracts.request import parse
 from ...results.check.derive import NOT_TIMED, check_result
 from ...results.check.record import CheckResult
+from ...storage.names import plugins
 from ...tasks.launch import Launch
 from ..evidence import QueriesChecked, Reproduced
 from ..jobs.evidence_log import EvidenceLog

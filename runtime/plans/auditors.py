@@ -3,17 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...contracts import plugins
 from ...contracts.contests import platform_spec
-from ...contracts.errors import ClientError, PlatformError, invalid
+from ...contracts.errors import ClientError, PlatformError, install_command, invalid
 from ...contracts.evidence import VerifiedData
-from ...contracts.installing import install_command
-from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest, parse, split_platform
 from ...machine.memory import memory_bytes
 from ...platforms.auditors import AUDITORS, POLARS_MOST_ROWS, auditor_class, auditors_of, can_count, underlying_engines
 from ...platforms.engine import Engine, size_in_bytes
 from ...reference.outline import Outline
+from ...storage.names import plugins
+from ...storage.names.registered_platforms import Registration
 from .platform_choices import check_platform_choices, find_engine
 from .registered import check_files_exist, with_registered_source
 from .releases import lacked_by_release, unsupported_by_release

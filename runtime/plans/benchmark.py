@@ -8,14 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
-from ...contracts import plugins
 from ...contracts.errors import BenchgateError, ClientError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
-from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest, parse
 from ...contracts.sample import Sample
 from ...contracts.workload import Refresh, SamplePhase
-from ...contracts.workload_names import Folder
 from ...gates.audit import TimedTest
 from ...machine.hardware import this_system
 from ...machine.installation import benchgate_build
@@ -28,6 +25,9 @@ from ...results.benchmark.facts import Facts
 from ...results.benchmark.status import trial_reasons
 from ...results.record import BenchmarkInfo, FailedQuery, Result, RunInfo, hardware
 from ...results.stored import Failure
+from ...storage.names import plugins
+from ...storage.names.registered_platforms import Registration
+from ...storage.names.workload_names import Folder
 from ...tasks.launch import Launch
 from ..evidence import Audited, Loaded, Measured, PlatformChecked, SystemChecked
 from ..jobs.checkpoint import Checkpoint, discard_old_checkpoints, with_resume_advice

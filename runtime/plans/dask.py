@@ -2,8 +2,7 @@
 
 from importlib.util import find_spec
 
-from ...contracts.errors import PlatformError, invalid
-from ...contracts.installing import install_command
+from ...contracts.errors import PlatformError, install_command, invalid
 from ...contracts.request import RunRequest
 from ...reference.outline import Outline
 

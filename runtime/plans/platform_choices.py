@@ -1,9 +1,9 @@
 """Check what a request chooses about a platform."""
 
-from ...contracts import plugins
 from ...contracts.errors import invalid, unknown
 from ...contracts.request import RunRequest
 from ...platforms.engine import Engine
+from ...storage.names import plugins
 from .releases import lacked_by_release
 from .storage import check_storage
 

@@ -11,7 +11,6 @@ from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...contracts.profile_request import ProfileRequest
 from ...contracts.request import parse
 from ...contracts.workload import Query
-from ...contracts.workload_names import Folder, known_name
 from ...reference.benchmark import RunSpec
 from ...reference.distinct_parameters import without_repeats
 from ...results import method, store
@@ -21,6 +20,7 @@ from ...results.record import Result, hardware
 from ...results.signing import own_key
 from ...results.stored import Failure
 from ...results.verdicts import Verdict
+from ...storage.names.workload_names import Folder, known_name
 from ..evidence import Profiled
 from ..jobs.evidence_log import EvidenceLog
 from .benchmark import Plan, make_plan

@@ -3,8 +3,8 @@
 import os
 
 from ...contracts.errors import PlatformError, invalid
-from ...contracts.registered_platforms import Registration
 from ...contracts.request import RunRequest
+from ...storage.names.registered_platforms import Registration
 
 
 def with_registered_source(request: RunRequest, registration: Registration) -> RunRequest:

@@ -8,7 +8,6 @@ from typing import Any
 from ...contracts.evidence import System
 from ...contracts.request import parse
 from ...contracts.resume_request import ResumeRequest
-from ...contracts.workload_names import Folder
 from ...results import store
 from ...results.benchmark.facts import Facts
 from ...results.benchmark.resumption import RESUMABLE, EarlierRun, Resumption, Reused
@@ -18,6 +17,7 @@ from ...results.stored import Stored
 from ...storage.caches import work_folder
 from ...storage.files import is_locked, size_on_disk
 from ...storage.home import folder
+from ...storage.names.workload_names import Folder
 from ...tasks.launch import Launch
 from ..jobs.checkpoint import DAYS_KEPT, Checkpoint, not_resumable
 from ..jobs.evidence_log import EvidenceLog

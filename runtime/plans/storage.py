@@ -2,12 +2,11 @@
 
 from importlib.util import find_spec
 
-from ...contracts import plugins
-from ...contracts.errors import ClientError, PlatformError
-from ...contracts.installing import install_command
+from ...contracts.errors import ClientError, PlatformError, install_command
 from ...contracts.request import RunRequest
 from ...contracts.storage import LIBRARIES, StorageFormat
 from ...platforms.engine import Engine
+from ...storage.names import plugins
 
 
 def check_storage(request: RunRequest, engine: type[Engine]) -> None:

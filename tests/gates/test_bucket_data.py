@@ -6,7 +6,6 @@ import socket
 
 import pytest
 
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
 from benchgate.gates.data import Dataset
 from benchgate.gates.data.objects import check_unchanged
@@ -14,6 +13,7 @@ from benchgate.gates.data.places import BucketPlace
 from benchgate.gates.load.bucket_tables import tables_in_bucket
 from benchgate.reference.outline import find_outline
 from benchgate.storage import object_store
+from benchgate.storage.bucket_url import parse_bucket
 
 pytestmark = pytest.mark.slow
 PINNED, UNPINNED = 0.01, 0.008

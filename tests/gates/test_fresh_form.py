@@ -3,7 +3,6 @@
 import duckdb
 import pytest
 
-from benchgate.contracts import plugins
 from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.workload import Query
 from benchgate.gates.answers import first_mismatch
@@ -14,6 +13,7 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
 from benchgate.sql.fresh_form import marked_throughout, new_mark, unmarked
+from benchgate.storage.names import plugins
 
 PLATFORMS = ["duckdb", "polars", "polars-df", "datafusion", "clickhouse", "postgresql", "spark"]
 

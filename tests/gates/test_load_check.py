@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchgate.contracts import plugins
 from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.evidence import TableEvidence, VerifiedData
 from benchgate.contracts.tables import Column, Table
@@ -21,6 +20,7 @@ from benchgate.platforms.contract import require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.schema import arrow_schema
+from benchgate.storage.names import plugins
 
 VALUES = {
     Column("Big One", "int64", nullable=True): [2**63 - 1, -(2**63), 2**63 - 2, None, -5, 2**53 + 1, 7],

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from benchgate.contracts import plugins
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import PHASES, RunRequest
 from benchgate.interfaces.operations import catalog
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.outline import LISTED_SCALES, find_outline
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.names import plugins
 
 ONE_HOME_FOR_ALL = [HealthCheck.function_scoped_fixture, HealthCheck.filter_too_much, HealthCheck.too_slow]
 JSON = st.recursive(

@@ -13,8 +13,8 @@ from helpers import BENCHGATE, eventually, stage_reached, start_cli, workers_in
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from benchgate.contracts import plugins
 from benchgate.interfaces.mcp.server import build_server
+from benchgate.storage.names import plugins
 
 pytestmark = pytest.mark.anyio
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "iterations": 1}

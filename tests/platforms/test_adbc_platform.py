@@ -5,7 +5,6 @@ from every_query import assert_every_query_was_audited
 from helpers import cli_json
 from test_postgresql_server import PASSWORD, Server, unused_port
 
-from benchgate.contracts import plugins, registered_platforms
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.workload import Stream
 from benchgate.interfaces.operations.platform_add import registration_from
@@ -14,6 +13,7 @@ from benchgate.platforms.contract import EngineContract, data, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.names import plugins, registered_platforms
 
 pytest.importorskip("adbc_driver_manager")
 NOTHING = {"settings": {}, "sql": [], "python": None, "jars": [], "environment": {}, "secrets": {}, "connection": None}

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchgate.contracts import plugins
 from benchgate.contracts.errors import ExecutionError
 from benchgate.gates.second_engine import SecondEngine
 from benchgate.platforms.auditors import AUDITORS
@@ -14,6 +13,7 @@ from benchgate.platforms.contract import data, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.failures import UNKNOWN, diagnose, engine_crashed
 from benchgate.platforms.worker import Worker
+from benchgate.storage.names import plugins
 
 STATEMENTS = {
     "select no_such_function(s_id) from samples": "calls a function",

@@ -7,8 +7,6 @@ import pytest
 from faulty_network import proxy_to
 from helpers import program
 
-from benchgate.contracts import plugins
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import PlatformError
 from benchgate.contracts.workload import Query
 from benchgate.gates.data import Dataset
@@ -21,6 +19,8 @@ from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
 from benchgate.reference.tpch.refresh import refresh_pairs
 from benchgate.runtime.jobs.buckets import reaching
+from benchgate.storage.bucket_url import parse_bucket
+from benchgate.storage.names import plugins
 
 pytestmark = pytest.mark.slow
 COUNT = Query("count", (), ("select count(*) as n from orders",))

@@ -6,10 +6,10 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from benchgate.contracts import plugins
 from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.tables import Column, Table
 from benchgate.gates.answers import compare
+from benchgate.storage.names import plugins
 
 COLUMNS = {
     Column("id", "int32"): [1, 2, 3],

@@ -12,7 +12,6 @@ import psutil
 import pytest
 from helpers import cli_json, eventually, workers_in
 
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError, PlatformError
 from benchgate.contracts.storage import StoredTable
 from benchgate.gates.load.table_formats import table_in, write_table
@@ -24,6 +23,7 @@ from benchgate.platforms.trino import Trino
 from benchgate.platforms.trino.connection import Login
 from benchgate.platforms.trino.node import Node, find_installation
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.bucket_url import parse_bucket
 from benchgate.storage.object_store import upload
 
 CATALOGS = "?hive=hive&delta=delta_lake"

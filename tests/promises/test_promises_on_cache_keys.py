@@ -12,10 +12,8 @@ import pytest
 from deltalake import DeltaTable, Field, write_deltalake
 from user_data import read, write
 
-from benchgate.contracts import registered_platforms
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.evidence import PlatformInfo
-from benchgate.contracts.registered_platforms import Registration
 from benchgate.contracts.workload import Delete, Refresh, Staged
 from benchgate.deployments.local import run_benchmark
 from benchgate.gates.answer_cache import AnswerCache, ExpectedAnswers
@@ -31,6 +29,8 @@ from benchgate.runtime.execution.caches import cached_database
 from benchgate.runtime.execution.passed_checks import passed_load_check, passed_qualification
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.storage.caches import answer_folder, refresh_folder
+from benchgate.storage.names import registered_platforms
+from benchgate.storage.names.registered_platforms import Registration
 
 SCHEMA = "create table t (k bigint, a bigint, b bigint, c text)"
 OF_THE_ENGINE = {"database", "load check", "qualification"}

@@ -6,7 +6,6 @@ import pytest
 from faulty_network import proxy_to
 from helpers import assert_rejected, cli, cli_json, of_flow_run, prefect_http
 
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
 from benchgate.deployments.api import prefect_api
 from benchgate.deployments.local import run_benchmark
@@ -14,6 +13,7 @@ from benchgate.gates.data import Dataset
 from benchgate.reference.outline import find_outline
 from benchgate.runtime import connections
 from benchgate.storage import object_store
+from benchgate.storage.bucket_url import parse_bucket
 from benchgate.tasks.launch import Launch
 
 pytestmark = pytest.mark.slow

@@ -11,8 +11,6 @@ from minio import PREFIX, ROOT, minio
 from user_data import write
 
 from benchgate.agents import registry
-from benchgate.contracts import registered_platforms
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import BenchgateError
 from benchgate.deployments import server
 from benchgate.gates.data import Dataset
@@ -30,8 +28,10 @@ from benchgate.runtime.jobs.checkpoint import Checkpoint, discard_old_checkpoint
 from benchgate.runtime.jobs.publish import report_killed_runs
 from benchgate.runtime.reproducers.case_files import FIRST_WORDS, prepare_folder, write_script
 from benchgate.storage import object_store
+from benchgate.storage.bucket_url import parse_bucket
 from benchgate.storage.caches import CACHES, checkpoint_folder, environment_folder, refresh_folder
 from benchgate.storage.files import new_file
+from benchgate.storage.names import registered_platforms
 from benchgate.storage.ownership import MARKER, draft_folder, is_own
 from benchgate.workloads.folder import read_folder
 

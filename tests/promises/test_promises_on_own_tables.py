@@ -11,15 +11,15 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import assert_rejected
 
-from benchgate.contracts import plugins, registered_platforms
 from benchgate.contracts.errors import BenchgateError, PlatformError
-from benchgate.contracts.registered_platforms import Registration
 from benchgate.contracts.storage import StoredTable
 from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Delete, Query, Refresh
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.storage.caches import data_folder
+from benchgate.storage.names import plugins, registered_platforms
+from benchgate.storage.names.registered_platforms import Registration
 
 ORDERS = Table("orders", (Column("id", "int64"),), ("id",))
 ODD = Table("order lines", (Column("select", "int64"),))

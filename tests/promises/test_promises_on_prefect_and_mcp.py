@@ -6,9 +6,9 @@ import pytest
 from helpers import ended, eventually, faulty, of_flow_run, prefect_http, serving, stage_reached, state_of, trigger
 from mcp import Client
 
-from benchgate.contracts import workload_names
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.results import store
+from benchgate.storage.names import workload_names
 
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "phases": ["power"], "iterations": 1, "warmup": 0, "seed": 7}
 RETRY = {"type": "SCHEDULED", "name": "AwaitingRetry"}

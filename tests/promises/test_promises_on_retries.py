@@ -10,8 +10,6 @@ import pytest
 from clickhouse_front import front_in, url
 from faulty_front import BUSY, Front, serving
 
-from benchgate.contracts import plugins
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.storage import StoredTable
 from benchgate.contracts.workload import Stream
@@ -23,6 +21,8 @@ from benchgate.platforms.trino import Trino
 from benchgate.platforms.worker import Worker
 from benchgate.platforms.worker.clock import Clock
 from benchgate.runtime.jobs.buckets import reaching
+from benchgate.storage.bucket_url import parse_bucket
+from benchgate.storage.names import plugins
 from benchgate.storage.object_store import upload
 
 CLOSED = b""

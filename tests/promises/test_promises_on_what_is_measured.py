@@ -7,12 +7,12 @@ from importlib.metadata import entry_points
 import pytest
 from helpers import assert_rejected
 
-from benchgate.contracts import plugins
 from benchgate.machine import cgroups, hardware
 from benchgate.machine.hardware import this_system
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.results.comparison.ranking import compare
 from benchgate.runtime.execution.adapters import adapter_digest, overridden
+from benchgate.storage.names import plugins
 
 ADAPTER = """
 from benchgate.platforms.duckdb import DuckDB

@@ -12,14 +12,10 @@ from other_homes import at
 from stored_results import FIXTURES, stored
 from user_data import write
 
-from benchgate.contracts import plugins, registered_platforms
 from benchgate.contracts.errors import BenchgateError, ClientError
 from benchgate.contracts.evidence import RegisteredInfo, WorkloadInfo
-from benchgate.contracts.quoted_sql import without_sql
-from benchgate.contracts.registered_platforms import Registration
-from benchgate.contracts.shared_values import shared_statement
+from benchgate.contracts.redaction import shared_statement, without_sql
 from benchgate.contracts.workload import Query
-from benchgate.contracts.workload_names import Folder
 from benchgate.deployments.local import run_check, run_regression
 from benchgate.interfaces.operations import stored_runs
 from benchgate.platforms.clickhouse import ClickHouse
@@ -33,6 +29,9 @@ from benchgate.results.check.junit import junit
 from benchgate.results.sharing.exporting import export_bundle
 from benchgate.results.sharing.importing import import_bundles
 from benchgate.results.verification import verify
+from benchgate.storage.names import plugins, registered_platforms
+from benchgate.storage.names.registered_platforms import Registration
+from benchgate.storage.names.workload_names import Folder
 
 
 def unpacked(bundle):

@@ -9,9 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import assert_rejected, cli, cli_json
 
-from benchgate.contracts import plugins, registered_platforms
 from benchgate.contracts.errors import BenchgateError
-from benchgate.contracts.registered_platforms import Registration, keyed_digest
 from benchgate.contracts.request import RunRequest
 from benchgate.contracts.workload import Query
 from benchgate.gates.load.startup_sql import check_startup_sql
@@ -22,6 +20,8 @@ from benchgate.platforms.worker import Worker
 from benchgate.results.history.series import history
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
+from benchgate.storage.names import plugins, registered_platforms
+from benchgate.storage.names.registered_platforms import Registration, keyed_digest
 
 Q6 = {"queries": "6", "phases": "power"}
 

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from workload_folders import outline_of, shop, write
 
-from benchgate.contracts import workload_names
 from benchgate.contracts.errors import ClientError
 from benchgate.platforms.clickhouse import ClickHouse
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.sql.parameters import filled
 from benchgate.sql.statements import parse
+from benchgate.storage.names import workload_names
 from benchgate.workloads.draws import positions
 
 

@@ -7,7 +7,6 @@ from tempfile import mkdtemp
 import pytest
 from workload_folders import outline_of, shop
 
-from benchgate.contracts import plugins
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.workload import Query
 from benchgate.gates.data import Dataset
@@ -17,6 +16,7 @@ from benchgate.platforms.auditors import AUDITORS
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
+from benchgate.storage.names import plugins
 from benchgate.workloads import answer_size
 
 QUERIES = {

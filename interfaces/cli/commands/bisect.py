@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from ....contracts.workload_names import name_or_folder
+from ....storage.names.workload_names import name_or_folder
 from ..terminal import Json
 from .results import conclude
 

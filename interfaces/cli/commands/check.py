@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from ....contracts.errors import BenchgateError, invalid
-from ....contracts.workload_names import name_or_folder
 from ....storage.files import write_atomically
+from ....storage.names.workload_names import name_or_folder
 from ..terminal import Json, console, emit, print_error
 from .compare import WorkOptions
 from .run import interpreter, settings

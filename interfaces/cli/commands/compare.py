@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from ....contracts.errors import invalid
-from ....contracts.workload_names import name_or_folder
+from ....storage.names.workload_names import name_or_folder
 from ..summary_file import append_summary
 from ..terminal import Json, emit
 from .results import Format, conclude, write_report

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from ....contracts import plugins
 from ....contracts.counting import counted
 from ....contracts.errors import invalid
-from ....contracts.workload_names import Folder, find_name, name_of, name_or_folder
+from ....storage.names import plugins
+from ....storage.names.workload_names import Folder, find_name, name_of, name_or_folder
 from ..terminal import Json, console, emit, print_table
 
 if TYPE_CHECKING:

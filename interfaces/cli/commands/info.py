@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
-from ....contracts.workload_names import name_or_folder
+from ....storage.names.workload_names import name_or_folder
 from ..terminal import Json, console, emit, gigabytes, print_fields, print_table
 
 listing = App(name="list", help="List platforms, benchmarks or stored runs.")

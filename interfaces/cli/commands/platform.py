@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from ....contracts import registered_platforms
 from ....contracts.errors import invalid
+from ....storage.names import registered_platforms
 from ..terminal import Json, Replace, console, emit, print_fields
 from .run import interpreter, settings
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from ....contracts.workload_names import name_or_folder
+from ....storage.names.workload_names import name_or_folder
 from ..summary_file import append_summary
 from ..terminal import Json, console
 from .compare import WorkOptions

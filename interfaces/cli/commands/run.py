@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from ....contracts import plugins
 from ....contracts.errors import invalid
-from ....contracts.workload_names import name_or_folder
+from ....storage.names import plugins
+from ....storage.names.workload_names import name_or_folder
 from ..terminal import Json, emit, gigabytes, print_error, print_fields
 from .results import conclude
 

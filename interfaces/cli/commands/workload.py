@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from ....contracts import workload_names
-from ....contracts.workload_names import Folder, name_or_folder
+from ....storage.names import workload_names
+from ....storage.names.workload_names import Folder, name_or_folder
 from ..terminal import Json, Replace, console, emit, print_table
 from .data import reporting
 

@@ -9,9 +9,9 @@ from ....agents.records import Case
 from ....agents.request import BENCHMARKING, MATCH, AgentRequest
 from ....agents.targets.spec import FUNCTION, AgentSpec, Scrubber
 from ....contracts.errors import invalid, unknown
-from ....contracts.workload_names import name_or_folder
 from ....reference.outline import find_outline
 from ....results.agent_record import Party
+from ....storage.names.workload_names import name_or_folder
 from ..benchmark import Plan, make_plan
 
 

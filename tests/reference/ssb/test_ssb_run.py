@@ -2,9 +2,9 @@
 
 import pytest
 
-from benchgate.contracts import plugins
 from benchgate.platforms.contract import require_installed
 from benchgate.reference.ssb import OUTLINE
+from benchgate.storage.names import plugins
 
 TIERS = {"duckdb": [], "polars": [pytest.mark.slow], "polars-df": [pytest.mark.slow], "mysql": [pytest.mark.slow]}
 PLATFORMS = [

@@ -80,7 +80,7 @@ class Grading:
         from .....agents.request import AgentRequest
         from .....agents.targets.spec import AgentSpec
         from .....contracts.request import parse
-        from .....contracts.workload_names import Folder, name_or_folder
+        from .....storage.names.workload_names import Folder, name_or_folder
 
         if self.match and self.scorer:
             raise invalid("scorer", "Both a scorer and a match are named.", "Choose one of them.")

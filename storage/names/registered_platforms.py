@@ -7,12 +7,21 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ..storage.files import sha256, write_atomically
-from ..storage.home import folder, home
-from ..storage.signed_json import hmac_signer
-from .errors import ClientError, invalid, unknown
-from .redaction import HIDDEN, SHORTEST_SECRET, is_secret_name, redacted, secret_literals
-from .shared_values import Hide, shared_statement, shared_value, stars
+from ...contracts.errors import ClientError, invalid, unknown
+from ...contracts.redaction import (
+    HIDDEN,
+    SHORTEST_SECRET,
+    Hide,
+    is_secret_name,
+    redacted,
+    secret_literals,
+    shared_statement,
+    shared_value,
+    stars,
+)
+from ..files import sha256, write_atomically
+from ..home import folder, home
+from ..signed_json import hmac_signer
 
 # With one of these, the same Python can load another build of the engine.
 LOADS_CODE = re.compile(r"PYTHON(PATH|HOME)|PATH|CLASSPATH|(SPARK|JAVA)_HOME|(DY)?LD_\w+")

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from .errors import ClientError, invalid
-from .storage import Bucket, ObjectStore
+from ..contracts.errors import ClientError, invalid
+from ..contracts.storage import Bucket, ObjectStore
 
 FORM = "s3://KEY:SECRET@BUCKET/PREFIX?region=REGION&endpoint=URL"
 OWN_FOLDER = "benchgate"  # under the user's prefix. Nothing outside it is written or deleted

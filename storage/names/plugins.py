@@ -7,8 +7,8 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, Literal, TypeVar
 
+from ...contracts.errors import BenchgateError, PlatformError, unknown
 from . import registered_platforms
-from .errors import BenchgateError, PlatformError, unknown
 
 Kind = Literal["benchmark", "platform"]
 Found = TypeVar("Found")

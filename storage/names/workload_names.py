@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from ..storage.files import write_atomically
-from ..storage.home import folder, home
+from ...contracts.errors import ClientError, invalid, unknown
+from ..files import write_atomically
+from ..home import folder, home
 from . import plugins
-from .errors import ClientError, invalid, unknown
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from benchgate.contracts.bucket_url import parse_bucket
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import RunRequest, parse
 from benchgate.contracts.storage import ObjectStore
 from benchgate.runtime.connections import platform_of
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.storage.bucket_url import parse_bucket
 
 
 @pytest.mark.parametrize("secret", ["hush/hush+1", "hush%2Fhush%2B1"])
