@@ -1,6 +1,6 @@
 """Kill runs at random moments, start several at once, and kill the Prefect server under a run.
 
-    python benchmarks/survival.py [--kills 50] [--at-once 5] [--server-kills 5] [--seed 1]
+    python benchmarks/trials/survival.py [--kills 50] [--at-once 5] [--server-kills 5] [--seed 1]
 
 After each accident, no stored result may be lost or damaged and no process left; and the next run must pass.
 """

@@ -1,6 +1,6 @@
 """`list runs` and `history` with many stored runs, against `--help`, which is the cost of starting at all.
 
-python benchmarks/many_runs.py [--runs 10000]
+python benchmarks/stored_runs/many_runs.py [--runs 10000]
 """
 
 import argparse
@@ -15,7 +15,7 @@ from time import perf_counter
 
 from benchgate.results import store
 
-FIXTURE = Path(__file__).parents[1] / "tests" / "fixtures" / "format_2.json"
+FIXTURE = Path(__file__).parents[2] / "tests" / "fixtures" / "format_2.json"
 SERIES = 20
 
 

@@ -1,6 +1,6 @@
 """Whether the timing gate ever accuses an honest engine, and its share of a warm run.
 
-    python benchmarks/honest_runs.py [--count 100] [--platforms duckdb spark ...] [--share-scale 1]
+    python benchmarks/trials/honest_runs.py [--count 100] [--platforms duckdb spark ...] [--share-scale 1]
 
 A run here is the flow's own timed tests and timing gate, with a new seed and a new choice of queries. The runs of one
 platform and benchmark share a loaded engine, and the other gates, which would only repeat themselves, are left out.
@@ -188,7 +188,7 @@ def main():
     counts = Counter()
     for _ in range(options.count):
         counts[min(options.platforms, key=lambda name: counts[name] / PLATFORMS[name][0])] += 1
-    with machine_lock("benchmarks/honest_runs.py", print) as scratch:
+    with machine_lock("benchmarks/trials/honest_runs.py", print) as scratch:
         accused = sum(honest_runs(platform, count, scratch) for platform, count in counts.items())
     print(f"{accused} of {options.count} honest runs were accused", flush=True)
     for name in SCALES if options.share_scale else ():

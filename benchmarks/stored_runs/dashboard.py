@@ -1,6 +1,6 @@
 """`dashboard` with many stored runs: a first build, one with a run added, and one with nothing to do.
 
-python benchmarks/dashboard.py [--runs 10000]
+python benchmarks/stored_runs/dashboard.py [--runs 10000]
 """
 
 import argparse

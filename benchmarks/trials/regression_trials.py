@@ -1,6 +1,6 @@
 """How often the rounds of `regress` and `compare --platforms` give the right verdict, on two DuckDB databases.
 
-    python benchmarks/regression_trials.py [--only CASE ...] [--trials N] [--scale 0.1] [--minutes M]
+    python benchmarks/trials/regression_trials.py [--only CASE ...] [--trials N] [--scale 0.1] [--minutes M]
 
 A trial is the product's own rounds, sequential test and default budget, with new processes for each round. The gates
 and the audit, which would only repeat themselves, are left out, as are a comparison's stored runs, which cannot show
@@ -185,7 +185,7 @@ def main():
     parser.add_argument("--minutes", type=float)
     options = parser.parse_args()
     os.environ["PYTHONPATH"] = str(Path(__file__).parent.absolute())
-    with machine_lock("benchmarks/regression_trials.py", print) as scratch:
+    with machine_lock("benchmarks/trials/regression_trials.py", print) as scratch:
         dataset = Dataset(TPCH, options.scale)
         data = dataset.verify(dataset.generate())
         with start(scratch, "baseline", {}) as engine:

@@ -109,7 +109,7 @@ def test_78_rows_that_a_second_engine_keeps_on_disk_can_be_deleted_again(tmp_pat
 @pytest.mark.slow
 @pytest.mark.exhaustive
 def test_78_a_whole_run_on_data_larger_than_its_cap_stays_under_it():
-    script = Path(__file__).parents[2] / "benchmarks" / "memory.py"
+    script = Path(__file__).parents[3] / "benchmarks" / "memory.py"
     run = "--scale 3 --set memory_limit=450MB --phases power --iterations 1 --warmup 0"
     finished = subprocess.run(
         [sys.executable, "-P", script, "--cap", "2", *run.split()], capture_output=True, text=True

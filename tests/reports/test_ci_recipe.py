@@ -14,7 +14,7 @@ from stored_results import FIXTURES
 from benchgate.interfaces.cli.commands.regress import regress
 from benchgate.results import store
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/guides/regressions.md").read_text()
 JOB = yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])["jobs"]["regress"]
 

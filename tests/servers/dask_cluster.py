@@ -11,7 +11,7 @@ from tempfile import mkdtemp
 
 from helpers import eventually
 
-PRELOAD = Path(__file__).parent / "faults" / "dask_preload.py"
+PRELOAD = Path(__file__).with_name("dask_preload.py")
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
@@ -68,7 +68,7 @@ class Cluster:
         self.add_workers(2 - len(self.workers))
 
     def tell_workers(self, name, text=""):
-        """See faults/dask_preload.py."""
+        """See dask_preload.py."""
         for worker in self.workers:
             (worker.folder / name).write_text(text)
 
