@@ -14,11 +14,9 @@ from cyclopts.argument import Argument
 from pydantic import BaseModel
 
 from benchgate.agents.request import AgentRequest
-from benchgate.contracts.check import CheckRequest
+from benchgate.contracts.answer_check import CheckRequest
 from benchgate.contracts.contests import ComparisonRequest, RegressionRequest, WatchRequest
-from benchgate.contracts.profile_request import ProfileRequest
-from benchgate.contracts.request import RunRequest
-from benchgate.contracts.resume_request import ResumeRequest
+from benchgate.contracts.request import ProfileRequest, ResumeRequest, RunRequest
 from benchgate.interfaces.cli import app
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"

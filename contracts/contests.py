@@ -1,13 +1,14 @@
-"""Requests for a comparison of platforms, a regression check and a scheduled suite."""
+"""Requests for a comparison of platforms, a regression check, a bisection and a scheduled suite."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from ..storage.names import plugins
 from .request import (
     PLATFORM_FORM,
+    RELEASE,
     AuditorName,
     BenchmarkName,
     ColdTest,
@@ -16,12 +17,14 @@ from .request import (
     Iterations,
     Label,
     Phases,
+    PlatformName,
     Price,
     Queries,
     Request,
     RunRequest,
     RunSeed,
     Scale,
+    Settings,
     Skip,
     Streams,
     Timeout,
@@ -87,6 +90,26 @@ class RegressionRequest(SharedWork):
         """The default grows with slow queries, because confirming a slowdown takes about 15 rounds at any speed."""
         default = max(BUDGET_SECONDS, BUDGET_ROUNDS * first_rounds_seconds / self.rounds)
         return default if self.budget is None else self.budget
+
+
+Symptom = Literal["wrong", "slow"]
+Release = Annotated[str, Field(pattern=RELEASE, description="A release, such as 1.5.6.")]
+
+
+class BisectRequest(Request):
+    benchmark: BenchmarkName = "tpch"
+    platform: PlatformName
+    settings: Settings = {}
+    good: Release
+    bad: Release
+    find: Symptom | None = Field(default=None, description="Default: wrong if a query has broken, and otherwise slow.")
+    scale_factor: Scale | None = Field(default=None, description="Default: 0.01 for wrong, and 1 for slow.")
+    queries: Queries = []
+    skip: Skip = []
+    seed: RunSeed = None
+    timeout: Timeout = None
+    budget: Budget | None = Field(default=None, description="Of each regression check.")
+    label: Label = None
 
 
 class WatchRequest(Request):

@@ -80,6 +80,7 @@ DataConnection = Annotated[ConnectionName, Field(description="An S3 connection t
 DaskConnection = Annotated[ConnectionName, Field(description="A Dask connection that makes the data.")]
 StorageChoice = Annotated[StorageFormat, Field(description="Or files, queried in place.")]
 AuditorName = Annotated[str | None, Field(max_length=400, description="A platform to check answers.")]
+RunId = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,40}$")]
 PLATFORM_FORM = "NAME[@VERSION][:KEY=VALUE,...], like duckdb@1.5.6:threads=1 or postgresql:connection=mine."
 
 
@@ -218,6 +219,20 @@ class QueryRequest(Request):
 class DataRequest(Request):
     benchmark: BenchmarkName = "tpch"
     scale_factor: Scale = 1
+
+
+class OneRun(Request):
+    run_id: RunId = Field(description="An id, a unique prefix, or latest.")
+
+
+class ResumeRequest(OneRun):
+    """All else comes from the run itself, so nothing about it can be changed."""
+
+
+class ProfileRequest(OneRun):
+    """Where the time of one query goes, with a stored run's data, parameters and build."""
+
+    query: str = Field(max_length=70, description="Such as Q6.")
 
 
 def refuse_url(platform: str, code: str) -> None:

@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from ..contracts.bisect_request import BisectRequest
+from ..contracts.contests import BisectRequest
 from ..contracts.errors import STOPPED, BenchgateError, ClientError
 from ..results.benchmark.confirmation import reasons
 from ..results.bisect.judge import Breakage, Slowdown, right_in_both

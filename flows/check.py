@@ -4,7 +4,7 @@ from typing import cast
 
 from prefect import flow
 
-from ..contracts.check import CheckRequest
+from ..contracts.answer_check import CheckRequest
 from ..contracts.errors import ExecutionError
 from ..results.check.record import CheckResult
 from ..runtime.context import Context, RunContext

@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from prefect import flow
 
-from ..contracts.profile_request import ProfileRequest
+from ..contracts.request import ProfileRequest
 from ..results.profile.record import ProfileResult
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import VerifiedLoad

@@ -2,7 +2,7 @@
 
 from prefect import flow
 
-from ..contracts.resume_request import ResumeRequest
+from ..contracts.request import ResumeRequest
 from ..results.record import Result
 from ..runtime.plans.resume import plan_resume
 from ..tasks.check_request import check_request, or_resumed

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from ..contracts.answer_check import Attempt, QueryStatus
 from ..contracts.answers import AnswerRules
-from ..contracts.check import Attempt, QueryStatus
 from ..contracts.errors import STOPPED, BenchgateError
 from ..contracts.workload import Query
 from ..reference.benchmark import QuerySet, derived_seed

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, InstanceOf
 
-from ..contracts.check import Attempt, Case
+from ..contracts.answer_check import Attempt, Case
 from ..contracts.errors import BenchgateError
 from ..contracts.evidence import Audit, PlatformInfo, Qualification, System, VerifiedData
 from ..contracts.sample import Record

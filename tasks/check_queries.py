@@ -1,6 +1,6 @@
 """The stages of a check that follow the load."""
 
-from ..contracts.check import FAILURES, STATUSES
+from ..contracts.answer_check import FAILURES, STATUSES
 from ..gates.answer_cache import AnswerCache
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import QueriesChecked, Reproduced, VerifiedLoad

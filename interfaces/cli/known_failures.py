@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...contracts.check import FAILURES, STATUSES
+from ...contracts.answer_check import FAILURES, STATUSES
 from ...contracts.errors import ClientError, invalid
 from ...reference.outline import Outline
 

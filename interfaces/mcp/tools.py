@@ -10,7 +10,7 @@ import anyio
 from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
-from ...contracts.check import DEFAULT_SCALE, KnownFailure, Seeds
+from ...contracts.answer_check import DEFAULT_SCALE, KnownFailure, Seeds
 from ...contracts.contests import ComparisonRequest, PlatformSpec, RegressionRequest
 from ...contracts.request import BenchmarkName, Queries, QueryRequest, Request, RunRequest, Scale, Timeout
 from ...contracts.sample import Record

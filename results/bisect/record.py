@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ...contracts.bisect_request import Symptom
+from ...contracts.contests import Symptom
 from ...contracts.sample import Record
 from ..stored import Stored
 

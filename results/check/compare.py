@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...contracts.check import FAILURES, QueryStatus
+from ...contracts.answer_check import FAILURES, QueryStatus
 from ...contracts.sample import Record
 from ...reports.page import Fields, Heading, Page, Table, Text
 from ..stored import Reportable, Rows, not_comparable

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...contracts.check import FAILURES, STATUSES, Attempt, Case
+from ...contracts.answer_check import FAILURES, STATUSES, Attempt, Case
 from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError
 from ...gates.query_check import cause_key

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...contracts.check import Attempt, Case
+from ...contracts.answer_check import Attempt, Case
 from ...contracts.counting import counted
 from ...reports.page import Block, Fields, Heading, Page, Table, Text
 from ...reports.render.result_page import result_page

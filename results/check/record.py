@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ...contracts.check import FAILURES, Attempt, Case, QueryStatus
+from ...contracts.answer_check import FAILURES, Attempt, Case, QueryStatus
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Record
 from ..record import BenchmarkInfo, RunInfo

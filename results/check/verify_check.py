@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...contracts.check import CheckRequest
+from ...contracts.answer_check import CheckRequest
 from ...contracts.counting import counted
 from ...gates.query_check import seeds_of
 from ..benchmark.facts import Facts

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...contracts.check import Attempt
+from ...contracts.answer_check import Attempt
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.workload import Query
 from ...gates.query_check import attempt, failed, judge, seeds_of

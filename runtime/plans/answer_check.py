@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ...contracts.check import DEFAULT_SCALE, CheckRequest
+from ...contracts.answer_check import DEFAULT_SCALE, CheckRequest
 from ...contracts.errors import BenchgateError
 from ...contracts.request import parse
 from ...results.check.derive import NOT_TIMED, check_result

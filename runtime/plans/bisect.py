@@ -6,8 +6,7 @@ from typing import Any
 
 from packaging.version import Version
 
-from ...contracts.bisect_request import BisectRequest
-from ...contracts.contests import platform_spec
+from ...contracts.contests import BisectRequest, platform_spec
 from ...contracts.errors import BenchgateError, invalid
 from ...contracts.request import RunRequest, parse, split_platform
 from ...results.bisect.derive import bisect_result

@@ -8,8 +8,7 @@ from typing import Any
 
 from ...contracts.errors import BenchgateError, ClientError, invalid
 from ...contracts.evidence import PlatformInfo, VerifiedData
-from ...contracts.profile_request import ProfileRequest
-from ...contracts.request import parse
+from ...contracts.request import ProfileRequest, parse
 from ...contracts.workload import Query
 from ...reference.benchmark import RunSpec
 from ...reference.distinct_parameters import without_repeats

@@ -6,8 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ...contracts.evidence import System
-from ...contracts.request import parse
-from ...contracts.resume_request import ResumeRequest
+from ...contracts.request import ResumeRequest, parse
 from ...results import store
 from ...results.benchmark.facts import Facts
 from ...results.benchmark.resumption import RESUMABLE, EarlierRun, Resumption, Reused

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from time import monotonic
 
-from ...contracts.check import Attempt, Case
+from ...contracts.answer_check import Attempt, Case
 from ...contracts.workload import Query
 from ..context import Context, RunContext
 from ..evidence import Loaded

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from ...contracts.check import Attempt
+from ...contracts.answer_check import Attempt
 from ...contracts.errors import STOPPED, BenchgateError
 from ...contracts.workload import Query
 from ...gates.answer_cache import ExpectedAnswers

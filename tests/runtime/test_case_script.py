@@ -3,7 +3,7 @@
 import duckdb
 import pyarrow as pa
 
-from benchgate.contracts.check import Attempt
+from benchgate.contracts.answer_check import Attempt
 from benchgate.contracts.evidence import PlatformInfo
 from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Query

@@ -1,4 +1,4 @@
-"""`history`."""
+"""`history` and `dashboard`: stored runs over time."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +12,7 @@ from ....storage.names.workload_names import Folder, find_name, name_of, name_or
 from ..terminal import Json, console, emit, print_table
 
 if TYPE_CHECKING:
+    from ....reports.dashboard.build import Built
     from ....results.history.series import History, Series
 
 LEVELS = "▁▂▃▄▅▆▇█"
@@ -125,3 +126,26 @@ def _print_series(series: "Series") -> None:
     for warning in series.warnings:
         out.print(warning, style="yellow")
     out.print()
+
+
+def dashboard(*, out: Path, as_json: Json = False) -> None:
+    """Write a site of all stored runs and their trends, which opens from disk. Run it again to bring it up to date.
+
+    Parameters
+    ----------
+    out
+        The folder to write it in. Other files there are left alone.
+    """
+    from ....reports.dashboard.build import build
+    from ....runtime.jobs.journal import store_killed_runs
+
+    store_killed_runs()
+    emit(build(out.expanduser()), as_json, _print_built)
+
+
+def _print_built(built: "Built") -> None:
+    whole = f"{counted(built.runs, 'run')} and {counted(built.series, 'series', 'series')}"
+    print(f"The dashboard shows {whole}; {counted(built.written, 'page was', 'pages were')} written. Open:")
+    print(built.index.as_uri())
+    for problem in built.refused:
+        console().print(f"Left out: {problem}", style="yellow")

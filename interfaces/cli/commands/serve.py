@@ -1,19 +1,23 @@
-"""`serve` and `deploy`."""
+"""The servers: `serve`, `deploy`, `server status`, `server stop` and `mcp`."""
 
 import re
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 from uuid import UUID
 
-from ....contracts.errors import invalid
-from ....deployments.server import Server, password_file
+from cyclopts import App, Parameter, validators
+
+from ....contracts.errors import ClientError, invalid
+from ....deployments import server as local
 from ....storage.home import home
-from ..terminal import Json, console, emit
+from ..terminal import Json, console, emit, print_fields
 
 if TYPE_CHECKING:
     from ....deployments.schedule import Suite
+
+server = App(name="server", help="See or stop the local Prefect server.")
 
 
 def serve(
@@ -97,14 +101,14 @@ def _check_name(field: str, name: str) -> None:
         raise invalid(field, f"{name[:80]!r} cannot be used as a name.", "Use up to 60 letters, digits and dashes.")
 
 
-def _directions(own: Server | None, ids: dict[str, UUID]) -> dict[str, Any]:
+def _directions(own: local.Server | None, ids: dict[str, UUID]) -> dict[str, Any]:
     from prefect.settings import get_current_settings
 
     settings = get_current_settings()
     url, api_url = (
         re.sub(r"//[^/]*@", "//", str(each)) for each in (own.url if own else settings.ui_url, settings.api.url)
     )
-    return {"url": url, "api_url": api_url, "password_file": password_file() if own else None, "deployments": ids}
+    return {"url": url, "api_url": api_url, "password_file": own and local.password_file(), "deployments": ids}
 
 
 def _print_directions(directions: dict[str, Any]) -> None:
@@ -120,3 +124,62 @@ def _print_directions(directions: dict[str, Any]) -> None:
     ]
     for label, text in fields:
         console().print(f"{label:<16}{text}", soft_wrap=True)
+
+
+@server.command
+def status(*, as_json: Json = False) -> None:
+    """Say whether the local Prefect server runs, where, and how to sign in."""
+    if not (found := local.running()):
+        emit({"running": False}, as_json, lambda _: print("The local Prefect server is not running. A run starts it."))
+        return
+    answer = {
+        "running": True,
+        "url": found.url,
+        "api_url": found.api_url,
+        "pid": found.pid,
+        "password_file": local.password_file(),
+    }
+    sign_in = f"benchgate:PASSWORD, with the password in {local.password_file()}"
+    emit(
+        answer,
+        as_json,
+        lambda _: print_fields([("running", f"{found.url} (process {found.pid})"), ("sign in", sign_in)]),
+    )
+
+
+@server.command
+def stop(*, force: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False) -> None:
+    """Stop the local Prefect server. It also stops by itself after ten idle minutes.
+
+    Parameters
+    ----------
+    force
+        Stop it even though a run or `serve` is using it. They then start a new one.
+    """
+    if not force and local.is_in_use():
+        cause = "A run or `benchgate serve` is under way."
+        raise ClientError("SERVER_IN_USE", "The server is in use.", cause, "End that first, or pass --force.")
+    stopped = local.stop()
+    emit({"stopped": stopped}, as_json, lambda _: print("Stopped." if stopped else "It was not running."))
+
+
+def mcp(
+    *,
+    http: Annotated[bool, Parameter(negative=())] = False,
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 8765,
+) -> None:
+    """Serve agents over the Model Context Protocol, on standard input and output.
+
+    Parameters
+    ----------
+    http
+        Serve streamable HTTP on 127.0.0.1 instead, behind a token.
+    port
+        For --http. 0 takes any free port.
+    """
+    from ...mcp import transports
+
+    if http:
+        transports.serve_http(port)
+    else:
+        transports.serve_stdio()

@@ -16,7 +16,7 @@ from benchgate.deployments import server
 from benchgate.gates.data import Dataset
 from benchgate.gates.load.bucket_tables import tables_in_bucket
 from benchgate.gates.load.in_place import tables_in_place
-from benchgate.interfaces.cli.commands.check import _writable
+from benchgate.interfaces.cli.commands.answer_check import _writable
 from benchgate.interfaces.operations.data_export import clean
 from benchgate.platforms.engine import Engine
 from benchgate.reference.outline import find_outline
