@@ -1,6 +1,7 @@
-"""Counts in words."""
+"""Counts and figures in words."""
 
 from collections.abc import Sequence
+from math import floor, log10
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -12,3 +13,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def first_few(names: Sequence[str], most: int = 5) -> str:
     """`Q1, Q2 and 20 more`."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def number(value: float | None) -> str:
+    """With one decimal, or below 1 with three significant digits."""
+    if value is None:
+        return "unknown"
+    return f"{value:,.{2 - floor(log10(value)) if 0 < value < 1 else 1}f}"

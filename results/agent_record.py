@@ -8,7 +8,7 @@ from pydantic import Field
 from ..agents.records import Attempt, Case, MatchName
 from ..contracts.evidence import System
 from ..contracts.sample import Record
-from .stored import Identity, Stage, Stored
+from .stored import Identity, Rows, Stage, Stored
 
 
 class AgentRunInfo(Identity):
@@ -149,6 +149,23 @@ class AgentResult(Stored):
     @property
     def has_figures(self) -> bool:
         return self.summary.model_dump() != AgentSummary().model_dump()
+
+    def _rows(self) -> Rows:
+        run, questions = {"run": self.run.id, "status": self.status}, {case.id: case.question for case in self.cases}
+        rows = [
+            {
+                **run,
+                **attempt.model_dump(include={"case", "repeat", "seconds"}),
+                "extra": attempt.repeat > self.run.repeats,
+                **dict(attempt.grade),
+                "question": questions[attempt.case],
+                **(attempt.reply.model_dump(exclude={"tool_calls", "context"}) if attempt.reply else {}),
+                **({"faithfulness": attempt.faithfulness.outcome} if attempt.faithfulness else {}),
+                "tools": "|".join(call.name for call in (attempt.reply and attempt.reply.tool_calls) or ()),
+            }
+            for attempt in self.attempts
+        ]
+        return rows or [run]
 
 
 if __name__ == "__main__":

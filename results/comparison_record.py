@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from math import exp, log
+from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import Field
 
+from ..contracts.evidence import PlatformInfo, System
 from ..contracts.sample import Record
-from ..reports.page import Page
-from . import kinds
-from .benchmark.confirmation import Unconfirmed
-from .comparison.run_details import RunDetails
-from .record import BenchmarkInfo
+from .record import BenchmarkInfo, Cold, ConcurrencyLevel, Cost, Resources, Unconfirmed
 from .rounds.record import Turn
-from .stored import Failure, Reportable, Rows, Stage, Stored
+from .stored import Failure, Rows, SideBySide, Stage, Stored
 
 PairVerdict = Literal["slower", "faster", "tied", "open"]
 
@@ -30,6 +29,22 @@ class Ratio(Record):
         return self.ratio, self.low, self.high
 
 
+class RunDetails(Record):
+    """Copied from the run's own result, which `verify` derives again."""
+
+    platform: PlatformInfo
+    chosen_settings: dict[str, str]
+    system: System
+    on_server: bool = Field(description="If so, `system` is the client's machine.")
+    protocol: str
+    trial_reasons: list[str]
+    resources: Resources
+    in_memory: bool
+    cold: Cold | None
+    concurrency: list[ConcurrencyLevel]
+    cost: Cost | None
+
+
 class Entry(Record):
     name: str
     run_id: str
@@ -42,6 +57,15 @@ class Entry(Record):
     details: RunDetails | None = Field(default=None, description="Null in method version 1.")
     confirmed: bool = Field(default=True, description="If false for any entry, there are no ranks and no ratios.")
     deviations: list[str] = Field(default=[], description="Those of its run, with each replacement file.")
+
+
+def log_times(entry: Entry) -> dict[str, list[float]]:
+    """Each query's, centred on the logarithm of its time, so that every ratio is the quotient of two such times."""
+    logs = {query: list(map(log, ms)) for query, ms in entry.milliseconds.items()}
+    if entry.query_time == "geometric mean":
+        return logs
+    shifts = {query: log(fmean(entry.milliseconds[query])) - fmean(own) for query, own in logs.items()}
+    return {query: [each + shifts[query] for each in own] for query, own in logs.items()}
 
 
 class Standing(Record):
@@ -93,7 +117,8 @@ class Settling(Record):
     seed: int | None = Field(default=None, description="Decides the parameters of the rounds.")
 
 
-class Comparison(Reportable):
+class Comparison(SideBySide):
+    shown_by = "comparison"
     title: str
     finding: str
     label: str | None
@@ -122,11 +147,20 @@ class Comparison(Reportable):
         """The time of `name` over that of `against`, if they took turns. Their ranks rest on it, so quote it."""
         return ratio_in_turns(self.pairs, name, against)
 
-    def page(self) -> Page:
-        return kinds.load("comparison", "summary_page")(self)
-
     def rows(self) -> Rows:
-        return kinds.load("comparison", "summary_rows")(self)
+        """In the order of the runs, with ratios to the first. The line for `all` also has the run's resources."""
+        lines: Rows = []
+        for each, entry in zip(self.standings, self.entries, strict=True):
+            run = {"run": each.run_id, "name": each.name}
+            whole = {"query": "all", "geometric_mean_ms": each.geometric_mean_ms, **dict(each.against_first or {})}
+            in_turns = self.in_turns(each.name, self.entries[0].name)
+            whole |= {"rank": each.rank, "ratio_in_turns": in_turns and in_turns.ratio, "only_on": self.only_on}
+            lines.append(run | whole | dict(entry.details.resources if entry.details else {}))
+            lines += [
+                run | {"query": query, "geometric_mean_ms": exp(fmean(logs)), **dict(each.queries.get(query) or {})}
+                for query, logs in log_times(entry).items()
+            ]
+        return lines
 
 
 class ComparisonResult(Stored):
@@ -163,3 +197,6 @@ class ComparisonResult(Stored):
     @property
     def has_figures(self) -> bool:
         return bool(self.turns or self.summary)
+
+    def _rows(self) -> Rows:
+        return self.summary.rows() if self.summary else [{"run": self.run.id, "status": self.status}]

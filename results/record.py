@@ -1,6 +1,8 @@
 """The result of a benchmark run: one immutable JSON document."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
@@ -10,10 +12,12 @@ from ..contracts.evidence import PlatformInfo, System, WorkloadInfo
 from ..contracts.sample import Record, Sample
 from ..reference.outline import Outline, find_outline
 from ..workloads.recorded import recorded_outline
-from . import kinds
-from .benchmark.measures import Cold, ConcurrencyLevel, Cost, Resources
-from .benchmark.resumption import Resumption
-from .stored import Failure, Identity, Point, Stage, Stored
+from .stored import Failure, Identity, Point, Rows, Stage, Stored, evidence_in
+
+# None of them says anything about the engine under test, so resuming gives it no second chance.
+RESUMABLE = ("RUN_INTERRUPTED", "RUN_CANCELLED", "DISK_FULL", "SECOND_ENGINE_FAILED")
+Reused = Literal["data", "database", "qualification", "timings"]
+Unconfirmed = dict[str, Literal["unchecked", "empty"]]  # by query
 
 
 class RunInfo(Identity):
@@ -105,6 +109,40 @@ class Metrics(Record):
         return [(getattr(self, key), spread) for key, spread in self.spread.items()]
 
 
+class Resources(Record):
+    """What the engine used. Each is null where it is unknown, as on a server that does not tell."""
+
+    load_seconds: float | None = Field(default=None, description="For a reused database, of its original load.")
+    storage_bytes: int | None = Field(default=None, description="Of the loaded tables. Null if they are in memory.")
+    peak_memory_bytes: int | None = Field(default=None, description="Resident in RAM during the power tests.")
+    cpu_seconds: float | None = Field(default=None, description="User and system time, for one power test on average.")
+    spill_bytes: int | None = Field(default=None, description="Temporary files, for one power test on average.")
+
+
+class Cold(Record):
+    """Each query's first run after the engine has restarted and its files have left the page cache."""
+
+    total_ms: float
+    geometric_mean_ms: float
+    milliseconds: dict[str, float]
+
+
+class ConcurrencyLevel(Record):
+    clients: int
+    queries: int = Field(description="Executions, by all clients together.")
+    queries_per_second: float = Field(description="From the first submission to the last row.")
+    p50_ms: float
+    p95_ms: float
+
+
+class Cost(Record):
+    """In the currency of the price."""
+
+    price_per_hour: float
+    per_pass: float = Field(description="Of the queries of one power test.")
+    per_1000_queries: float = Field(description="Run one after another, as in the power tests.")
+
+
 class Summary(Record):
     queries: QueryCounts
     timing: Timing | None
@@ -114,6 +152,42 @@ class Summary(Record):
     cold: Cold | None = Field(default=None, description="Null unless it was asked for and could be done.")
     concurrency: list[ConcurrencyLevel] = []
     cost: Cost | None = Field(default=None, description="Null without a price.")
+
+
+class EarlierRun(Record):
+    id: str
+    code: str = Field(description="The error with which it stopped.")
+    stage: str | None = Field(description="Where it stopped. Null before its first stage or after its last.")
+    timed_queries: int = Field(description="How many queries it had finished timing. 0 if it stopped before that.")
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.code}{' at ' + self.stage.replace('_', ' ') if self.stage else ''})"
+
+
+class Resumption(Record):
+    first: str = Field(description="The id of the run that was started first.")
+    earlier: list[EarlierRun] = Field(description="That run, and each that resumed it before this one.")
+    took_over: bool = Field(description="False if it stopped in its first checks, and left what was kept untouched.")
+    reused: list[Reused]
+    timed_in: str | None = Field(description="The earlier run in which all timings were taken. Null if in this one.")
+
+    def __str__(self) -> str:
+        *others, last = [f"the {each}" for each in self.reused] or ["nothing"]
+        reused = f"{', '.join(others)} and {last}" if others else last
+        timed = f" All timings were taken in run {self.timed_in}." if self.timed_in else ""
+        return f"This run resumes run {', then '.join(map(str, self.earlier))}. It reused {reused}.{timed}"
+
+    def problems(self, queries: int) -> Iterator[str]:
+        """Of a finished run that timed this many queries."""
+        if [each.id for each in self.earlier[:1]] != [self.first]:
+            yield "it does not list the run that was started first"
+        for each in self.earlier:
+            if each.code not in RESUMABLE:
+                yield f"run {each.id} stopped with {each.code}, and cannot be resumed"
+            if each.timed_queries == queries and not self.timed_in:
+                yield f"run {each.id} had finished its timed tests, and they were run again"
+        if self.timed_in and self.timed_in not in [each.id for each in self.earlier]:
+            yield f"its timings are from run {self.timed_in}, which it does not resume"
 
 
 class Result(Stored):
@@ -190,16 +264,66 @@ class Result(Stored):
         key, started = json.dumps(series, sort_keys=True), self.run.timestamp.isoformat()
         queries = json.dumps({row.query: row.mean_ms for row in self.summary.per_query})
         origin = (self.method_version, self.signature.public_key, self.run_label)
-        unconfirmed = list(kinds.load(self.kind, "unconfirmed")(self))
+        unconfirmed = list(unconfirmed_in(self))
         refreshes = [row.query for row in self.summary.per_query if row.query not in asked.queries]
         return Point(key, self.run.id, started, version, release, ms, *origin, queries, unconfirmed, refreshes)
 
     def power_milliseconds(self) -> dict[str, list[float]]:
-        return self.facts().power_milliseconds()
+        return power_times(self.benchmark.queries, self.samples)
 
-    def facts(self) -> Any:
-        """The `Facts` from which it was derived."""
-        return kinds.load(self.kind, "facts")(self)
+    def evidence(self, stage: str) -> dict[str, Any]:
+        return evidence_in(self.phases, stage)
+
+    def _rows(self) -> Rows:
+        """A line for each sample. A run without samples still gets one, which says why."""
+        run = {
+            "run": self.run.id,
+            "status": self.status,
+            "benchmark": self.benchmark.name,
+            "scale_factor": self.benchmark.scale_factor,
+            "platform": self.platform.name,
+            "version": self.platform.version,
+        }
+        samples = [
+            {**run, **sample.model_dump(), "parameters": json.dumps(sample.parameters)} for sample in self.samples
+        ]
+        return samples or [{**run, "error": self.error and self.error.code}]
+
+
+def power_times(queries: list[str], samples: list[Sample]) -> dict[str, list[float]]:
+    """The milliseconds of each query, and then of each refresh function, in each power test."""
+    times: dict[str, list[float]] = defaultdict(list, {query: [] for query in queries})
+    for sample in samples:
+        if sample.phase == "power":
+            times[sample.query].append(1000 * sample.seconds)
+    return {query: ms for query, ms in times.items() if ms}
+
+
+def unconfirmed_queries(
+    asked: BenchmarkInfo, audit: Mapping[str, Any], *qualifications: Mapping[str, Any]
+) -> Unconfirmed:
+    """One execution that no engine could check is enough, since it may be the quick and wrong one."""
+    lists = [audit.get("unconfirmed_queries", ()), *(each.get("unconfirmed", ()) for each in qualifications)]
+    unchecked, empty = set().union(*lists), _without_evidence(asked, audit, qualifications)
+    return {q: "unchecked" if q in unchecked else "empty" for q in asked.queries if q in unchecked or q in empty}
+
+
+def unconfirmed_in(run: Result) -> Unconfirmed:
+    return unconfirmed_queries(run.benchmark, run.evidence("audit"), run.evidence("qualify"))
+
+
+def _without_evidence(
+    asked: BenchmarkInfo, audit: Mapping[str, Any], qualifications: tuple[Mapping[str, Any], ...]
+) -> set[str]:
+    if audit["checked"] == audit["empty"]:
+        return set(asked.queries)
+    if not asked.workload:  # a specification fixes the suite and its parameters, of which some select nothing
+        return set()
+    if "empty_queries" in audit:
+        return set(audit["empty_queries"])
+    # Method version 2 counted the empty answers of the timed tests, and named only those of the qualification.
+    enough = audit["empty"] * len(asked.queries) >= audit["total"]
+    return {query for each in qualifications for query in each["empty"] if enough}
 
 
 def failed_in_words(failed: list[FailedQuery]) -> str:

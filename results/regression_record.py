@@ -7,10 +7,9 @@ from pydantic import Field
 
 from ..contracts.evidence import PlatformInfo, System
 from ..contracts.sample import Record
-from .benchmark.confirmation import Unconfirmed
 from .profile.operators import ProfilePair
-from .record import BenchmarkInfo, RunInfo
-from .stored import Stage, Stored
+from .record import BenchmarkInfo, RunInfo, Unconfirmed
+from .stored import Rows, Stage, Stored
 
 Step = Literal["screen", "confirm"]
 Finding = Literal["slower", "inconclusive", "faster", "no change"]
@@ -122,3 +121,7 @@ class RegressionResult(Stored):
     @property
     def has_figures(self) -> bool:
         return bool(self.pairs or self.summary)
+
+    def _rows(self) -> Rows:
+        run = {"run": self.run.id, "status": self.status}
+        return [{**run, **dict(pair), "parameters": " | ".join(pair.parameters)} for pair in self.pairs] or [run]

@@ -4,14 +4,14 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from ..contracts.errors import Category, ClientError
 from ..contracts.sample import Record
-from ..reports.page import Page
 from . import kinds
+from .signers import signer_of
 from .signing import Signature, sign
 from .verdicts import Verdict, check
 from .withheld import SINCE_METHOD_VERSION, withheld
@@ -62,16 +62,16 @@ class Point(NamedTuple):
         return json.loads(self.query_ms)
 
 
-class Reportable(Record):
-    @abstractmethod
-    def page(self) -> Page: ...
+class SideBySide(Record):
+    """Several results compared. It is worked out on demand, and not stored."""
+
+    shown_by: ClassVar[str]  # a module of reports/pages
 
     @abstractmethod
-    def rows(self) -> Rows:
-        """The figures as one flat table, for CSV."""
+    def rows(self) -> Rows: ...
 
 
-class Stored(Reportable):
+class Stored(Record):
     verdicts: list[Verdict]
     format_version: Literal[1, 2] = 2
     method_version: int = Field(default=1, ge=1, description="Of the rules that derived and judged it. 1 if absent.")
@@ -131,13 +131,15 @@ class Stored(Reportable):
         """The ids of the stored runs that it is made of, such as a comparison's."""
         return getattr(self, "runs", [])
 
-    def page(self) -> Page:
-        return kinds.load(self.kind, "page")(self._for_reports())
-
     def rows(self) -> Rows:
-        return kinds.load(self.kind, "rows")(self._for_reports())
+        """The figures as one flat table, for CSV."""
+        return self.for_reports()._rows()
 
-    def _for_reports(self) -> Self:
+    @abstractmethod
+    def _rows(self) -> Rows: ...
+
+    def for_reports(self) -> Self:
+        """Without what a result of an earlier method holds and may not be shared."""
         if self.method_version >= SINCE_METHOD_VERSION:
             return self
         shown = withheld(document := self.document())
@@ -161,11 +163,11 @@ class Stored(Reportable):
             return self.verdicts
         return kinds.load(self.kind, "derived_verdicts")(self)
 
-    def compared_with(self, others: Sequence["Stored"]) -> Reportable:
+    def compared_with(self, others: Sequence["Stored"]) -> SideBySide:
         """The others must be of this kind, signed, and not rejected. Refuses runs that did different work."""
         if "compare" not in kinds.KINDS[self.kind]:
             raise not_comparable({"kind": [self.kind]}, f"A {self.kind} run is itself a comparison.")
-        runs = [each._for_reports() for each in (self, *others) if each.kind == self.kind]
+        runs = [each.for_reports() for each in (self, *others) if each.kind == self.kind]
         return kinds.load(self.kind, "compare")(runs)
 
     def document(self) -> dict[str, Any]:
@@ -175,6 +177,22 @@ class Stored(Reportable):
     def signed(self) -> Self:
         document = self.model_dump(mode="json")
         return self.model_validate({**document, "signature": sign(document).model_dump()})
+
+
+Reportable = Stored | SideBySide
+
+
+def evidence_in(phases: dict[str, Stage], stage: str) -> dict[str, Any]:
+    """Empty unless the stage has passed."""
+    return (phases[stage].evidence if stage in phases else None) or {}
+
+
+def warnings_of(result: Stored) -> list[str]:
+    if result.signature is None:
+        return ["This result has no signature, so nothing shows that it is unedited.", *result.warnings]
+    if not (signer := signer_of(result.signature.public_key)).known:
+        return [f"This result was signed by {signer}. Anyone can make a key.", *result.warnings]
+    return result.warnings
 
 
 def status_of(trial_reasons: list[str], error: Failure | None) -> Status:

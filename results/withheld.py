@@ -1,7 +1,6 @@
-"""Take out of an earlier result what results have left at home since method version 3.
+"""What results have left at home since method version 3, and what stands in for it.
 
-That is a registered platform's values, a workload's plans, and the SQL that an engine's message quotes. No figure
-changes. The copy has the signature of the original, which no longer fits it.
+That is a registered platform's values, a workload's plans, and the SQL that an engine's message quotes.
 """
 
 import json
@@ -9,14 +8,36 @@ import re
 from typing import Any
 
 from ..contracts.redaction import HIDDEN, shared_statement, shared_value, without_parts
-from .plan_texts import withheld_plans
 
 SINCE_METHOD_VERSION = 3
 QUOTES_THE_ENGINE = ("QUERY_FAILED", "SECOND_ENGINE_FAILED", "STARTUP_SQL_FAILED", "ENGINE_FAILED")
 QUOTED_SQL = re.compile(r"\n.*|(?<=In scope ).*|(?<=')[^'\n]+(?=')", re.DOTALL)
+NO_PLAN = "The engine gave no plan"
+WITHHELD = "Kept in the home folder"  # stands for a plan that quotes a user's own SQL
+# What differs between two explanations of one plan: ids, estimates and folders.
+INCIDENTAL = re.compile(r"[0-9a-f-]{32,36}|#\d+L?|\b(plan_)?id=#?\d+|\(cost=[^)]*\)|\bfile:[^\]]*")
+
+
+def same_plans(plans: dict[str, str]) -> bool:
+    texts = {INCIDENTAL.sub("", plan) for plan in plans.values()}
+    return len(plans) > 1 and len(texts) == 1 and not texts.pop().startswith(NO_PLAN)
+
+
+def withheld_plans(plans: dict[str, str]) -> dict[str, str]:
+    """Stand-ins, which still tell whether each side has a plan, and whether the two are the same."""
+    same = same_plans(plans)
+    return {
+        side: f"{NO_PLAN}." if plan.startswith(NO_PLAN) else f"{WITHHELD}: plan {1 if same else number}."
+        for number, (side, plan) in enumerate(plans.items(), 1)
+    }
+
+
+def are_withheld(plans: dict[str, str]) -> bool:
+    return any(plan.startswith(WITHHELD) for plan in plans.values())
 
 
 def withheld(document: dict[str, Any], *, keep_plans: bool = False) -> dict[str, Any]:
+    """An earlier result without it. No figure changes. The copy keeps the signature, which no longer fits it."""
     if document.get("method_version", 1) >= SINCE_METHOD_VERSION:
         return document
     text = json.dumps(document)

@@ -13,7 +13,7 @@ from benchgate.reference.distinct_parameters import without_repeats
 from benchgate.reference.outline import find_outline
 from benchgate.results import method, store
 from benchgate.results.benchmark.derive import finished, rejected
-from benchgate.results.benchmark.facts import Facts
+from benchgate.results.benchmark.facts import Facts, facts_of
 from benchgate.results.record import Result
 from benchgate.results.regression.derive import RegressionFacts
 from benchgate.results.stored import Stage
@@ -24,7 +24,7 @@ TPCH = find_outline("tpch").load()
 
 @cache
 def real_facts():
-    return Result.model_validate_json((FIXTURES / "format_1.json").read_text()).facts()
+    return facts_of(Result.model_validate_json((FIXTURES / "format_1.json").read_text()))
 
 
 def made(number=0, *, slower=1.0, noise=0.0, fails=False, **changes):
@@ -57,7 +57,7 @@ def with_evidence(facts, stage, **changes):
 
 def current_facts(number=0, **changes):
     """The same run by today's method, which draws other parameters and has the timing gate."""
-    facts = replace(made(number, **changes).facts(), method_version=method.current())
+    facts = replace(facts_of(made(number, **changes)), method_version=method.current())
     asked, run = facts.benchmark, facts.run
     spec = RunSpec(1, tuple(asked.phases), tuple(asked.queries), run.iterations, run.warmup, run.streams, run.seed)
     drawn = (op for each in without_repeats(TPCH.passes(spec, None), TPCH, 1, run.seed) for op in each.operations)

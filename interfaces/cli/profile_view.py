@@ -2,7 +2,7 @@
 
 from ...contracts.errors import BenchgateError
 from ...reports.page import Text
-from ...results.profile.blocks import pair_blocks, profile_blocks
+from ...reports.pages.profile import pair_blocks, profile_blocks
 from ...results.profile.record import ProfileResult
 from ...results.stored import Stored
 from ..operations import stored_runs

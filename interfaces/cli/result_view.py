@@ -5,9 +5,10 @@ from rich.table import Table
 from rich.text import Text
 
 from ...reports.page import Verdicts
-from ...reports.render.result_page import warnings_of
-from ...results.benchmark.page import failed_blocks, machine_fields, measure_blocks, platform_fields
+from ...reports.pages.benchmark import failed_blocks, measure_blocks
+from ...reports.pages.common import machine_fields, platform_fields
 from ...results.record import Metrics, QueryStatistics, Result
+from ...results.stored import warnings_of
 from .page_view import print_block, print_title
 from .terminal import console, print_error, print_fields, print_table
 

@@ -8,18 +8,17 @@ from ...contracts.errors import ClientError
 from ...contracts.sample import Record
 from ...reference.geometric_mean import HEADLINE
 from ...reports import deviations
-from ...reports.render.result_page import warnings_of
+from ...reports.pages.comparison.answer import answer
+from ...reports.pages.comparison.contenders import contenders_of
+from ...reports.pages.regression import answer_of
 from ...results import store
-from ...results.comparison.answer import answer
-from ...results.comparison.contenders import contenders_of
-from ...results.comparison.run_details import RunDetails, details_of
-from ...results.comparison_record import Comparison, ComparisonResult
+from ...results.comparison.run_details import details_of
+from ...results.comparison_record import Comparison, ComparisonResult, RunDetails
 from ...results.profile.record import ProfileResult
 from ...results.record import Metrics, Result, Timing
 from ...results.regression.decision import SIDES
-from ...results.regression.page import answer_of
 from ...results.regression_record import RegressionResult
-from ...results.stored import Failure, Reportable, Stored
+from ...results.stored import Failure, Reportable, Stored, warnings_of
 from ...runtime.jobs.journal import Journal, journals, store_killed_runs
 
 Detail = Literal["queries", "platform", "system", "deviations", "evidence", "samples"]

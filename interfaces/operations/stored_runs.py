@@ -9,13 +9,13 @@ from pydantic import Field
 
 from ...contracts.errors import ClientError, invalid
 from ...contracts.sample import Record
-from ...results import plans, store
+from ...results import store
 from ...results.likeness import require_figures
-from ...results.profile import wrong_queries
 from ...results.profile.operators import ProfilePair
 from ...results.record import Result
 from ...results.signers import signer_of
-from ...results.stored import Reportable, Status, Stored, not_comparable
+from ...results.store import plans
+from ...results.stored import SideBySide, Status, Stored, not_comparable
 from ...runtime.jobs.journal import store_killed_runs
 from .run_filter import RunFilter
 
@@ -116,7 +116,7 @@ def stored_result(run: str) -> Stored:
     return store.read(store.find(run))
 
 
-def compared(results: Sequence[Stored]) -> Reportable:
+def compared(results: Sequence[Stored]) -> SideBySide:
     if not 2 <= len(results) <= MOST_COMPARED:
         action = (
             "Name stored runs, like `compare RUN RUN`, or platforms to run, like `compare --platforms duckdb,polars`."
@@ -132,7 +132,7 @@ def query_plan(result: Stored, name: str) -> QueryPlan:
     from ...results.regression_record import RegressionResult
 
     query = result.benchmark.outline().query_id(name) if isinstance(result, Result | RegressionResult) else name
-    if wrong := wrong_queries.kept(result.run.id, query):
+    if wrong := plans.of_wrong(result.run.id, query):
         return QueryPlan(run_id=result.run.id, query=query, plans={wrong["whose"]: wrong["plan"]}, sql=wrong["sql"])
     if not isinstance(result, Result | RegressionResult):
         raise invalid("run", f"A run of the kind {result.kind} has no plans.", "Name one platform's run.")

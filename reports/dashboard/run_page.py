@@ -3,6 +3,7 @@
 from html import escape
 
 from ...results.stored import Stored
+from ..pages import page_of
 from ..render import html
 
 INDEX = "../../index.html"
@@ -21,5 +22,5 @@ def run_page(result: Stored) -> str:
         "Beside another run": f"runs?with={result.run.id}",
     }
     anchors = "".join(f'<a href="{INDEX}#{escape(view)}">{escape(text)}</a>' for text, view in links.items())
-    head, body = html.rendered(result.page()).split("</head>\n<body>", 1)
+    head, body = html.rendered(page_of(result)).split("</head>\n<body>", 1)
     return f'{head}<style>{STYLE}</style></head>\n<body><nav id="framed"><b>benchgate</b>{anchors}</nav>{body}'

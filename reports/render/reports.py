@@ -6,6 +6,7 @@ import re
 from typing import Literal
 
 from ...results.stored import Reportable, Rows
+from ..pages import page_of
 from . import markdown
 
 Format = Literal["html", "md", "csv"]
@@ -15,8 +16,8 @@ def report(subject: Reportable, kind: Format) -> str:
     if kind == "html":
         from . import html
 
-        return html.rendered(subject.page())
-    return markdown.rendered(subject.page()) if kind == "md" else as_csv(subject.rows())
+        return html.rendered(page_of(subject))
+    return markdown.rendered(page_of(subject)) if kind == "md" else as_csv(subject.rows())
 
 
 def as_csv(rows: Rows) -> str:

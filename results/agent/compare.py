@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import sqrt
 from statistics import fmean, pstdev
 from typing import Literal
@@ -10,18 +10,13 @@ from typing import Literal
 from pydantic import Field
 
 from ...agents.records import Case
-from ...contracts.counting import counted
 from ...contracts.sample import Record
-from ...reports.page import Bars, Block, Heading, Page, Table, Text
-from ...reports.render.result_page import warnings_of
 from ..agent_record import AgentResult, CaseScore, Interval
 from ..likeness import Figure, Likeness, differing, version_conditions
-from ..stored import Reportable, Rows, Status, not_comparable
+from ..stored import Rows, SideBySide, Status, not_comparable, warnings_of
 from .summary import Z
-from .transcripts import excerpt
 
 SIGNIFICANCE = 0.05
-MOST_ROWS = 200
 FIGURES = ("accuracy", "95% interval", "p50 ms")
 
 
@@ -32,6 +27,9 @@ class ComparedRun(Record):
     accuracy: float
     interval: Interval
     median_ms: float
+
+    def cells(self) -> tuple[str, str, str]:
+        return f"{self.accuracy:.1%}", f"{self.interval.low:.1%} to {self.interval.high:.1%}", f"{self.median_ms:,.1f}"
 
 
 class Change(Record):
@@ -53,43 +51,12 @@ class Difference(Record):
     worsened: list[Change]
 
 
-class AgentComparison(Reportable):
+class AgentComparison(SideBySide):
+    shown_by = "agent"
     kind: Literal["agent comparison"] = "agent comparison"
     runs: list[ComparedRun]
     differences: list[Difference]
     warnings: list[str]
-
-    def page(self) -> Page:
-        rows = [(run.id, run.title, run.status, *_cells(run)) for run in self.runs]
-        series = [(100 * run.accuracy, 100 * run.interval.low, 100 * run.interval.high) for run in self.runs]
-        blocks = [
-            *(Text(warning, "warning") for warning in self.warnings),
-            Heading("Runs"),
-            Bars("Accuracy, with its 95% interval over cases.", "%", [run.id for run in self.runs], {"": series}),
-            Table(("run", "what", "status", *FIGURES), rows, (3, 4, 5)),
-            *(block for difference in self.differences for block in self._changes(difference)),
-        ]
-        return Page(f"{len(self.runs)} runs on the same cases", "comparison", blocks)
-
-    def _changes(self, difference: Difference) -> Iterator[Block]:
-        changes = [("worse", each) for each in difference.worsened] + [("better", each) for each in difference.improved]
-        yield Heading(f"{difference.run} against {self.runs[0].id}: {difference.verdict}")
-        yield Text(
-            f"{100 * difference.accuracy:+.1f} points (95% interval, paired by case: "
-            f"{100 * difference.interval.low:+.1f} to {100 * difference.interval.high:+.1f}). "
-            f"Cases improved: {len(difference.improved):,}; "
-            f"worsened: {len(difference.worsened):,} (sign test, p = {difference.p_value:.2g})."
-        )
-        rows = [
-            (excerpt(each.case, 30), way, _passes(each.before), _passes(each.after), excerpt(each.question, 80))
-            for way, each in changes[:MOST_ROWS]
-        ]
-        if rows:
-            yield Table(("case", "change", "before", "after", "question"), rows, (2, 3))
-        if len(changes) > MOST_ROWS:
-            yield Text(
-                f"{counted(len(changes) - MOST_ROWS, 'more is', 'more are')} in the CSV report and the JSON.", "note"
-            )
 
     def rows(self) -> Rows:
         changes = [
@@ -111,12 +78,8 @@ def likeness(result: AgentResult) -> Likeness:
     conditions = version_conditions("agent", result.method_version)
     conditions["The runs allowed different times for an answer."] = result.run.timeout
     trial = [f"It is a trial: {'; '.join(result.trial_reasons)}."] if result.trial_reasons else []
-    figures = [Figure(name, text) for name, text in zip(FIGURES, _cells(_compared_run(result)), strict=True)]
+    figures = [Figure(name, text) for name, text in zip(FIGURES, _compared_run(result).cells(), strict=True)]
     return Likeness(work, conditions, [*warnings_of(result), *trial], figures)
-
-
-def _cells(run: ComparedRun) -> tuple[str, str, str]:
-    return f"{run.accuracy:.1%}", f"{run.interval.low:.1%} to {run.interval.high:.1%}", f"{run.median_ms:,.1f}"
 
 
 def compare(results: Sequence[AgentResult]) -> AgentComparison:
@@ -185,7 +148,3 @@ def paired_interval(changes: list[float]) -> Interval:
     padded = [*changes, -1, 1]
     centre, reach = fmean(padded), Z * pstdev(padded) / sqrt(len(padded))
     return Interval(low=max(-1, centre - reach), high=min(1, centre + reach))
-
-
-def _passes(score: CaseScore) -> str:
-    return f"{score.passed}/{score.scored}"

@@ -5,11 +5,10 @@ from dataclasses import replace
 from ...contracts.errors import BenchgateError
 from ...reference.benchmark import Benchmark
 from ..commands import command
-from ..record import QueryCounts, Result, Summary
+from ..record import QueryCounts, Resources, Result, Summary
 from ..stored import Failure, status_of
 from ..verdicts import failed_verdicts
 from .facts import Facts
-from .measures import Resources
 from .status import trial_reasons_of
 from .summary import resources, summarise
 from .verdicts import verdicts

@@ -1,15 +1,13 @@
 """What a run has recorded so far: its request, evidence and samples. Its result is derived from these."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Sample
 from .. import method
-from ..record import BenchmarkInfo, FailedQuery, Result, RunInfo
-from ..stored import Stage
-from .resumption import Resumption
+from ..record import BenchmarkInfo, FailedQuery, Result, Resumption, RunInfo
+from ..stored import Stage, evidence_in
 
 TIMED_PHASES = ("power", "throughput", "concurrency", "cold")
 
@@ -30,16 +28,7 @@ class Facts:
     method_version: int = field(default_factory=method.current)
 
     def evidence(self, stage: str) -> dict[str, Any]:
-        """Empty unless the stage has passed."""
-        return (self.phases[stage].evidence if stage in self.phases else None) or {}
-
-    def power_milliseconds(self) -> dict[str, list[float]]:
-        """The times of each query, and then of each refresh function, in each power test."""
-        times: dict[str, list[float]] = defaultdict(list, {query: [] for query in self.benchmark.queries})
-        for sample in self.samples:
-            if sample.phase == "power":
-                times[sample.query].append(1000 * sample.seconds)
-        return {query: ms for query, ms in times.items() if ms}
+        return evidence_in(self.phases, stage)
 
     def timed_queries(self, *phases: str) -> list[Sample]:
         return [

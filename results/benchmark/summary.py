@@ -5,9 +5,20 @@ from statistics import fmean, geometric_mean, quantiles, stdev
 
 from ...reference.benchmark import Benchmark
 from ...reference.geometric_mean import METRICS, score_of_queries
-from ..record import Metrics, QueryCounts, QueryStatistics, Spread, Summary, Timing
+from ..record import (
+    Cold,
+    ConcurrencyLevel,
+    Cost,
+    Metrics,
+    QueryCounts,
+    QueryStatistics,
+    Resources,
+    Spread,
+    Summary,
+    Timing,
+    power_times,
+)
 from .facts import Facts
-from .measures import Cold, ConcurrencyLevel, Cost, Resources
 
 
 def summarise(facts: Facts, benchmark: Benchmark, *, qualified: bool) -> Summary:
@@ -66,7 +77,7 @@ def _cost(facts: Facts, price: float) -> Cost:
 def _per_query(facts: Facts) -> list[QueryStatistics]:
     return [
         QueryStatistics(query=query, mean_ms=fmean(ms), stdev_ms=spread, cv=spread and spread / fmean(ms))
-        for query, ms in facts.power_milliseconds().items()
+        for query, ms in power_times(facts.benchmark.queries, facts.samples).items()
         for spread in [_deviation(ms)]
     ]
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...contracts.contests import Symptom
 from ...contracts.sample import Record
-from ..stored import Stored
+from ..stored import Rows, Stored
 
 
 class Trial(Record):
@@ -50,3 +50,7 @@ class BisectResult(Stored):
     @property
     def finding(self) -> str:
         return f"first bad {self.summary.first_bad}" if self.summary else ""
+
+    def _rows(self) -> Rows:
+        run = {"run": self.run.id, "status": self.status}
+        return [run | dict(each) for each in self.trials] or [run]

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from ...contracts.answer_check import FAILURES, QueryStatus
 from ...contracts.sample import Record
-from ...reports.page import Fields, Heading, Page, Table, Text
-from ..stored import Reportable, Rows, not_comparable
+from ..stored import Rows, SideBySide, not_comparable
 from .record import CheckResult
 
 Kind = Literal["broke", "mended", "changed", "still failing"]
@@ -22,7 +21,8 @@ class Change(Record):
     detail: str = Field(description="From the second check.")
 
 
-class CheckComparison(Reportable):
+class CheckComparison(SideBySide):
+    shown_by = "check"
     kind: Literal["check"] = "check"
     finding: str
     broke: list[str] = Field(description="They did not fail in the first check, and fail in the second.")
@@ -31,14 +31,6 @@ class CheckComparison(Reportable):
     work: str
     runs: dict[str, str] = Field(description="Before and after.")
     warnings: list[str]
-
-    def page(self) -> Page:
-        lines = [(c.query, c.change, c.before, c.after, c.detail.partition("\n")[0]) for c in self.changes]
-        table = [Heading("Queries"), Table(("query", "change", "before", "after", "note"), lines)] if lines else []
-        blocks = [Text(self.finding), Fields(self.runs), *(Text(each, "warning") for each in self.warnings), *table]
-        return Page(
-            f"Two checks of {self.work}", "worse" if self.broke else "better" if self.mended else "same", blocks
-        )
 
     def rows(self) -> Rows:
         return [each.model_dump() for each in self.changes] or [{"finding": self.finding}]

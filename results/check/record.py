@@ -1,5 +1,6 @@
 """The result of a check: every attempt, and each query's status. It holds no timing of a query."""
 
+import json
 from typing import Any, Literal
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from ...contracts.answer_check import FAILURES, Attempt, Case, QueryStatus
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Record
 from ..record import BenchmarkInfo, RunInfo
-from ..stored import Stage, Stored
+from ..stored import Rows, Stage, Stored
 
 
 class QueryOutcome(Record):
@@ -78,3 +79,11 @@ class CheckResult(Stored):
     @property
     def has_figures(self) -> bool:
         return bool(self.attempts or self.summary)
+
+    def _rows(self) -> Rows:
+        run, fields = {"run": self.run.id}, {"query", "seed", "status", "cause", "detail", "against", "empty"}
+        lines = [
+            {**run, **each.model_dump(include=fields), "parameters": json.dumps(each.parameters)}
+            for each in self.attempts
+        ]
+        return lines or [{**run, "status": self.status, "error": self.error and self.error.code}]

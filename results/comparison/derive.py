@@ -7,11 +7,11 @@ from typing import Any
 from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError
 from .. import method
-from ..benchmark.confirmation import reasons, unconfirmed_queries
+from ..benchmark.confirmation import reasons
 from ..benchmark.verdicts import unconfirmed_text, with_cache_check
 from ..commands import command
 from ..comparison_record import Comparison, ComparisonResult, FailedRun, Settling
-from ..record import BenchmarkInfo, Result
+from ..record import BenchmarkInfo, Result, unconfirmed_queries
 from ..rounds.record import LIMITS, Turn
 from ..stored import Failure, Identity, Stage, Status
 from ..verdicts import Verdict, failed_verdicts

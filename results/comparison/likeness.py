@@ -1,11 +1,10 @@
 """What benchmark runs must share to be compared, and the figures that are compared."""
 
-from ...reports.render.result_page import warnings_of
-from ..benchmark.confirmation import reasons, unconfirmed_in
-from ..benchmark.figures import number
+from ...contracts.counting import number
+from ..benchmark.confirmation import reasons
 from ..likeness import Figure, Likeness, version_conditions
-from ..record import Result, failed_in_words
-from ..stored import not_comparable
+from ..record import Result, failed_in_words, unconfirmed_in
+from ..stored import not_comparable, warnings_of
 
 
 def likeness(result: Result) -> Likeness:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import combinations, permutations
-from math import comb, exp, inf, log, sqrt
+from math import comb, exp, inf, sqrt
 from statistics import fmean, variance
 
 from .. import method
-from ..benchmark.confirmation import unconfirmed_in
-from ..comparison_record import Comparison, Entry, HeadToHead, Ratio, Standing, ratio_in_turns
+from ..comparison_record import Comparison, Entry, HeadToHead, Ratio, Standing, log_times, ratio_in_turns
 from ..likeness import differing
-from ..record import Result
+from ..record import Result, unconfirmed_in
 from ..stored import not_comparable
 from .likeness import likeness, protocol_of
 from .run_details import details_of, validation_of
@@ -58,15 +57,6 @@ def unseparated(entries: Sequence[Entry]) -> list[tuple[str, str]]:
     beaten = _beaten(entries)
     pairs = [(later.name, earlier.name) for earlier, later in combinations(entries, 2)]
     return [pair for pair in pairs if pair not in beaten and pair[::-1] not in beaten]
-
-
-def log_times(entry: Entry) -> dict[str, list[float]]:
-    """Each query's, centred on the logarithm of its time, so that every ratio is the quotient of two such times."""
-    logs = {query: list(map(log, ms)) for query, ms in entry.milliseconds.items()}
-    if entry.query_time == "geometric mean":
-        return logs
-    shifts = {query: log(fmean(entry.milliseconds[query])) - fmean(own) for query, own in logs.items()}
-    return {query: [each + shifts[query] for each in own] for query, own in logs.items()}
 
 
 def passes_of(entry: Entry) -> list[float]:

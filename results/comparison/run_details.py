@@ -3,30 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pydantic import Field
-
 from ...contracts.counting import counted
-from ...contracts.evidence import PlatformInfo, System
-from ...contracts.sample import Record
-from ..benchmark.measures import Cold, ConcurrencyLevel, Cost, Resources
 from ..benchmark.verdicts import unconfirmed_text
+from ..comparison_record import RunDetails
 from ..record import Result
-
-
-class RunDetails(Record):
-    """Copied from the run's own result, which `verify` derives again."""
-
-    platform: PlatformInfo
-    chosen_settings: dict[str, str]
-    system: System
-    on_server: bool = Field(description="If so, `system` is the client's machine.")
-    protocol: str
-    trial_reasons: list[str]
-    resources: Resources
-    in_memory: bool
-    cold: Cold | None
-    concurrency: list[ConcurrencyLevel]
-    cost: Cost | None
 
 
 def details_of(result: Result) -> RunDetails:
@@ -40,7 +20,7 @@ def details_of(result: Result) -> RunDetails:
         protocol=f"{work} after {counted(run.warmup, 'warm-up')}, seed {run.seed}",
         trial_reasons=result.trial_reasons,
         resources=result.resources,
-        in_memory=bool(result.facts().evidence("load").get("in_memory")),
+        in_memory=bool(result.evidence("load").get("in_memory")),
         cold=summary.cold,
         concurrency=summary.concurrency,
         cost=summary.cost,
@@ -57,7 +37,7 @@ def validation_of(results: Sequence[Result], names: Sequence[str]) -> str:
         + ("each platform" if len(own) == len(names) > 1 else ", ".join(own))
         for index, ((audited, total), own) in enumerate(whose.items())
     ]
-    evidence = [(each.facts().evidence("audit"), each.facts().evidence("qualify")) for each in results]
+    evidence = [(each.evidence("audit"), each.evidence("qualify")) for each in results]
     unconfirmed = "".join(dict.fromkeys(unconfirmed_text(*own) for own in evidence))
     empty = f" {'Some' if unconfirmed else 'The rest'} were empty on both engines, which proves nothing."
     auditors = " and ".join(dict.fromkeys(audit["against"] for audit, _ in evidence))

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...contracts.counting import first_few
-from ..benchmark.confirmation import unconfirmed_in
-from ..benchmark.measures import Resources
+from ..benchmark.facts import facts_of
 from ..benchmark.summary import summarise
 from ..comparison_record import Comparison
-from ..record import Result, failed_in_words
+from ..record import Resources, Result, failed_in_words, unconfirmed_in
 from ..stored import not_comparable
 from .ranking import compare, finding
 
@@ -50,7 +49,7 @@ def _narrowed(result: Result, queries: list[str]) -> Result:
     others = set(result.benchmark.queries) - set(queries)
     benchmark = result.benchmark.model_copy(update={"queries": queries})
     samples = [sample for sample in result.samples if sample.query not in others]
-    facts = replace(result.facts(), benchmark=benchmark, samples=samples)
+    facts = replace(facts_of(result), benchmark=benchmark, samples=samples)
     counts = result.summary.queries.model_copy(update={"total": result.summary.queries.passed, "failed": 0})
     summary = summarise(facts, benchmark.outline().load(), qualified=False)
     summary = summary.model_copy(update={"queries": counts, "concurrency": []})

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...reports.render.result_page import warnings_of
 from ..benchmark.warnings import EMPTY_ANSWERS, other_load_warnings
 from ..likeness import differing
 from ..record import Result
+from ..stored import warnings_of
 from .likeness import likeness
 
 
@@ -21,7 +21,7 @@ def comparison_warnings(results: Sequence[Result], names: Sequence[str]) -> list
 
 def _of_the_runs(results: Sequence[Result], names: Sequence[str]) -> Iterator[str]:
     """Empty answers are explained beside the count of confirmed ones. Of other load, the worst share is given."""
-    shares = [each.facts().evidence("measure")["other_load"] for each in results]
+    shares = [each.evidence("measure")["other_load"] for each in results]
     worst, own = next(other_load_warnings(max(shares)), ""), []
     for result, share in zip(results, shares, strict=True):
         texts = (text for text in warnings_of(result) if not text.startswith(EMPTY_ANSWERS))

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ...contracts.evidence import PlatformInfo, System
 from ..record import BenchmarkInfo
-from ..stored import Stage, Stored
+from ..stored import Rows, Stage, Stored
 from .operators import Profile
 
 
@@ -38,3 +38,7 @@ class ProfileResult(Stored):
     @property
     def finding(self) -> str:
         return self.summary.finding if self.summary else ""
+
+    def _rows(self) -> Rows:
+        run = {"run": self.run.id, "status": self.status, "query": self.request["query"]}
+        return [run | dict(each) for each in (self.summary.operators if self.summary else ())] or [run]

@@ -6,7 +6,7 @@ from math import exp, log, sqrt
 from statistics import fmean, geometric_mean, median, stdev
 from typing import get_args
 
-from ..benchmark.confirmation import Unconfirmed
+from ..record import Unconfirmed
 from ..regression_record import Decision, Estimate, Finding, Pair, QueryFinding, SuiteFinding
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import CONFIDENCE, TAIL, interval, p_above, p_below

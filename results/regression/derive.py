@@ -7,14 +7,14 @@ from ...contracts.counting import counted, first_few
 from ...contracts.errors import BenchgateError
 from .. import method
 from ..benchmark.confirmation import reasons as unconfirmed_reasons
-from ..benchmark.confirmation import remedy, unconfirmed_queries
+from ..benchmark.confirmation import remedy
 from ..benchmark.facts import Facts
 from ..benchmark.status import trial_reasons_of
 from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, unconfirmed_text, with_cache_check
 from ..benchmark.warnings import audit_warnings, setting_warnings
 from ..commands import command
 from ..profile.operators import ProfilePair
-from ..record import RunInfo
+from ..record import RunInfo, unconfirmed_queries
 from ..regression_record import Decision, Pair, RegressionResult, Side
 from ..rounds.record import LIMITS
 from ..stored import Failure, Stage, status_of

@@ -11,8 +11,8 @@ from ...contracts.errors import invalid
 from ...contracts.sample import Record
 from ...storage.files import new_file
 from .. import store
-from ..plans import are_private
 from ..signing import own_key, sign
+from ..store.plans import are_private
 from ..stored import Stored
 from ..withheld import withheld
 from . import bundle, signed_plans

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from hashlib import sha256
@@ -27,6 +27,7 @@ from .bundle import EXPORT_AGAIN, Member, unpack
 from .signed_plans import SignedPlans
 
 NOTHING = "Nothing was imported."
+Show = Callable[[Stored], object]
 
 
 class ImportedRun(Record):
@@ -53,7 +54,8 @@ class Verified:
     parts: list[str]
 
 
-def import_bundles(files: Sequence[Path]) -> Imported:
+def import_bundles(files: Sequence[Path], show: Show) -> Imported:
+    """`show` makes a result's report. A result that it cannot show is refused."""
     check_writable("results", "plans")
     with locked(folder() / "import.lock"), ExitStack() as cleanup:
         scratch = draft_folder(folder() / "import")
@@ -62,7 +64,7 @@ def import_bundles(files: Sequence[Path]) -> Imported:
         members = [member for file in files for member in unpack(file, scratch)]
         results: dict[str, Verified] = {}
         for member in (each for each in members if each.section == "results"):
-            found = _verified(member, stored)
+            found = _verified(member, stored, show)
             if (first := results.setdefault(found.run.id, found)).digest != found.digest:
                 raise _id_taken(member, found.run.id, first.member.name)
         plans = [_checked_plans(each, results) for each in members if each.section == "plans"]
@@ -71,7 +73,7 @@ def import_bundles(files: Sequence[Path]) -> Imported:
     return Imported(runs=[each.run for each in results.values()], missing=sorted(named - {*stored, *results}))
 
 
-def _verified(member: Member, stored: dict[str, Path]) -> Verified:
+def _verified(member: Member, stored: dict[str, Path], show: Show) -> Verified:
     try:
         outcome = verify(member.copy)
         failed = next((each for each in outcome.checks if not each.passed), None)
@@ -83,7 +85,7 @@ def _verified(member: Member, stored: dict[str, Path]) -> Verified:
     except ClientError as error:
         error.message = f"{error.message.replace(str(member.copy), member.name)} {NOTHING}"
         raise
-    if not (shown := check("report", _problems_in_showing(result), "")).passed:
+    if not (shown := check("report", _problems_in_showing(result, show), "")).passed:
         raise _not_verified(member, f"{shown.text} {NOTHING}", edited=False)
     run_id, digest = result.run.id, _digest(member.copy)
     if run_id in stored and not _holds(stored[run_id], digest):
@@ -103,9 +105,9 @@ def _confused_with(run_id: str, stored: dict[str, Path]) -> str | None:
     return next((str(stored[run_id[:end]]) for end in range(1, len(run_id)) if run_id[:end] in stored), None)
 
 
-def _problems_in_showing(result: Stored) -> Iterator[str]:
+def _problems_in_showing(result: Stored, show: Show) -> Iterator[str]:
     """A result that cannot be listed would break `list runs` and `history` for all the others."""
-    _ = result.listed_at, result.finding, result.point, result.page()
+    _ = result.listed_at, result.finding, result.point, show(result)
     yield from ()
 
 

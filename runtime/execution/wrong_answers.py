@@ -8,9 +8,8 @@ from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.workload import Query
 from ...gates.second_engine import WrongAnswer
 from ...platforms.worker import Worker
-from ...results import plans
-from ...results.plan_texts import NO_PLAN
-from ...results.profile import wrong_queries
+from ...results.store import plans
+from ...results.withheld import NO_PLAN
 from ..context import RunContext
 from ..evidence import Loaded
 
@@ -24,7 +23,7 @@ def keep_sql_and_plans(run: RunContext, error: WrongAnswer, engine: Worker | Non
             with suppress(BenchgateError):
                 statements, plan = engine.statements(query), run.explain(engine, [query])[query.id]
         whose, sql = run.side or run.plan.request.platform, ";\n\n".join(statements)
-        wrong_queries.keep(run.job.id, query.id, whose=whose, sql=sql, plan=plan or _earlier_plan(run, query))
+        plans.keep_wrong(run.job.id, query.id, whose=whose, sql=sql, plan=plan or _earlier_plan(run, query))
     command = shlex.join(["benchgate", "show", run.job.id, "--plan", error.queries[0].id])
     error.action = f"A retry will not help: correct the engine or its settings. See the SQL and its plan: {command}"
 

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.evidence import PlatformInfo, System, VerifiedData
 from ...contracts.sample import Record
-from ...results import plans
 from ...results.benchmark.facts import Facts
-from ...results.benchmark.resumption import RESUMABLE
+from ...results.record import RESUMABLE
+from ...results.store import plans
 from ...results.stored import Stage
 from ...storage.caches import checkpoint_folder, checkpointed_runs
 from ...storage.files import is_locked, locked, sha256

@@ -16,9 +16,10 @@ from prefect.states import Cancelled, Crashed
 from ...contracts.errors import ClientError, ExecutionError
 from ...reports.dashboard.link import link_to
 from ...reports.page import Bullets, Fields, Heading, Page, Text, Verdicts
+from ...reports.pages import page_of
+from ...reports.pages.benchmark import failed_blocks, metric_blocks
 from ...reports.render import markdown
 from ...results import store
-from ...results.benchmark.page import failed_blocks, metric_blocks
 from ...results.record import Result
 from ...results.regression_record import RegressionResult
 from ...results.stored import Failure, Stored
@@ -103,7 +104,7 @@ def _artifacts(result: Stored) -> Iterator[Artifact]:
     if isinstance(result, Result):
         yield from _benchmark_artifacts(result)
     else:
-        yield "report", "markdown", markdown.rendered(result.page())
+        yield "report", "markdown", markdown.rendered(page_of(result))
     if link := link_to(result.run.id):
         yield "dashboard", "link", f"[Open this run in the dashboard]({link})"
     document = result.document()

@@ -9,8 +9,7 @@ from ...contracts.evidence import System
 from ...contracts.request import ResumeRequest, parse
 from ...results import store
 from ...results.benchmark.facts import Facts
-from ...results.benchmark.resumption import RESUMABLE, EarlierRun, Resumption, Reused
-from ...results.record import BenchmarkInfo, Result
+from ...results.record import RESUMABLE, BenchmarkInfo, EarlierRun, Result, Resumption, Reused
 from ...results.signing import own_key
 from ...results.stored import Stored
 from ...storage.caches import work_folder
@@ -198,7 +197,7 @@ def _earlier_runs(run: Result) -> list[EarlierRun]:
 
 def _summary(run: Result) -> EarlierRun:
     stage = next((name for name, stage in run.phases.items() if stage.status == "failed"), None)
-    timed = len(run.benchmark.queries) if run.facts().evidence("check_timings") else 0
+    timed = len(run.benchmark.queries) if run.evidence("check_timings") else 0
     return EarlierRun(id=run.run.id, code=run.error.code if run.error else "", stage=stage, timed_queries=timed)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...contracts.counting import counted
 from ...contracts.evidence import PlatformInfo
 from ...contracts.workload import Query
-from ...results.check.page import evidence_of
+from ...reports.pages.check import evidence_of
 from ..plans.benchmark import Plan
 from .case_files import FIRST_WORDS, table_file
 from .subsets import Part, Subset

@@ -4,7 +4,7 @@ from ...contracts.workload import Query
 from ...gates.load.in_place import check_unchanged
 from ...gates.timings import CacheCheck
 from ...gates.timings.deferred_work import check_refreshes
-from ...results import plans
+from ...results.store import plans
 from ...runtime.context import RunContext
 from ...runtime.evidence import Measured, MeasuredChecked
 from ..stage import stage

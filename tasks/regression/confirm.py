@@ -1,7 +1,7 @@
 from ...contracts.workload import Query
 from ...reference.benchmark import RunSpec
-from ...results.plans import keep_sides
 from ...results.regression.decision import SIDES, Findings
+from ...results.store.plans import keep_sides
 from ...runtime.context import Context, RunContext
 from ...runtime.evidence import Confirmed, ScreenedChecked
 from ...runtime.execution.deviations import deviations_of

@@ -7,10 +7,10 @@ from prefect import get_run_logger, task
 from prefect.events import emit_event
 
 from ...contracts.contests import WatchRequest, platform_spec
-from ...results.benchmark.confirmation import reasons, unconfirmed_in
+from ...results.benchmark.confirmation import reasons
 from ...results.history import series as history
 from ...results.history.series import Change, Rerun, Series
-from ...results.record import Result
+from ...results.record import Result, unconfirmed_in
 from ...results.regression_record import RegressionResult
 from ..stage import ONCE
 

@@ -14,10 +14,10 @@ from user_data import write
 from benchgate.contracts.errors import ClientError
 from benchgate.deployments.local import run_check
 from benchgate.interfaces.operations.stored_runs import compared
+from benchgate.reports.render.junit import junit
 from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.check.derive import summarise
-from benchgate.results.check.junit import junit
 from benchgate.results.verification import verify
 from benchgate.storage.caches import environment_folder
 

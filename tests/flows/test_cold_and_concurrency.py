@@ -8,8 +8,9 @@ from helpers import assert_rejected, cli, faulty
 
 from benchgate.contracts.errors import ClientError
 from benchgate.machine.page_cache import can_evict
-from benchgate.results.benchmark.clickbench import result_file
+from benchgate.reports.render.clickbench import result_file
 from benchgate.results.benchmark.derive import derived
+from benchgate.results.benchmark.facts import facts_of
 from benchgate.runtime.execution import cold
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
@@ -45,7 +46,7 @@ def test_a_run_measures_all_that_a_decision_needs(any_run, home, monkeypatch):
         {"summary": summary.model_copy(update={"cost": summary.cost.model_copy(update={"per_pass": 0.0})})},
     ):
         assert failed_checks(result.model_copy(update=forged)) == ["figures"]
-    hot_only = replace(result.facts(), samples=[sample for sample in result.samples if sample.phase != "cold"])
+    hot_only = replace(facts_of(result), samples=[sample for sample in result.samples if sample.phase != "cold"])
     assert "parameters" in failed_checks(derived(hot_only, result.benchmark.outline().load()))
 
     file = json.loads(result_file(result))

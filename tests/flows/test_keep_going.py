@@ -6,6 +6,7 @@ from helpers import assert_rejected, cli, workers_in
 from benchgate.contracts.errors import ClientError
 from benchgate.interfaces.mcp import runs
 from benchgate.interfaces.operations import catalog, stored_runs
+from benchgate.reports.pages import page_of
 from benchgate.reports.render import markdown
 from benchgate.results import store
 from benchgate.results.history.series import history
@@ -40,7 +41,7 @@ def test_the_queries_that_pass_are_timed_and_the_others_are_listed_first(run, ho
     assert (result.summary.validation, result.summary.queries.failed) == ("failed", 4)
     assert "--keep-going" in result.command and result.finding == "Q1, Q2, Q3, Q4 failed; 2 timed"
     assert history(10).total == 0 and len(store.stored()) == 1 and not workers_in(home)
-    report = markdown.rendered(result.page())
+    report = markdown.rendered(page_of(result))
     assert report.index("not implemented") < report.lower().index("data origin")
     assert list(runs.reply(result.run.id, []).failed_queries) == ["Q1", "Q2", "Q3", "Q4"]
 
@@ -115,7 +116,7 @@ def test_the_command_exits_with_1_and_such_runs_compare_on_the_queries_that_they
     comparison = stored_runs.compared([whole, partial])
     assert "only on the 2 of 3 queries that the runs share (Q3 failed on patchy)" in comparison.finding
     assert [list(entry.milliseconds) for entry in comparison.entries] == [["Q1", "Q6"]] * 2
-    assert "2 of 3 queries" in markdown.rendered(comparison.page())
+    assert "2 of 3 queries" in markdown.rendered(page_of(comparison))
     gated = cli("compare", whole.run.id, partial.run.id, "--fail-if-slower", 10_000)
     assert gated.returncode == 1 and "Queries failed" in gated.stdout, gated.stderr
 

@@ -7,10 +7,13 @@ from stored_results import FIXTURES, TPCH, current_facts, current_regression, ma
 
 from benchgate.interfaces.cli.page_view import print_page
 from benchgate.interfaces.operations.stored_runs import compared
+from benchgate.reports.pages import page_of
 from benchgate.reports.render.reports import report
-from benchgate.results import plans, store
+from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
+from benchgate.results.benchmark.facts import facts_of
 from benchgate.results.regression.decision import decide
+from benchgate.results.store import plans
 
 NAMES = [f"duckdb:threads={number},preserve_insertion_order=false" for number in range(1, 9)]
 CUT_OFF = "[...document.querySelectorAll('.table, figure')].filter(e => e.scrollWidth > e.clientWidth + 1).length"
@@ -25,12 +28,12 @@ def run(number, name, slower=1.0, *, quick=(), noise=0.01):
 
 
 def table_of(comparison):
-    return next(block for block in comparison.page().blocks if hasattr(block, "header"))
+    return next(block for block in page_of(comparison).blocks if hasattr(block, "header"))
 
 
 def test_it_opens_with_who_is_fastest_by_how_much_and_where_that_reverses():
     comparison = compared([run(1, "slow", 4), run(2, "mixed", 2, quick=["Q6"]), run(3, "fast")])
-    answer = comparison.page().blocks[0].text
+    answer = page_of(comparison).blocks[0].text
     assert answer.startswith("fast is fastest: mixed takes 1.8")
     assert answer.endswith("times as long. But mixed is faster on Q6.")
     table = table_of(comparison)
@@ -42,7 +45,7 @@ def test_it_opens_with_who_is_fastest_by_how_much_and_where_that_reverses():
 
 
 def test_runs_that_cannot_be_told_apart_get_no_winner():
-    answer = compared([run(1, "one"), run(2, "other", 1.03)]).page().blocks[0].text
+    answer = page_of(compared([run(1, "one"), run(2, "other", 1.03)])).blocks[0].text
     assert answer.startswith("one and other are too close to rank")
     assert "fastest" not in answer
 
@@ -73,7 +76,7 @@ def test_unconfirmed_answers_are_explained_once_and_other_warm_ups_are_warned_of
     text = report(compared([finished(each, TPCH) for each in facts]), "md")
     assert (text.count("timed answers confirmed on each platform"), text.count("empty on both engines")) == (1, 1)
     assert "warm-up passes" not in text
-    unwarmed = replace(made(1).facts(), run=made(1).run.model_copy(update={"warmup": 0}))
+    unwarmed = replace(facts_of(made(1)), run=made(1).run.model_copy(update={"warmup": 0}))
     assert any("warm-up passes" in each for each in compared([made(2), finished(unwarmed, TPCH)]).warnings)
 
 
@@ -88,6 +91,6 @@ def test_eight_platforms_fit_a_phone_a_desktop_and_a_terminal(page, tmp_path, ca
     for width in (1280, 800, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(CUT_OFF)) == (width, 0)
-    print_page(comparison.page())
+    print_page(page_of(comparison))
     words = capsys.readouterr().out.split()
     assert all(word in words for row in table_of(comparison).rows for cell in row for word in cell.split())

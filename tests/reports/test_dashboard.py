@@ -16,6 +16,7 @@ from benchgate.interfaces.operations.stored_runs import compared
 from benchgate.reports.dashboard import build as building
 from benchgate.reports.dashboard import link
 from benchgate.reports.dashboard.build import build
+from benchgate.reports.pages import page_of
 from benchgate.results import signers, store
 from benchgate.results.history import series as history
 from benchgate.results.sharing.importing import import_bundles
@@ -46,7 +47,7 @@ def test_a_browser_shows_what_got_slower_without_a_network(tmp_path, page):
     stored(7, slower={"Q2": 2}, platform={"name": "polars"}, request={"platform": "polars"}, system={"cores": 64})
     stored(8, benchmark={"queries": ["Q1", "Q6"]}, request={"queries": ["Q1", "Q6"]})
     edit(stored(9), halve_timings)
-    import_bundles([FIXTURES / "format_2_regression.json", FIXTURES / "agent_format_2.json"])
+    import_bundles([FIXTURES / "format_2_regression.json", FIXTURES / "agent_format_2.json"], page_of)
     site, problems = tmp_path / "it's a site #1", []
     assert cli_json("dashboard", "--out", site)["runs"] == 11
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
@@ -110,7 +111,7 @@ def test_a_build_writes_only_what_changed_and_forgets_what_is_gone_or_edited(tmp
         theirs, key = stored(3), own_key()
     site, paths = tmp_path / "site", [stored(night) for night in range(3)]
     assert [build(site).written for _ in range(2)] == [3, 0]
-    import_bundles([theirs])
+    import_bundles([theirs], page_of)
     assert build(site).written == 1 and listed(site)["runs"][0]["signer"]["text"] == "unknown signer"
     signers.add("ana", key)
     assert build(site).written == 1 and listed(site)["series"][0]["signer"]["text"] == "signed by ana"

@@ -5,7 +5,7 @@ from helpers import cli, cli_json
 from stored_results import made, stored
 
 from benchgate.contracts.errors import ClientError, cancelled
-from benchgate.reports.ci.stored_baseline import gated
+from benchgate.results.comparison.gate import gated
 from benchgate.results.record import FailedQuery
 
 

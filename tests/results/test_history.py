@@ -23,6 +23,7 @@ from benchgate.deployments import server
 from benchgate.deployments.schedule import read_suites
 from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
+from benchgate.results.benchmark.facts import facts_of
 from benchgate.results.history import series as history
 from benchgate.results.history.change_points import change_points, segment_ends
 
@@ -121,7 +122,7 @@ def webhook():
 @pytest.mark.exhaustive
 def test_a_schedule_fires_and_a_step_in_its_history_is_confirmed_on_the_earlier_release(home, run, webhook):
     request = {"platform": "faulty", "settings": {"fault": "slow_q6_since_2"}, "queries": [6], "phases": ["power"]}
-    slow = run(**request).facts()
+    slow = facts_of(run(**request))
     for night in range(1, 6):  # the latest of them is slow too
         earlier = {"id": f"{night:012x}", "timestamp": slow.run.timestamp - timedelta(days=night)}
         facts = replace(slow, run=slow.run.model_copy(update=earlier))

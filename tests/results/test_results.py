@@ -9,9 +9,11 @@ import pytest
 from benchgate.contracts.errors import ClientError
 from benchgate.interfaces.cli.result_view import print_result
 from benchgate.reference.outline import find_outline
+from benchgate.reports.pages import page_of
 from benchgate.reports.render import markdown
 from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
+from benchgate.results.benchmark.facts import facts_of
 from benchgate.results.record import Result
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1.json"
@@ -25,7 +27,7 @@ def result():
 
 @pytest.fixture
 def facts(result):
-    return result.facts()
+    return facts_of(result)
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURE.parent.glob("format_*.json")), ids=lambda path: path.stem)
@@ -33,7 +35,7 @@ def test_a_result_of_every_format_opens_whole(fixture):
     result = store.read(fixture)
     assert result.document() == json.loads(fixture.read_text())
     assert all(check.passed for check in result.checks())
-    assert result.title in markdown.rendered(result.page())
+    assert result.title in markdown.rendered(page_of(result))
 
 
 def test_the_published_schema_is_the_records():
@@ -68,7 +70,7 @@ def test_a_small_scale_on_a_cluster_is_warned_of(facts):
 
 def test_the_metric_is_shown_with_its_label(result, capsys):
     print_result(result)
-    for text in (" ".join(capsys.readouterr().out.split()), markdown.rendered(result.page())):
+    for text in (" ".join(capsys.readouterr().out.split()), markdown.rendered(page_of(result))):
         assert f"{result.summary.tpc_metrics.qphh_at_size:,.1f}" in text
         assert "At scale factor 1. Unaudited. Derived from TPC-H" in text
 

@@ -7,6 +7,7 @@ from stored_results import TPCH, current_facts
 from benchgate.contracts.errors import ExecutionError
 from benchgate.deployments.local import run_comparison
 from benchgate.machine.hardware import this_system
+from benchgate.reports.pages import page_of
 from benchgate.reports.render import html, markdown
 from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
@@ -73,7 +74,7 @@ def test_the_only_platform_that_passed_keeps_its_figures(empty_home):
     result = ComparisonFacts(Identity(**dict(run.run)), request, "TPC-H", results=[run], failed=failed).finished()
     assert (result.status, result.finding, result.is_negative) == ("trial", "only b passed", True)
     assert verify(store.save(result)).verified
-    assert all("It was killed" in each.rendered(result.page()) for each in (markdown, html))
+    assert all("It was killed" in each.rendered(page_of(result)) for each in (markdown, html))
 
 
 def test_too_little_memory_or_time_for_taking_turns_is_said(monkeypatch):

@@ -14,12 +14,14 @@ from stored_results import FIXTURES, halve_timings, made, stored
 
 from benchgate.contracts.errors import ClientError
 from benchgate.interfaces.operations import stored_runs
-from benchgate.results import plans, signers, store
+from benchgate.reports.pages import page_of
+from benchgate.results import signers, store
 from benchgate.results.history import series as history
 from benchgate.results.sharing import bundle, importing
 from benchgate.results.sharing.exporting import export_bundle
 from benchgate.results.sharing.importing import import_bundles
 from benchgate.results.signing import own_key, sign
+from benchgate.results.store import plans
 
 RELEASE = Path(__file__).parents[1] / "compatibility" / "ded1c1f" / "home"
 FIRST, SECOND = f"{1:012x}", f"{2:012x}"
@@ -63,7 +65,7 @@ def refusal(home, *files):
     """The error, once it is known that the home is as it was."""
     before = kept(home)
     with pytest.raises(ClientError) as caught:
-        import_bundles(files)
+        import_bundles(files, page_of)
     assert kept(home) == before and not list(home.glob("*.draft"))
     return caught.value
 
@@ -71,13 +73,13 @@ def refusal(home, *files):
 def test_a_bundle_brings_results_and_plans_which_can_be_passed_on(theirs, tmp_path):
     told = cli("import", theirs / "runs.zip").stdout
     assert "Verified 2 runs and imported 2." in told and "benchgate signer add NAME" in told
-    assert [run.new for run in import_bundles([theirs / "runs.zip"]).runs] == [False, False]
+    assert [run.new for run in import_bundles([theirs / "runs.zip"], page_of).runs] == [False, False]
     assert [run["plans"] for run in cli_json("export", FIRST, "latest", "--out", tmp_path / "on.zip")["runs"]] == [
         True,
         False,
     ]
     with at(tmp_path / "third home"):
-        import_bundles([tmp_path / "on.zip"])
+        import_bundles([tmp_path / "on.zip"], page_of)
         assert plans.plan_of(FIRST, "Q6") == "scan lineitem"
         assert store.read(store.find(FIRST)) == store.read(next(theirs.glob(f"home/results/*{FIRST}.json")))
 
@@ -91,15 +93,15 @@ def test_every_kind_of_the_release_travels_and_a_comparison_brings_its_runs(tmp_
         sent = export_bundle([one_of_each["comparison"]], tmp_path / "comparison.zip")
         assert len(parts) == 2 and [run.id for run in sent.runs[1:]] == parts
         export_bundle([one_of_each["agent"], one_of_each["regression"]], tmp_path / "others.zip")
-    assert import_bundles([one_of_each["comparison"]]).missing == sorted(parts)
-    assert import_bundles([tmp_path / "comparison.zip", tmp_path / "others.zip"]).missing == []
+    assert import_bundles([one_of_each["comparison"]], page_of).missing == sorted(parts)
+    assert import_bundles([tmp_path / "comparison.zip", tmp_path / "others.zip"], page_of).missing == []
     assert {store.read(path).kind for path in store.stored()} == {"benchmark", "comparison", "regression", "agent"}
 
 
 def test_a_bundle_that_a_desktop_zipped_again_is_the_same(theirs, tmp_path):
     files = {f"runs/{name}": content for name, content in contents(theirs).items()}
     extras = {"runs/": "", "runs/.DS_Store": "x", "__MACOSX/runs/results/._a.json": "x"}
-    assert len(import_bundles([zipped(tmp_path / "again.zip", extras | files)]).runs) == 2
+    assert len(import_bundles([zipped(tmp_path / "again.zip", extras | files)], page_of).runs) == 2
 
 
 def test_one_edited_result_or_plan_stops_the_whole_import(theirs, tmp_path, empty_home):
@@ -166,7 +168,7 @@ def test_a_disk_that_fills_takes_the_import_back(theirs, empty_home, monkeypatch
 
     monkeypatch.setattr(importing, "write_once", once)
     with pytest.raises(OSError, match="No space"):
-        import_bundles([theirs / "runs.zip"])
+        import_bundles([theirs / "runs.zip"], page_of)
     assert kept(empty_home) == {}
 
 
@@ -174,7 +176,7 @@ def test_a_result_from_the_future_does_not_stay_the_latest(tmp_path):
     result = made(1)
     run = result.run.model_copy(update={"timestamp": datetime.max.replace(tzinfo=UTC)})
     (tmp_path / "future.json").write_text(json.dumps(result.model_copy(update={"run": run}).signed().document()))
-    import_bundles([tmp_path / "future.json"])
+    import_bundles([tmp_path / "future.json"], page_of)
     assert store.save(made(2), as_latest=True) == store.find("latest")
 
 
@@ -183,7 +185,7 @@ def test_imported_runs_are_marked_and_never_join_the_own_series(tmp_path):
         export_bundle([stored(night, slower=2) for night in range(3, 6)], tmp_path / "slow.zip")
         key = own_key()
     own = [store.read(stored(night)) for night in range(3)]
-    import_bundles([tmp_path / "slow.zip"])
+    import_bundles([tmp_path / "slow.zip"], page_of)
     assert ["unknown signer" in run.outcome for run in stored_runs.runs(6).runs] == [True] * 3 + [False] * 3
     assert "signed by an unknown signer" in cli("history").stdout
 
@@ -203,7 +205,7 @@ def test_imported_runs_are_marked_and_never_join_the_own_series(tmp_path):
 async def test_an_agent_verifies_an_imported_result_and_hears_whose_it_is(theirs, anyio_backend):
     from benchgate.interfaces.mcp.server import build_server
 
-    import_bundles([theirs / "runs.zip"])
+    import_bundles([theirs / "runs.zip"], page_of)
     async with Client(build_server()) as client:
         listed = (await client.call_tool("list_runs", {})).structured_content["runs"][0]
         found = (await client.call_tool("verify_result", {"run_id": listed["id"]})).structured_content
@@ -234,6 +236,6 @@ def test_another_signers_comparison_does_not_take_our_runs_along(tmp_path):
 
 def test_a_gate_does_not_take_an_imported_run_for_the_latest(theirs):
     base = store.read(stored(0)).run.id
-    import_bundles([theirs / "runs.zip"])
+    import_bundles([theirs / "runs.zip"], page_of)
     refused = cli_json("compare", base, "latest", "--fail-if-slower", "500", exit_code=2)
     assert "was imported" in json.dumps(refused)

@@ -112,7 +112,7 @@ def check(
     reproduce = reproduce and prepare_folder(reproduce, plan.run.queries)
 
     from ....deployments.local import run_check
-    from ....results.check import junit as junit_xml
+    from ....reports.render import junit as junit_xml
     from ....tasks.launch import Launch
     from ..progress import progress_display
 
@@ -147,7 +147,7 @@ def _is_free_or_junit(file: Path) -> bool:
 
 def _print(result: "CheckResult") -> None:
     from ....reports.page import Text, Verdicts
-    from ....results.check.page import findings, outcome
+    from ....reports.pages.check import findings, outcome
     from ..page_view import print_block, print_title
 
     print_title(outcome(result), result.title)

@@ -117,7 +117,8 @@ def compare(
         if format or out:
             raise invalid("format", "A report is made from stored runs.", "Run first, then `benchgate report latest`.")
         return _compare_platforms(request, as_json)
-    from ....reports.ci.stored_baseline import gated
+    from ....reports.pages import page_of
+    from ....results.comparison.gate import gated
     from ...operations import stored_runs
     from ..page_view import print_page
 
@@ -128,11 +129,11 @@ def compare(
         _check_latest_is_ours(runs, results)
         comparison = gated(comparison, results, fail_if_slower)
         code = int(not comparison.gate.passed)
-        append_summary(summary, comparison.page())
+        append_summary(summary, page_of(comparison))
     if format or out:
         write_report(comparison, "-".join(result.run.id for result in results), format, out, as_json)
     else:
-        emit(comparison, as_json, lambda _: print_page(comparison.page()))
+        emit(comparison, as_json, lambda _: print_page(page_of(comparison)))
     return code
 
 

@@ -59,7 +59,7 @@ def regress(
         Append a short Markdown summary, for a pull request, to this file.
     """
     from ....deployments.local import run_regression
-    from ....reports.ci import regression as gate
+    from ....reports import ci_summary as gate
     from ....tasks.launch import Launch
     from ..progress import progress_display
 

@@ -102,8 +102,7 @@ def report(*runs: str, format: Format | None = None, out: Path | None = None, as
 
 
 def write_report(subject: "Reportable", name: str, kind: Format | None, out: Path | None, as_json: bool) -> None:
-    from ....reports.render import reports
-    from ....results.benchmark import clickbench
+    from ....reports.render import clickbench, reports
 
     by_ending: dict[str, Format] = {".md": "md", ".markdown": "md", ".csv": "csv"}
     kind = kind or by_ending.get(out.suffix.lower() if out else "", "html")
@@ -124,6 +123,7 @@ def write_report(subject: "Reportable", name: str, kind: Format | None, out: Pat
 
 
 def print_stored(result: "Stored", in_full: bool) -> None:
+    from ....reports.pages import page_of
     from ....results.record import Result
     from ..page_view import print_page
     from ..result_view import print_result
@@ -131,7 +131,7 @@ def print_stored(result: "Stored", in_full: bool) -> None:
     if isinstance(result, Result):
         print_result(result, in_full=in_full)
     else:
-        print_page(result.page())
+        print_page(page_of(result))
 
 
 def conclude(result: "Stored", as_json: bool) -> int:

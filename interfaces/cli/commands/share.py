@@ -46,9 +46,10 @@ def import_(*files: Path, as_json: Json = False) -> None:
     """
     if not files:
         raise invalid("files", "No file was named.", "Name one or more, like: benchgate import runs.zip")
+    from ....reports.pages import page_of
     from ....results.sharing.importing import import_bundles
 
-    emit(import_bundles([file.expanduser() for file in files]), as_json, _print_imported)
+    emit(import_bundles([file.expanduser() for file in files], page_of), as_json, _print_imported)
 
 
 def _print_exported(done: "Exported") -> None:

@@ -15,9 +15,9 @@ from ....agents.targets.spec import AgentSpec, Scrubber
 from ....contracts.counting import counted
 from ....contracts.errors import BenchgateError, unknown
 from ....contracts.request import parse
-from ....reports.render.result_page import warnings_of
 from ....results.agent.derive import GATES, AgentFacts, finished, rejected
 from ....results.agent_record import AgentResult, AgentRunInfo, Party, Suite
+from ....results.stored import warnings_of
 from ....tasks.launch import Launch
 from ...jobs.evidence_log import EvidenceLog
 from ...jobs.plan import JobPlan

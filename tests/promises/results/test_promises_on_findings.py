@@ -20,22 +20,22 @@ from benchgate.deployments.local import run_comparison
 from benchgate.gates.sides import difference
 from benchgate.interfaces.mcp.runs import brief, reply
 from benchgate.interfaces.operations.stored_runs import compared, result_or_file
-from benchgate.reports.ci import regression as ci
-from benchgate.reports.ci.stored_baseline import gated
+from benchgate.reports import ci_summary as ci
 from benchgate.reports.page import Panels, Table
+from benchgate.reports.pages import page_of
 from benchgate.reports.render import markdown
 from benchgate.reports.render.reports import report
 from benchgate.results import store
-from benchgate.results.benchmark.confirmation import unconfirmed_queries
 from benchgate.results.benchmark.derive import finished
 from benchgate.results.bisect.judge import Slowdown
 from benchgate.results.comparison.derive import ComparisonFacts, doubt_about_rounds
+from benchgate.results.comparison.gate import gated
 from benchgate.results.comparison.ranking import finding, standings, unseparated
 from benchgate.results.comparison.settling import ClosePairs
 from benchgate.results.comparison_record import Comparison, Entry, Settling
 from benchgate.results.history.series import history
 from benchgate.results.likeness import likeness_of
-from benchgate.results.record import FailedQuery
+from benchgate.results.record import FailedQuery, unconfirmed_queries
 from benchgate.results.regression_record import Pair
 from benchgate.results.rounds.record import Turn
 from benchgate.results.stored import Identity, Stage
@@ -191,7 +191,7 @@ def test_100_a_check_that_could_not_rule_out_a_cache_clears_no_candidate():
         for unreached in ([], ["Q6"])
     ]
     assert [ci.summary(each, strict=True).status for each in checks] == ["passed", "failed"]
-    assert [each.page().blocks[0].text.split(":")[0] for each in checks] == ["No regression", "No finding"]
+    assert [page_of(each).blocks[0].text.split(":")[0] for each in checks] == ["No regression", "No finding"]
 
 
 def test_97_an_answer_that_is_no_evidence_confirms_nothing():
@@ -252,7 +252,7 @@ def test_97_with_no_confirmed_query_there_is_no_rank_no_ratio_and_no_round():
     told = reply(store.read(store.save(result)).run.id, []).model_dump_json()
     for shown in (report(result, "md"), report(result, "html"), told):
         assert "Nothing is ranked" in shown and not re.search("fastest|times as long", shown)
-    assert markdown.rendered(gated(compared(runs), runs, "10").page()).startswith("## Failed")
+    assert markdown.rendered(page_of(gated(compared(runs), runs, "10"))).startswith("## Failed")
 
 
 def test_20_a_ratio_of_runs_that_kept_going_says_what_it_leaves_out():
@@ -272,7 +272,7 @@ def test_98_a_comparison_names_every_replacement_and_deviation():
     told = reply(store.read(store.save(result)).run.id, []).model_dump_json()
     for shown in (report(result, "md"), report(compared(runs), "html"), report(gate, "md"), told, str(brief(gate))):
         assert all(text in shown for text in (f"b: {REPLACED}", "a: Own.", "Shared."))
-    assert result.page().blocks[2].text == f"b: {REPLACED}"
+    assert page_of(result).blocks[2].text == f"b: {REPLACED}"
 
 
 def random_comparison(luck):
@@ -300,7 +300,7 @@ def random_comparison(luck):
 def test_104_the_answer_the_table_the_chart_and_an_agents_reply_agree():
     luck, seen = random.Random(104), set()
     for comparison in (random_comparison(luck) for _ in range(150)):
-        answer, table, *rest = blocks = comparison.page().blocks
+        answer, table, *rest = blocks = page_of(comparison).blocks
         rows = {row[1]: dict(zip(table.header, row, strict=True)) for row in table.rows}
         ratios = {name: float(row["ratio"]) for name, row in rows.items()}
         quoted = re.findall(r"(\w) (?:takes )?([\d.]+) times as long", answer.text.replace(", ranked last,", ""))
@@ -359,7 +359,7 @@ def test_104_a_regression_check_says_when_both_sides_are_the_same(asked, reporte
     result = check_of({"Q1": 1, "Q6": 1}, facts=facts)
     assert (result.finding, ci.summary(result, strict=True).status) == ("no change", "passed")
     assert [words in each for each in result.warnings if "Both sides" in each] == [True] * bool(words)
-    assert ("are the same" in result.page().blocks[0].text) == (words == "are the same")
+    assert ("are the same" in page_of(result).blocks[0].text) == (words == "are the same")
 
 
 def test_104_a_run_passes_no_gate_against_itself_however_it_is_named(tmp_path):

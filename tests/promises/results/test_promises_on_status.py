@@ -10,6 +10,7 @@ from stored_results import TPCH, current_facts, current_regression, edit, made, 
 
 from benchgate.results import signing, store
 from benchgate.results.benchmark.derive import finished
+from benchgate.results.benchmark.facts import facts_of
 from benchgate.results.benchmark.status import trial_reasons_of
 from benchgate.results.comparison.derive import ComparisonFacts
 from benchgate.results.regression.decision import Pair
@@ -93,7 +94,7 @@ def test_41_a_result_without_the_timing_gates_evidence_fails_verification():
 )
 def test_42_verify_holds_the_audit_of_a_large_scale_to_its_size(version, checked, holds, monkeypatch):
     monkeypatch.setattr("benchgate.results.benchmark.verify_benchmark.SAMPLED_ABOVE_SCALE", 0.5)
-    facts = with_evidence(current_facts() if version == 2 else made().facts(), "audit", checked=checked)
+    facts = with_evidence(current_facts() if version == 2 else facts_of(made()), "audit", checked=checked)
     assert all(check.passed for check in finished(facts, TPCH).checks()) == holds
 
 
@@ -108,7 +109,7 @@ def test_44_each_benchmark_has_its_own_list_of_scales(name):
     plan = make_plan({"benchmark": name, "scale_factor": 30})
     assert plan.trial_reasons == ["scale 30 is not one of 1, 10, 100, 300, 1000, 3000, 10000"] * (name == "tpcds")
     assert not make_plan({"benchmark": name, "scale_factor": 100}).trial_reasons
-    earlier = made().facts()
+    earlier = facts_of(made())
     asked = earlier.benchmark.model_copy(update={"scale_factor": 30, "queries": list(plan.queries)})
     assert trial_reasons_of(replace(earlier, benchmark=asked), plan.outline) == []
 

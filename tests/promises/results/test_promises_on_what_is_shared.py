@@ -23,11 +23,13 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.outline import find_outline
 from benchgate.reports.dashboard.build import build
+from benchgate.reports.pages import page_of
+from benchgate.reports.render.junit import junit
 from benchgate.reports.render.reports import report
-from benchgate.results import plans, store
-from benchgate.results.check.junit import junit
+from benchgate.results import store
 from benchgate.results.sharing.exporting import export_bundle
 from benchgate.results.sharing.importing import import_bundles
+from benchgate.results.store import plans
 from benchgate.results.verification import verify
 from benchgate.storage.names import plugins, registered_platforms
 from benchgate.storage.names.registered_platforms import Registration
@@ -244,9 +246,9 @@ def test_91_92_what_an_earlier_release_stored_is_withheld_from_reports_and_bundl
 
     assert_no_canary(left := all_that_leaves(tmp_path, stored_runs.compared(list(map(store.read, files[:2])))))
     assert "The plans differ." in left and "Binder Error: no column" in left
-    assert not any(run.new for run in import_bundles([tmp_path / "all.zip"]).runs)
+    assert not any(run.new for run in import_bundles([tmp_path / "all.zip"], page_of).runs)
     with at(tmp_path / "another home"):
-        import_bundles([tmp_path / "all.zip"])
+        import_bundles([tmp_path / "all.zip"], page_of)
         assert [verify(file).verified for file in store.stored()] == [True] * 3
         with pytest.raises(ClientError, match="--plans"):
             export_bundle(files[2:], tmp_path / "passed on.zip")

@@ -13,6 +13,7 @@ from holding import held_in, stopping_in
 from benchgate.contracts.errors import ClientError, ExecutionError, PlatformError
 from benchgate.deployments.local import resume_run, run_benchmark
 from benchgate.platforms.worker import Worker
+from benchgate.reports.pages import page_of
 from benchgate.reports.render import markdown
 from benchgate.results import store
 from benchgate.results.verification import verify
@@ -63,7 +64,7 @@ def test_69_a_run_killed_in_its_audit_is_finished_without_its_engine(monkeypatch
     assert result.phases["audit"].evidence["refreshes"] == 6
     verified = verify(store.path_of(result))
     assert verified.verified and first in verified.checks[-1].text
-    assert first in markdown.rendered(result.page())
+    assert first in markdown.rendered(page_of(result))
     assert checkpointed_runs() == []
 
     shutil.copytree(tmp_path / "copy", checkpoint_folder(first))

@@ -2,8 +2,8 @@
 
 import pytest
 
+from benchgate.reports.pages.profile import change_blocks
 from benchgate.reports.render import markdown
-from benchgate.results.profile.blocks import change_blocks
 from benchgate.results.profile.operators import Operator, Profile, paired
 
 

@@ -102,6 +102,7 @@ def _stored(run: str) -> "AgentResult":
 def _run_each(plans: "list[AgentPlan]", as_json: bool) -> int:
     """The first rejected run ends it, and is what is shown."""
     from .....deployments.agent_local import import_functions, run_agent_benchmark
+    from .....reports.pages import page_of
     from .....tasks.launch import Launch
     from ....operations.stored_runs import compared
     from ...page_view import print_page
@@ -118,5 +119,5 @@ def _run_each(plans: "list[AgentPlan]", as_json: bool) -> int:
             for done in results[:-1]:
                 print(f"Run {done.run.id} is stored: {done.title}, {done.finding}.", file=sys.stderr)
             return conclude(result, as_json)
-    emit(compared(results), as_json, lambda comparison: print_page(comparison.page()))
+    emit(compared(results), as_json, lambda comparison: print_page(page_of(comparison)))
     return int(any(result.is_negative for result in results))

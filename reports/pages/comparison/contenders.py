@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from math import comb, exp
 from statistics import fmean
 
-from ..comparison_record import Comparison, Entry, Ratio, Standing
-from .ranking import log_times, passes_of, ratio_of
-from .run_details import RunDetails
+from ....results.comparison.ranking import passes_of, ratio_of
+from ....results.comparison_record import Comparison, Entry, Ratio, RunDetails, Standing, log_times
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...results.profile.blocks import change_in_words
-from ...results.regression.page import query_table
-from ...results.regression_record import Decision, RegressionResult
-from ..deviations import deviation_blocks, replacement_notes
-from ..page import Block, Bullets, Page, Text
-from ..render.result_page import warnings_of
-from .stored_baseline import MOST_ROWS
+from ..results.comparison.gate import MOST_ROWS
+from ..results.regression_record import Decision, RegressionResult
+from ..results.stored import warnings_of
+from .deviations import deviation_blocks, replacement_notes
+from .page import Block, Bullets, Page, Text
+from .pages.profile import change_in_words
+from .pages.regression import query_table
 
 STRICT = "--strict fails a check that is inconclusive."
 MAY_BE_CACHED = "--strict fails a check that could not rule out a result cache."

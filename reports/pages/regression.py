@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...reports.deviations import deviation_blocks, replacement_notes
-from ...reports.page import Bars, Block, Fields, Heading, Page, Table, Text, interval
-from ...reports.render.result_page import result_page
-from ..benchmark.confirmation import reasons
-from ..benchmark.page import machine_fields, platform_fields
-from ..profile.blocks import change_blocks
-from ..regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
-from ..stored import Rows
-from .decision import CONFIDENCE, SIDES
-from .same_sides import SAME
+from ...results.benchmark.confirmation import reasons
+from ...results.regression.decision import CONFIDENCE, SIDES
+from ...results.regression.same_sides import SAME
+from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
+from ..deviations import deviation_blocks, replacement_notes
+from ..page import Bars, Block, Fields, Heading, Page, Table, Text, interval
+from .common import machine_fields, platform_fields, result_page
+from .profile import change_blocks
 
 ANSWERS = {
     "slower": "Regression confirmed: the candidate is slower.",
@@ -55,11 +53,6 @@ def query_table(decision: Decision, queries: Sequence[QueryFinding]) -> Table:
         verdict = "unconfirmed" if decision.says_nothing(each.query) else each.verdict
         lines.append((each.query, f"{each.baseline_ms:,.1f}", f"{each.candidate_ms:,.1f}", *cells(each, verdict)))
     return Table(("query", "baseline ms", "candidate ms", "ratio", "interval", "verdict"), lines, (1, 2, 3, 4))
-
-
-def rows(result: RegressionResult) -> Rows:
-    run = {"run": result.run.id, "status": result.status}
-    return [{**run, **dict(pair), "parameters": " | ".join(pair.parameters)} for pair in result.pairs] or [run]
 
 
 def _queries(decision: Decision) -> Iterator[Block]:

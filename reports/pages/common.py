@@ -1,7 +1,9 @@
-"""The parts of a report that every kind of result has."""
+"""The parts of a report that the kinds of result share."""
 
+from ...contracts.evidence import PlatformInfo, System
+from ...results.record import hardware
 from ...results.signers import signer_of
-from ...results.stored import Stored
+from ...results.stored import Stored, warnings_of
 from ..page import Block, Fields, Heading, Page, Text, Verdicts
 
 
@@ -23,9 +25,17 @@ def origin_blocks(result: Stored) -> list[Block]:
     return [Fields(origin), *([Text(result.command, "code")] if result.command else [])]
 
 
-def warnings_of(result: Stored) -> list[str]:
-    if result.signature is None:
-        return ["This result has no signature, so nothing shows that it is unedited.", *result.warnings]
-    if not (signer := signer_of(result.signature.public_key)).known:
-        return [f"This result was signed by {signer}. Anyone can make a key.", *result.warnings]
-    return result.warnings
+def machine_fields(system: System) -> dict[str, str]:
+    return {"machine": f"{hardware(system)}, {system.os}"}
+
+
+def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
+    return {
+        "engine": platform.version and f"{platform.name} {platform.version} {platform.build}",
+        "commit": platform.commit,
+        **(platform.registered.fields() if platform.registered else {}),
+        "settings": ", ".join(f"{name}={value}" for name, value in platform.settings.items()),
+        "isolation": platform.isolation,
+        "design": platform.physical_design,
+        "data": platform.data and str(platform.data),
+    }

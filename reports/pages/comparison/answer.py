@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from math import log
 
-from ...reports.page import interval
-from ..benchmark.confirmation import reasons
-from ..comparison_record import Comparison
+from ....results.benchmark.confirmation import reasons
+from ....results.comparison.ranking import CLOSE, why_unranked
+from ....results.comparison_record import Comparison, RunDetails
+from ...page import interval
 from .contenders import Contender, took_turns
-from .ranking import CLOSE, why_unranked
-from .run_details import RunDetails
 
 MOST_QUERIES, MOST_PLATFORMS = 4, 2  # named in a reversal
 CLEAR_GAP = 1.2  # for a figure that is measured once, and so has no interval

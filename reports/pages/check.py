@@ -1,17 +1,15 @@
 """A check's report."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...contracts.answer_check import Attempt, Case
 from ...contracts.counting import counted
-from ...reports.page import Block, Fields, Heading, Page, Table, Text
-from ...reports.render.result_page import result_page
-from ..benchmark.page import machine_fields, platform_fields
-from ..stored import Rows
-from .derive import deciding
-from .record import CheckResult, CheckSummary, QueryOutcome
+from ...results.check.compare import CheckComparison
+from ...results.check.derive import deciding
+from ...results.check.record import CheckResult, CheckSummary, QueryOutcome
+from ..page import Block, Fields, Heading, Page, Table, Text
+from .common import machine_fields, platform_fields, result_page
 
 NOTE_CHARACTERS = 160
 
@@ -27,15 +25,6 @@ def outcome(result: CheckResult) -> str:
     if not result.summary:
         return result.status
     return "failed" if result.is_negative else "unconfirmed" if result.summary.totals["unconfirmed"] else "passed"
-
-
-def rows(result: CheckResult) -> Rows:
-    run, fields = {"run": result.run.id}, {"query", "seed", "status", "cause", "detail", "against", "empty"}
-    lines = [
-        {**run, **each.model_dump(include=fields), "parameters": json.dumps(each.parameters)}
-        for each in result.attempts
-    ]
-    return lines or [{**run, "status": result.status, "error": result.error and result.error.code}]
 
 
 def findings(result: CheckResult) -> Iterator[Block]:
@@ -84,3 +73,19 @@ def _failures(result: CheckResult) -> Iterator[Block]:
         if each.failed and (worst := deciding(result.attempts, each.query)).ran:
             yield Heading(f"{each.query}: {each.status}")
             yield Text(evidence_of(worst), "code")
+
+
+def side_by_side(comparison: CheckComparison) -> Page:
+    lines = [(c.query, c.change, c.before, c.after, c.detail.partition("\n")[0]) for c in comparison.changes]
+    table = [Heading("Queries"), Table(("query", "change", "before", "after", "note"), lines)] if lines else []
+    blocks = [
+        Text(comparison.finding),
+        Fields(comparison.runs),
+        *(Text(each, "warning") for each in comparison.warnings),
+        *table,
+    ]
+    return Page(
+        f"Two checks of {comparison.work}",
+        "worse" if comparison.broke else "better" if comparison.mended else "same",
+        blocks,
+    )

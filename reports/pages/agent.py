@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from ...agents.matching.final_answer import without_reasoning
 from ...agents.records import Attempt
 from ...contracts.counting import counted
-from ...reports.page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts
-from ...reports.render.result_page import result_page
-from ..agent_record import AgentResult, AgentSummary, Total
-from ..stored import Rows
-from .transcripts import TAGS, excerpt, transcripts
+from ...results.agent.compare import FIGURES, AgentComparison, Difference
+from ...results.agent_record import AgentResult, AgentSummary, Total
+from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts
+from .common import result_page
+from .transcripts import TAGS, excerpt, passes, transcripts
 
-MOST_ROWS = 25
+MOST_ROWS, MOST_CHANGES = 25, 200
 
 
 def page(result: AgentResult) -> Page:
@@ -24,24 +24,6 @@ def page(result: AgentResult) -> Page:
     figures = [] if result.error else [*_scores(result.summary), *_failing_cases(result)]
     answers = [Transcripts("Transcripts", TAGS, lambda: transcripts(result))] if result.attempts else []
     return result_page(result, *figures, Heading("Set-up"), Fields(setup), *answers)
-
-
-def rows(result: AgentResult) -> Rows:
-    run, questions = {"run": result.run.id, "status": result.status}, {case.id: case.question for case in result.cases}
-    rows = [
-        {
-            **run,
-            **attempt.model_dump(include={"case", "repeat", "seconds"}),
-            "extra": attempt.repeat > result.run.repeats,
-            **dict(attempt.grade),
-            "question": questions[attempt.case],
-            **(attempt.reply.model_dump(exclude={"tool_calls", "context"}) if attempt.reply else {}),
-            **({"faithfulness": attempt.faithfulness.outcome} if attempt.faithfulness else {}),
-            "tools": "|".join(call.name for call in (attempt.reply and attempt.reply.tool_calls) or ()),
-        }
-        for attempt in result.attempts
-    ]
-    return rows or [run]
 
 
 def _scores(summary: AgentSummary) -> Iterator[Block]:
@@ -116,3 +98,37 @@ def _failing_cases(result: AgentResult) -> Iterator[Block]:
     if len(first) > MOST_ROWS:
         more = f"{len(first) - MOST_ROWS:,} more. Every answer: benchgate report {result.run.id} --format html"
         yield Text(more, "note")
+
+
+def side_by_side(comparison: AgentComparison) -> Page:
+    rows = [(run.id, run.title, run.status, *run.cells()) for run in comparison.runs]
+    series = [(100 * run.accuracy, 100 * run.interval.low, 100 * run.interval.high) for run in comparison.runs]
+    blocks = [
+        *(Text(warning, "warning") for warning in comparison.warnings),
+        Heading("Runs"),
+        Bars("Accuracy, with its 95% interval over cases.", "%", [run.id for run in comparison.runs], {"": series}),
+        Table(("run", "what", "status", *FIGURES), rows, (3, 4, 5)),
+        *(block for difference in comparison.differences for block in _changes(comparison, difference)),
+    ]
+    return Page(f"{len(comparison.runs)} runs on the same cases", "comparison", blocks)
+
+
+def _changes(comparison: AgentComparison, difference: Difference) -> Iterator[Block]:
+    changes = [("worse", each) for each in difference.worsened] + [("better", each) for each in difference.improved]
+    yield Heading(f"{difference.run} against {comparison.runs[0].id}: {difference.verdict}")
+    yield Text(
+        f"{100 * difference.accuracy:+.1f} points (95% interval, paired by case: "
+        f"{100 * difference.interval.low:+.1f} to {100 * difference.interval.high:+.1f}). "
+        f"Cases improved: {len(difference.improved):,}; "
+        f"worsened: {len(difference.worsened):,} (sign test, p = {difference.p_value:.2g})."
+    )
+    rows = [
+        (excerpt(each.case, 30), way, passes(each.before), passes(each.after), excerpt(each.question, 80))
+        for way, each in changes[:MOST_CHANGES]
+    ]
+    if rows:
+        yield Table(("case", "change", "before", "after", "question"), rows, (2, 3))
+    if len(changes) > MOST_CHANGES:
+        yield Text(
+            f"{counted(len(changes) - MOST_CHANGES, 'more is', 'more are')} in the CSV report and the JSON.", "note"
+        )

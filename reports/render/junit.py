@@ -3,9 +3,9 @@
 import re
 from xml.etree import ElementTree
 
-from .derive import deciding
-from .page import evidence_of
-from .record import CheckResult
+from ...results.check.derive import deciding
+from ...results.check.record import CheckResult
+from ..pages.check import evidence_of
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...contracts.counting import counted
-from ...reports.page import Bar, Block, Folded, Panel, Table, Text, interval
-from ..benchmark.figures import UNKNOWN, number, seconds, size, stored
-from ..benchmark.measures import ConcurrencyLevel
-from ..comparison_record import Comparison, FailedRun, Ratio
+from ....contracts.counting import counted, number
+from ....results.comparison_record import Comparison, FailedRun, Ratio, RunDetails
+from ....results.record import ConcurrencyLevel
+from ...figures import UNKNOWN, seconds, size, stored
+from ...page import Bar, Block, Folded, Panel, Table, Text, interval
 from .contenders import Contender, took_turns
-from .run_details import RunDetails
 
 NOT_MEASURED = "-"
 OWN_RUNS = "These runs were made one after another, so the machine's drift is in their times. The turns overrule them."

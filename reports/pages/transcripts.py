@@ -8,8 +8,8 @@ import regex
 
 from ...agents.records import Attempt, Case
 from ...contracts.counting import counted
-from ...reports.page import Entry, Part
-from ..agent_record import AgentResult, CaseScore
+from ...results.agent_record import AgentResult, CaseScore
+from ..page import Entry, Part
 
 LONGEST_TEXT = 20_000
 TAGS = ("failed", "unstable", "unscored", "unfaithful", "passed")
@@ -32,11 +32,11 @@ def transcripts(result: AgentResult) -> Iterator[Entry]:
         counted = [attempt for attempt in attempts if attempt.repeat <= result.run.repeats]
         parts = [_case(case), *(_attempt(attempt, result.run.repeats) for attempt in attempts)]
         yield Entry(
-            excerpt(case.id, 40), _passes(scores.get(case.id)), excerpt(case.question, 160), _tags(counted), parts
+            excerpt(case.id, 40), passes(scores.get(case.id)), excerpt(case.question, 160), _tags(counted), parts
         )
 
 
-def _passes(score: CaseScore | None) -> str:
+def passes(score: CaseScore | None) -> str:
     return f"{score.passed}/{score.scored}" if score else ""
 
 

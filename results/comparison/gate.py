@@ -1,6 +1,6 @@
 """`compare BASE RUN --fail-if-slower PERCENT`: a coarse gate, since the runs were made at different times."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import median
 
 from pydantic import Field
@@ -8,13 +8,11 @@ from pydantic import Field
 from ...contracts.counting import first_few
 from ...contracts.errors import ClientError, invalid
 from ...contracts.sample import Record
-from ...results.benchmark.confirmation import reasons, remedy
-from ...results.comparison.ranking import log_times, ratio_of
-from ...results.comparison_record import Comparison, Ratio
-from ...results.record import Result, hardware
-from ...results.stored import Reportable, Stored
-from ..deviations import deviation_blocks, replacement_notes
-from ..page import Block, Page, Table, Text, interval
+from ..benchmark.confirmation import reasons, remedy
+from ..comparison_record import Comparison, Ratio, log_times
+from ..record import Result, hardware
+from ..stored import Reportable, Stored
+from .ranking import ratio_of
 
 MOST_ROWS = 10
 SUITE = "all"
@@ -37,27 +35,8 @@ class Gate(Record):
 
 
 class GatedComparison(Comparison):
+    shown_by = "gate"
     gate: Gate
-
-    def page(self) -> Page:
-        return Page(self.title, "passed" if self.gate.passed else "failed", list(self._blocks()))
-
-    def _blocks(self) -> Iterator[Block]:
-        gate, (base, run) = self.gate, self.entries
-        worst = sorted((each for each in gate.queries if each.slower), key=lambda each: -each.ratio)[:MOST_ROWS]
-        rows = [
-            (each.name, f"{each.ratio:.2f}", interval(each.low, each.high), "slower" if each.slower else "")
-            for each in (gate.suite, *worst)
-            if each
-        ]
-        yield Text(gate.finding)
-        if rows:
-            yield Table(("query", "ratio", "interval", "verdict"), rows, (1, 2))
-            yield Text(f"These ratios hold {self.only_on}. " * bool(self.only_on) + gate.sensitivity)
-        yield from replacement_notes(self.deviations)
-        yield from (Text(warning, "warning") for warning in self.warnings)
-        yield from deviation_blocks(self.deviations)
-        yield Text(f"A ratio is the time of run {run.run_id} over that of the baseline, {base.run_id}.", "note")
 
 
 def _percent(text: str) -> float:

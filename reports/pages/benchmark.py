@@ -1,18 +1,15 @@
 """A benchmark run's report."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...contracts.counting import counted
-from ...contracts.evidence import PlatformInfo, System
-from ...reports.page import Bars, Block, Bullets, Fields, Heading, Page, Table, Text, Timeline
-from ...reports.render.result_page import result_page
-from ..record import FailedQuery, Result, hardware
-from ..stored import Rows
-from .figures import level_table, measure_fields
+from ...results.record import FailedQuery, Result
+from ..figures import level_table, measure_fields
+from ..page import Bars, Block, Bullets, Fields, Heading, Page, Table, Text, Timeline
+from .common import machine_fields, platform_fields, result_page
 
 
 def page(result: Result) -> Page:
@@ -27,36 +24,6 @@ def page(result: Result) -> Page:
     ]
     shown = result_page(result, *figures, Heading("Environment"), environment, *deviations)
     return replace(shown, blocks=[*failed_blocks(result), *shown.blocks])
-
-
-def rows(result: Result) -> Rows:
-    """A line for each sample. A run without samples still gets one, which says why."""
-    run = {
-        "run": result.run.id,
-        "status": result.status,
-        "benchmark": result.benchmark.name,
-        "scale_factor": result.benchmark.scale_factor,
-        "platform": result.platform.name,
-        "version": result.platform.version,
-    }
-    samples = [{**run, **sample.model_dump(), "parameters": json.dumps(sample.parameters)} for sample in result.samples]
-    return samples or [{**run, "error": result.error and result.error.code}]
-
-
-def machine_fields(system: System) -> dict[str, str]:
-    return {"machine": f"{hardware(system)}, {system.os}"}
-
-
-def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
-    return {
-        "engine": platform.version and f"{platform.name} {platform.version} {platform.build}",
-        "commit": platform.commit,
-        **(platform.registered.fields() if platform.registered else {}),
-        "settings": ", ".join(f"{name}={value}" for name, value in platform.settings.items()),
-        "isolation": platform.isolation,
-        "design": platform.physical_design,
-        "data": platform.data and str(platform.data),
-    }
 
 
 def failed_blocks(result: Result) -> Iterator[Block]:
@@ -82,7 +49,7 @@ def metric_blocks(result: Result) -> Iterator[Block]:
 
 
 def measure_blocks(result: Result) -> Iterator[Block]:
-    summary, in_memory = result.summary, bool(result.facts().evidence("load").get("in_memory"))
+    summary, in_memory = result.summary, bool(result.evidence("load").get("in_memory"))
     if result.resources.load_seconds is not None:
         yield Heading("Resources")
         yield Fields(measure_fields(result.resources, summary.cold, summary.cost, in_memory=in_memory))

@@ -3,8 +3,8 @@
 import json
 
 from ...contracts.errors import invalid
-from ..record import Result, hardware
-from ..stored import Reportable
+from ...results.record import Result, hardware
+from ...results.stored import Reportable
 
 HOT_RUNS = 2
 CLIENTS = 10  # in ClickBench's concurrent test
@@ -22,7 +22,7 @@ def result_file(result: Reportable) -> str:
     cold = summary.cold.milliseconds if summary.cold else {}
     times = [[cold.get(query), *[*hot.get(query, ()), *[None] * HOT_RUNS][:HOT_RUNS]] for query in _queries(result)]
     rate = next((level.queries_per_second for level in summary.concurrency if level.clients == CLIENTS), None)
-    tags = {"no-cold": not cold, "in-memory": result.facts().evidence("load").get("in_memory")}
+    tags = {"no-cold": not cold, "in-memory": result.evidence("load").get("in_memory")}
     document = {
         "system": f"{result.platform.name} {result.platform.version}",
         "date": f"{result.run.timestamp:%Y-%m-%d}",
@@ -33,7 +33,7 @@ def result_file(result: Reportable) -> str:
         "tuned": "yes" if result.settings else "no",
         "comment": f"{result.benchmark.work}. benchgate run {result.run.id}, {result.status}.",
         "tags": [tag for tag, applies in tags.items() if applies],
-        "load_time": result.resources.load_seconds or result.facts().evidence("load")["seconds"],
+        "load_time": result.resources.load_seconds or result.evidence("load")["seconds"],
         "data_size": result.resources.storage_bytes,
         "concurrent_qps": rate,
         "concurrent_error_ratio": None if rate is None else 0,

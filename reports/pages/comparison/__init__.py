@@ -3,24 +3,24 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from ...reports.deviations import deviation_blocks, replacement_notes
-from ...reports.page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, interval
-from ...reports.render.result_page import origin_blocks, result_page, warnings_of
-from .. import plans
-from ..benchmark.confirmation import reasons, remedy
-from ..benchmark.figures import LEVEL_HEADER, level_cells, number
-from ..benchmark.page import machine_fields, platform_fields
-from ..comparison_record import Comparison, ComparisonResult, Ratio
-from ..stored import Rows
+from ....contracts.counting import number
+from ....results.benchmark.confirmation import reasons, remedy
+from ....results.comparison.ranking import CONFIDENCE, DRIFT
+from ....results.comparison.settling import TIE
+from ....results.comparison_record import Comparison, ComparisonResult, Ratio, RunDetails
+from ....results.store import plans
+from ....results.stored import warnings_of
+from ...deviations import deviation_blocks, replacement_notes
+from ...figures import LEVEL_HEADER, level_cells
+from ...page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, interval
+from ..common import machine_fields, origin_blocks, platform_fields, result_page
 from .answer import answer
 from .contenders import Contender, contenders_of, took_turns
 from .overview import ranking_blocks, suite_panels
-from .ranking import CONFIDENCE, DRIFT
-from .run_details import RunDetails
-from .settling_page import settling_blocks
 
 FEW_PLATFORMS = 3  # so many fit in a title, and in a terminal with their intervals
 MAIN_SETTINGS = ("threads", "memory_limit")
+FINDINGS = {"slower": "slower", "faster": "faster", "tied": f"within {TIE:.0%}", "open": "not settled"}
 METHOD = (
     "A query's time is the {} of its timed executions, and a platform's is the geometric mean of those. "
     f"Intervals are at {CONFIDENCE:.0%}, and allow for a drift of {DRIFT:.0%} in the machine's speed between runs. "
@@ -37,11 +37,7 @@ def page(result: ComparisonResult) -> Page:
     return Page(_title(comparison), result.status, blocks)
 
 
-def rows(result: ComparisonResult) -> Rows:
-    return summary_rows(result.summary) if result.summary else [{"run": result.run.id, "status": result.status}]
-
-
-def summary_page(comparison: Comparison) -> Page:
+def side_by_side(comparison: Comparison) -> Page:
     return Page(_title(comparison), "comparison", _blocks(comparison, comparison.warnings, [], []))
 
 
@@ -82,7 +78,7 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
                 *_runs(comparison, contenders),
                 Text(METHOD.format(contenders[0].entry.query_time), "note"),
                 *origin,
-                *settling_blocks(comparison),
+                *_further_rounds(comparison),
             ],
         ),
         *_settings(contenders),
@@ -223,18 +219,12 @@ def _plans(contenders: Sequence[Contender], *, is_scaled: bool) -> Iterator[Bloc
         yield Folded("Query plans", [Folded(query, blocks) for query, blocks in by_query.items()], shown_in=("html",))
 
 
-def summary_rows(comparison: Comparison) -> Rows:
-    """In the order of the runs, with ratios to the first. The line for `all` also has the run's resources."""
-    times = {each.name: each.times for each in contenders_of(comparison)}
-    lines: Rows = []
-    for each, entry in zip(comparison.standings, comparison.entries, strict=True):
-        run = {"run": each.run_id, "name": each.name}
-        whole = {"query": "all", "geometric_mean_ms": each.geometric_mean_ms, **dict(each.against_first or {})}
-        in_turns = comparison.in_turns(each.name, comparison.entries[0].name)
-        whole |= {"rank": each.rank, "ratio_in_turns": in_turns and in_turns.ratio, "only_on": comparison.only_on}
-        lines.append(run | whole | dict(entry.details.resources if entry.details else {}))
-        lines += [
-            run | {"query": query, "geometric_mean_ms": ms, **dict(each.queries.get(query) or {})}
-            for query, ms in times[each.name].items()
-        ]
-    return lines
+def _further_rounds(comparison: Comparison) -> Iterator[Block]:
+    rows = [
+        (p.name, p.against, str(p.rounds), f"{p.ratio.ratio:.3f}", interval(*p.ratio.range[1:]), FINDINGS[p.verdict])
+        for p in comparison.pairs
+    ]
+    if rows:
+        yield Heading("In turns")
+        yield Table(("name", "against", "rounds", "ratio", "interval", "finding"), rows, (2, 3, 4), keys=2)
+        yield Text("Turns cancel the machine's drift, so these ratios decide their ranks.", "note")

@@ -1,13 +1,19 @@
-"""Profiles as blocks of a page."""
+"""A profile's report, and the profiles in that of a regression check."""
 
 from collections.abc import Iterator
 
-from ...reports.page import Block, Folded, Heading, Table, Text
-from ..plan_texts import NO_PLAN, are_withheld, same_plans
-from .operators import Profile, ProfilePair
+from ...results.profile.operators import Profile, ProfilePair
+from ...results.profile.record import ProfileResult
+from ...results.withheld import NO_PLAN, are_withheld, same_plans
+from ..page import Block, Folded, Heading, Page, Table, Text
+from .common import result_page
 
 MOST_CHANGES = 5
 DEEPEST = 25  # levels that are drawn, so that a deep plan leaves room for the figures
+
+
+def page(result: ProfileResult) -> Page:
+    return result_page(result, *([Heading("Operators"), *profile_blocks(result.summary)] if result.summary else ()))
 
 
 def profile_blocks(profile: Profile) -> Iterator[Block]:

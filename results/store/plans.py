@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from ..contracts.errors import ClientError
-from ..storage.home import folder
-from ..storage.signed_json import read_signed, write_signed
-from . import store
-from .plan_texts import are_withheld, withheld_plans
-from .stored import Stored
+from ...contracts.errors import ClientError
+from ...storage.home import folder
+from ...storage.signed_json import read_signed, write_signed
+from ..stored import Stored
+from ..withheld import are_withheld, withheld_plans
+from . import find_file, read
 
 
 def keep(run_id: str, plans: dict[str, str]) -> None:
@@ -25,8 +25,8 @@ def are_private(result: Stored) -> bool:
 def for_reports(run_id: str, *, seems_public: bool = False) -> dict[str, str]:
     """None of a workload. The stored run decides, since any file may claim its id. Without one, `seems_public` does."""
     with suppress(ClientError):
-        kept, file = all_of(run_id), store.find_file(run_id)
-        if kept and (not are_private(store.read(file)) if file else seems_public):
+        kept, file = all_of(run_id), find_file(run_id)
+        if kept and (not are_private(read(file)) if file else seems_public):
             return kept
     return {}
 
@@ -53,3 +53,13 @@ def plan_of(run_id: str, query: str) -> str:
             valid=list(plans or ()),
         )
     return plans[query]
+
+
+def keep_wrong(run_id: str, query: str, *, whose: str, sql: str, plan: str) -> None:
+    """The SQL and plan of a query that the run answered wrongly, since a result holds no SQL."""
+    earlier = read_signed(file := folder("plans") / f"{run_id}.wrong.json") or {}
+    write_signed(file, earlier | {query: {"whose": whose, "sql": sql, "plan": plan}})
+
+
+def of_wrong(run_id: str, query: str) -> dict[str, str] | None:
+    return (read_signed(folder("plans") / f"{run_id}.wrong.json") or {}).get(query) if run_id.isalnum() else None

@@ -1,9 +1,8 @@
 """A bisection's report."""
 
-from ...reports.page import Block, Heading, Page, Table, Text
-from ...reports.render.result_page import result_page
-from ..stored import Rows
-from .record import BisectResult
+from ...results.bisect.record import BisectResult
+from ..page import Block, Heading, Page, Table, Text
+from .common import result_page
 
 
 def page(result: BisectResult) -> Page:
@@ -15,8 +14,3 @@ def page(result: BisectResult) -> Page:
         note = f"{len(trials)} of {len(order)} releases were tried. For one's details: benchgate show RUN"
         blocks += [Heading("Releases"), Table(("release", "verdict", "run", "reason"), cells), Text(note, "note")]
     return result_page(result, *blocks)
-
-
-def rows(result: BisectResult) -> Rows:
-    run = {"run": result.run.id, "status": result.status}
-    return [run | dict(each) for each in result.trials] or [run]

@@ -1,20 +1,13 @@
 """How a run's figures are written, so that each reads the same in every report."""
 
 from collections.abc import Sequence
-from math import floor, log10
 
-from ...reports.page import Table
-from .measures import Cold, ConcurrencyLevel, Cost, Resources
+from ..contracts.counting import number
+from ..results.record import Cold, ConcurrencyLevel, Cost, Resources
+from .page import Table
 
 UNKNOWN = "unknown"
 LEVEL_HEADER = ("clients", "queries/s", "p50 ms", "p95 ms", "queries run")
-
-
-def number(value: float | None) -> str:
-    """With one decimal, or below 1 with three significant digits."""
-    if value is None:
-        return UNKNOWN
-    return f"{value:,.{2 - floor(log10(value)) if 0 < value < 1 else 1}f}"
 
 
 def seconds(value: float | None) -> str:

@@ -1,1 +1,0 @@
-"""The two gates for CI, each with a summary that is short enough for a pull request."""
