@@ -25,7 +25,7 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.outline import find_outline
-from benchgate.storage.caches import refresh_folder
+from benchgate.storage.caches import REFRESH_SETS
 from benchgate.storage.home import home
 from benchgate.tasks.launch import Launch
 
@@ -74,7 +74,7 @@ def against_a_bare_loop(iterations, added, scratch):
     assert run_benchmark({"phases": ["load"]}).status == "trial"
     stored = max(home().glob("databases/tpch/sf1/duckdb-*/benchmark.duckdb"), key=lambda file: file.stat().st_mtime)
     protocol = RunSpec(1, ("power",), TPCH.outline.queries, iterations, warmup=1, streams=0, seed=1)
-    passes = {f"{each.phase} {each.iteration}": each for each in TPCH.passes(protocol, refresh_folder("tpch", 1))}
+    passes = {f"{each.phase} {each.iteration}": each for each in TPCH.passes(protocol, REFRESH_SETS.folder("tpch", 1))}
     bare, begun, ended = {}, [], []
     with duckdb.connect(shutil.copy(stored, scratch / "copy.duckdb"), config=SETTINGS) as connection:
 

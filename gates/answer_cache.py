@@ -1,11 +1,8 @@
 """The second engine's answers from audits that passed, kept so that a repeated seed need not compute them again.
 
-An answer is filed under all that decides it: the engines, the data, the refreshes so far and the SQL. Each file is
-sealed with that key, so one that was edited, cut short or renamed counts as no answer.
+An answer is filed under all that decides it: the engines, the data, the refreshes so far and the SQL.
 """
 
-import hashlib
-import hmac
 import json
 import shutil
 from contextlib import suppress
@@ -19,10 +16,9 @@ from ..contracts.workload import Query, Refresh
 from ..machine.installation import benchgate_build, releases
 from ..platforms import auditors
 from ..platforms.engine import Engine
-from ..storage.caches import ready_work_folder
+from ..storage.caches import ANSWERS, ready_work_folder
 from ..storage.files import sha256, sha256_of_values
-from ..storage.ownership import remove
-from ..storage.signed_json import hmac_signer
+from ..storage.signed_cache import Entry
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -45,7 +41,6 @@ class AnswerCache:
     def __init__(self, folder: Path, data: VerifiedData) -> None:
         """`folder` holds one seed's answers, and its siblings those of other seeds."""
         self.folder = folder
-        self.seal = hmac_signer()
         self.fresh = Path(mkdtemp(dir=ready_work_folder()))  # on disk, since answers grow with the scale
         self.named: dict[str, tuple[type[Engine], str]] = {}  # an auditor that the user named: its class and its build
         self.recalled = 0
@@ -59,12 +54,7 @@ class AnswerCache:
     def recall(self, query: Query, engine: str) -> ExpectedAnswers | None:
         import pyarrow as pa
 
-        file = self._file(query, engine)
-        try:
-            seal, _, content = file.read_bytes().partition(b"\n")
-        except OSError:
-            return None
-        if not hmac.compare_digest(seal, self._seal(file, content)):
+        if not (content := self._entry(self.folder, query, engine).read_bytes()):
             return None
         header, _, tables = content.partition(b"\n")
         engine, release, count = json.loads(header)
@@ -74,26 +64,22 @@ class AnswerCache:
 
     def note(self, query: Query, witnessed: ExpectedAnswers) -> None:
         """A full disk costs only the next run's time."""
-        file, content = self.fresh / self._file(query, witnessed.engine).name, _serialised(witnessed)
         with suppress(OSError):
-            file.write_bytes(self._seal(file, content) + b"\n" + content)
+            self._entry(self.fresh, query, witnessed.engine).write_bytes(_serialised(witnessed))
 
     def keep(self) -> None:
         """Store what was noted."""
         with suppress(OSError):
+            ANSWERS.claim(self.folder.parents[1])
             self.folder.mkdir(parents=True, exist_ok=True)
             for file in self.fresh.iterdir():
                 shutil.move(file, self.folder / file.name)
             self.folder.touch()
-            for old in sorted(self.folder.parent.iterdir(), key=lambda seed: seed.stat().st_mtime)[:-SEEDS_KEPT]:
-                remove(old)
+            ANSWERS.prune(self.folder.parent.iterdir(), SEEDS_KEPT)
 
-    def _file(self, query: Query, engine: str) -> Path:
+    def _entry(self, folder: Path, query: Query, engine: str) -> Entry:
         kind, build = self.named.get(engine) or (auditors.auditor_class(engine), "")
-        return self.folder / sha256_of_values(self.state, engine, build, query.for_engine(kind).statements)
-
-    def _seal(self, file: Path, content: bytes) -> bytes:
-        return self.seal(file.name + hashlib.sha256(content).hexdigest()).encode()
+        return ANSWERS.entry(folder, self.state, engine, build, query.for_engine(kind).statements)
 
 
 def _serialised(witnessed: ExpectedAnswers) -> bytes:

@@ -22,7 +22,7 @@ from ..contracts.storage import StoredTable, TableFormat
 from ..contracts.tables import Table
 from ..contracts.workload import Pass, Query, Stream
 from ..platforms.engine import Engine
-from ..storage.caches import data_folder
+from ..storage.caches import DATA
 from .outline import Outline
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class DataSource(Component, ABC):
     def row_counts(self, scale: float) -> dict[str, int]: ...
 
     def cache_folder(self, scale: float) -> Path:
-        return data_folder(self.outline.name, scale)
+        return DATA.folder(self.outline.name, scale)
 
     def own_files(self, table: Table, format: TableFormat, links: Path) -> tuple[StoredTable, Mapping[Path, str]]:
         """Of `given` data: the table in the user's files, and their digests. `links` is a folder that it may fill."""

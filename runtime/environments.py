@@ -8,23 +8,17 @@ from pathlib import Path
 from ..contracts.errors import PlatformError
 from ..machine.child_process import run_child
 from ..platforms.engine import Engine
-from ..storage.caches import environment_folder
-from ..storage.ownership import draft_folder, remove, vacant
+from ..storage.caches import ENVIRONMENTS
 
 
 def python_with(engine: type[Engine], release: str, report: Callable[[str], None]) -> str:
     """Naming a release is the user's leave to download it, from their own package index and only as wheels."""
     known = engine.known_releases()
     core = known.core_of(release) if known else []
-    folder = environment_folder("-".join([str(engine.versioned), release, *core]))
+    folder = ENVIRONMENTS.folder("-".join([str(engine.versioned), release, *core, sys.implementation.cache_tag]))
     if not _is_current(folder):
         report(f"installing {engine.versioned}=={release} from the package index")
-        draft = draft_folder(folder)
-        try:
-            _install(engine, release, core, draft)
-            folder = draft.rename(vacant(folder))
-        finally:
-            remove(draft)
+        folder = ENVIRONMENTS.build(folder, lambda draft: _install(engine, release, core, draft))
     return str(_python(folder))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..contracts.errors import ClientError, unknown
 from ..sql.parameters import Value
-from ..storage.ownership import is_own
+from ..storage.caches import is_own
 from .data.discovery import find_tables
 from .data.names import folded
 from .query_files import QueryText, find_queries, invalid_layout

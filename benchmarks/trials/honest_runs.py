@@ -33,7 +33,7 @@ from benchgate.reference.distinct_parameters import without_repeats
 from benchgate.reference.outline import find_outline
 from benchgate.runtime.execution.passes import run_passes
 from benchgate.runtime.jobs.machine_lock import machine_lock
-from benchgate.storage.caches import refresh_folder
+from benchgate.storage.caches import REFRESH_SETS
 from benchgate.storage.names import plugins
 
 # Each platform's part of the runs, and its queries in a run. The slower it is, the fewer.
@@ -109,7 +109,7 @@ class Database:
         self.refresh_sets = (skipped + iterations) * per_iteration
         phases = ("power", "throughput") if streams else ("power",)
         protocol = RunSpec(self.scale, phases, queries, skipped + iterations, 0, streams, seed)
-        passes = self.benchmark.passes(protocol, refresh_folder(self.name, self.scale))
+        passes = self.benchmark.passes(protocol, REFRESH_SETS.folder(self.name, self.scale))
         own = [replace(each, iteration=each.iteration - skipped) for each in passes if each.iteration > skipped]
         return without_repeats(own, self.benchmark, self.scale, seed)
 

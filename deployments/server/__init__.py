@@ -12,9 +12,9 @@ from pathlib import Path
 
 from ...contracts.errors import BenchgateError, ServerError
 from ...machine.processes import environment_without_prefect, start_detached
+from ...storage.caches import SERVER
 from ...storage.files import is_locked, locked, stored_secret
 from ...storage.home import check_writable, folder, home, unusable
-from ...storage.ownership import claim, usable
 
 START_SECONDS = 180
 STOP_SECONDS = 15
@@ -32,7 +32,7 @@ class Server:
 
 
 def server_file(name: str) -> Path:
-    path = claim(folder(usable(home() / "prefect").name))  # a project's folder may have a prefect/ of its own
+    path = SERVER.claim(folder(SERVER.folder().name))  # a project's folder may have a prefect/ of its own
     if path.stat().st_mode & 0o077:
         path.chmod(0o700)  # its database holds the secrets of connections
     return path / name

@@ -17,8 +17,8 @@ from ...contracts.progress import Report
 from ...contracts.storage import Bucket
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
+from ...storage.caches import DATA, DATA_FILE, DATA_SCRATCH
 from ...storage.files import sha256_of_values
-from ...storage.ownership import DATA_FILE, claim, remove, usable, vacant
 from .bucket_manifest import BucketManifest
 from .manifest import Manifest
 from .parts import Site, Workers, generate_part, hash_part, inspect_part
@@ -61,7 +61,7 @@ class Dataset:
         cached = self._is_whole_in(self.in_bucket, generator) if self.in_bucket else any(self.folder.glob("*"))
         with self._working():
             if not cached:
-                draft = claim(self._beside("draft"))
+                draft = DATA.claim(self._beside("draft"))
                 self._generate_missing(self._manifest(draft, generator), self._place_of(draft), parts)
                 draft.rename(self.folder)
         return Generated(scale_factor=self.scale, generator=generator, parts=parts, cached=cached, folder=self.folder)
@@ -112,8 +112,8 @@ class Dataset:
 
     def _is_whole_in(self, bucket: BucketManifest, generator: str) -> bool:
         """The bucket's manifest replaces the local one. Objects that it does not vouch for need pinned fingerprints."""
-        self.folder = vacant(self.folder)
-        bucket.fetch((draft := claim(self._beside("draft"))) / "manifest.json")
+        self.folder = DATA.vacant(self.folder)
+        bucket.fetch((draft := DATA.claim(self._beside("draft"))) / DATA.note)
         is_checkable = self._manifest(draft, generator).tables or self.benchmark.pinned_fingerprints(self.scale)
         if is_whole := bool(is_checkable) and bucket.is_sealed():
             draft.rename(self.folder)
@@ -191,7 +191,7 @@ class Dataset:
                 self.in_bucket.unseal(keep_parts=bool(changed))
                 error.action = f"Run again, which makes the damaged objects under {self.in_bucket.folder.uri} afresh."
             elif error.code == "DATA_VERIFICATION_FAILED":
-                aside = self.folder.rename(vacant(self._beside("rejected")))
+                aside = self.folder.rename(DATA.vacant(self._beside("rejected")))
                 error.details["set_aside"] = str(aside)
             raise
 
@@ -239,7 +239,7 @@ class Dataset:
             from .inspection import broken_declaration
             from .keys import broken_key
 
-            scratch = self._beside("scratch")
+            scratch = self._scratch()
             files = {t.name: [self.place.fetch(n, scratch) for n in _of_table(t, names)] for t in self.benchmark.tables}
             if broken := broken_key(self.benchmark.tables, files, scratch):
                 raise broken_declaration(*broken)
@@ -266,19 +266,22 @@ class Dataset:
         return BucketPlace(self.bucket) if self.bucket else FolderPlace(folder)
 
     def _beside(self, suffix: str) -> Path:
-        return usable(self.folder.with_name(f"{self.folder.name}.{suffix}"))
+        return DATA.usable(self.folder.with_name(f"{self.folder.name}.{suffix}"))
+
+    def _scratch(self) -> Path:
+        return DATA_SCRATCH.usable(self.folder.with_name(f"{self.folder.name}.scratch"))
 
     def _site(self, advance: Callable[[int], None]) -> Site:
-        return Site(self.benchmark, self._beside("scratch"), advance)
+        return Site(self.benchmark, self._scratch(), advance)
 
     @contextmanager
     def _working(self) -> Iterator[None]:
-        scratch = claim(vacant(self._beside("scratch")))  # without what a killed run left
+        scratch = DATA_SCRATCH.claim(DATA_SCRATCH.vacant(self._scratch()))  # without what a killed run left
         try:
             with self.workers.engaged(self.report):
                 yield
         finally:
-            remove(scratch)
+            DATA_SCRATCH.remove(scratch)
 
 
 def part_files(folder: Path, table: Table) -> list[Path]:

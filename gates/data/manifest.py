@@ -9,7 +9,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...storage.signed_json import read_signed, write_signed
+from ...storage.caches import DATA
+from ...storage.signed_cache import Entry
 from .bucket_manifest import BucketManifest
 from .parts import PartFile
 from .pinned_files import Inspection
@@ -23,10 +24,8 @@ class Manifest:
     ) -> None:
         """`schema` is a digest of the tables' definitions. What was found under another must be found again."""
         self.in_bucket, self.schema = in_bucket, schema
-        self.file, self.identity, self._lock = folder / "manifest.json", identity, threading.Lock()
-        stored = read_signed(self.file) or {}
-        if any(stored.get(key) != value for key, value in identity.items()):
-            stored = {}
+        self.entry, self._lock = Entry(folder / DATA.note, identity), threading.Lock()
+        stored = self.entry.read() or {}
         if stored.get("schema", schema) != schema:
             stored |= {"tables": None, "inspections": {}}
         files = stored.get("files", {})
@@ -74,6 +73,6 @@ class Manifest:
             table, _, file = name.rpartition("/")
             files.setdefault(table, {})[file] = digest
         progress = {"parts": self.parts, "inspections": self._inspections, "tables": self.tables}
-        write_signed(self.file, {**self.identity, "schema": self.schema, "files": files, **progress})
+        self.entry.write({"schema": self.schema, "files": files, **progress})
         if self.in_bucket:
-            self.in_bucket.send(self.file)
+            self.in_bucket.send(self.entry.file)

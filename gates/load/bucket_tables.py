@@ -15,10 +15,10 @@ from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
 from ...storage import object_store
 from ...storage.caches import ready_work_folder
-from ...storage.signed_json import signed_text, signer_name, verified_entry
+from ...storage.signed_json import signer_name
 from ..data.objects import snapshot
 from ..data.places import bucket_folder, key_of
-from .in_place import bad_table, check_rows, difference_of, layout, table_key
+from .in_place import bad_table, check_rows, difference_of, layout, table_entry
 from .table_formats import new_iceberg_table, rows_of
 
 
@@ -68,20 +68,19 @@ def copy_in_bucket(table: Table, stored: StoredTable, folder: Bucket) -> StoredT
 def _kept(format: TableFormat, table: Table, data: VerifiedData, folder: Bucket) -> tuple[StoredTable, Snapshot]:
     """The signed manifest is written last, so a table without one is written afresh."""
     held, manifest, store = data.tables[table.name], f"{folder.uri}.json", folder.store
-    identity = table_key(format, table, data, folder.uri)
-    entry = verified_entry(object_store.read_text(manifest, store) or "")
-    if entry and entry["identity"] == identity:
+    entry = table_entry(format, table, data, folder.uri)
+    if kept := entry.parse(object_store.read_text(manifest, store) or ""):
         found, digests = _hashed(folder, manifest)
-        if difference := difference_of(digests, entry["digests"]):
+        if difference := difference_of(digests, kept["digests"]):
             object_store.remove_object(manifest, store)
             raise bad_table(format, table, f"has changed since it was written: {difference}")
-        return StoredTable(format, folder.uri, tuple(entry["files"]), entry["metadata"]), found
+        return StoredTable(format, folder.uri, tuple(kept["files"]), kept["metadata"]), found
     object_store.remove(folder.uri, store)
     stored = _write(format, table, held, folder)
     found, digests = _hashed(folder, manifest)
     check_rows(table, format, _one_by_one(stored.files, store), held)
-    entry = {"identity": identity, "digests": digests, "files": stored.files, "metadata": stored.metadata}
-    object_store.write_text(manifest, signed_text(entry), store)
+    kept = {"digests": digests, "files": stored.files, "metadata": stored.metadata}
+    object_store.write_text(manifest, entry.text(kept), store)
     return stored, found
 
 

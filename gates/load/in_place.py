@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,13 @@ from ...contracts.evidence import InPlace, Storage, TableEvidence, VerifiedData
 from ...contracts.progress import Report
 from ...contracts.storage import LIBRARIES, LOG_FOLDERS, ObjectStore, StoredTable, TableFormat
 from ...contracts.tables import Table
+from ...machine.installation import releases
 from ...platforms.engine import Engine
 from ...reference.benchmark import DataSource, NotInPlace
-from ...storage.caches import table_folder
+from ...storage.caches import DATA, LINKS, TABLES
 from ...storage.files import sha256_of_each
 from ...storage.object_store import opened, reaching
-from ...storage.ownership import claim, mark, remove, vacant
-from ...storage.signed_json import read_signed, write_signed
+from ...storage.signed_cache import Entry
 from ...storage.table_logs import live_files
 
 Digests = dict[Path, str]
@@ -42,7 +41,7 @@ def tables_in_place(
             folder = source.cache_folder(data.scale_factor) / table.name
             stored, found = StoredTable(format, str(folder), tuple(map(str, held.files))), _as_verified(folder)
         else:
-            cache = claim(table_folder(source.outline.name, data.scale_factor, format))
+            cache = TABLES.claim(TABLES.folder(source.outline.name, data.scale_factor, format))
             stored, found = _cached(format, table, data, cache)
         tables[table.name], digests[Path(stored.location)] = stored, found
     whose = {"own_files": [name for name in tables if name not in converted], "converted": converted}
@@ -97,7 +96,7 @@ def _own(
     source: DataSource, table: Table, format: TableFormat, engine: type[Engine]
 ) -> tuple[StoredTable, dict[Path, Digests]]:
     """The files' digests are those of the bytes from which the verified data was made."""
-    links = vacant(claim(table_folder(source.outline.name, 1, "links")) / table.name)
+    links = LINKS.vacant(LINKS.claim(LINKS.folder(source.outline.name, 1)) / table.name)
     stored, digests = source.own_files(table, format, links)
     if not (stored.is_plain or engine.adapts_columns):
         raise NotInPlace(f"{engine.title} needs files that have all of the table's columns, with its names and types")
@@ -110,7 +109,7 @@ def _own(
 
 def _as_verified(folder: Path) -> Digests:
     """The data gate has just hashed them."""
-    names = (read_signed(folder.with_name("manifest.json")) or {}).get("files", {}).get(folder.name, {})
+    names = (Entry(folder.with_name(DATA.note)).read() or {}).get("files", {}).get(folder.name, {})
     return {folder / name: digest for name, digest in names.items()}
 
 
@@ -118,31 +117,32 @@ def _cached(format: TableFormat, table: Table, data: VerifiedData, cache: Path) 
     """It is written at its final path, which Iceberg records. So the manifest comes last, and marks it as whole."""
     from .table_formats import table_in, write_table
 
-    held, entry = data.tables[table.name], read_signed(manifest := cache / f".{table.name}.json") or {}
-    folder, identity = cache / entry.get("folder", table.name), table_key(format, table, data, str(cache))
+    held, entry = data.tables[table.name], table_entry(format, table, data, cache)
+    folder = cache / (Entry(entry.file).read() or {}).get("folder", table.name)  # also that of an outdated table
     try:
-        if entry.get("identity") == identity and any(Path(folder, name).exists() for name in entry["files"]):
+        if (kept := entry.read()) and any(Path(folder, name).exists() for name in kept["files"]):
             found = digests_under(folder)
-            if difference := difference_of(found, {folder / name: digest for name, digest in entry["files"].items()}):
+            if difference := difference_of(found, {folder / name: digest for name, digest in kept["files"].items()}):
                 raise bad_table(format, table, f"has changed since it was written: {difference}")
             return table_in(format, folder), found
-        mark(cache)  # or only the manifest might show whose the folder is
-        manifest.unlink(missing_ok=True)
-        folder = vacant(folder)
+        TABLES.mark(cache)  # or only the manifest might show whose the folder is
+        entry.file.unlink(missing_ok=True)
+        folder = TABLES.vacant(folder)
         write_table(format, table, held.files, folder)
         stored, found = table_in(format, folder), digests_under(folder)
         check_rows(table, format, map(Path, stored.files), held)
     except BenchgateError:
-        remove(folder)
+        TABLES.remove(folder)
         raise
     files = {str(file.relative_to(folder)): digest for file, digest in found.items()}
-    write_signed(manifest, {"identity": identity, "folder": folder.name, "files": files})
+    entry.write({"folder": folder.name, "files": files})
     return stored, found
 
 
-def table_key(format: TableFormat, table: Table, data: VerifiedData, place: str) -> list[str]:
-    """All that a Delta or Iceberg table depends on."""
-    return [place, repr(table), *data.contents[table.name], version(LIBRARIES[format]), version("pyarrow")]
+def table_entry(format: TableFormat, table: Table, data: VerifiedData, place: Path | str) -> Entry:
+    """Keyed by all that a Delta or Iceberg table depends on."""
+    writers = releases(LIBRARIES[format], "pyarrow")
+    return TABLES.entry(Path(place), str(place), table, data.contents[table.name], writers, name=table.name)
 
 
 def check_rows(table: Table, format: TableFormat, files: Iterable[Path], held: TableEvidence) -> None:

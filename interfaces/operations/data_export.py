@@ -12,7 +12,7 @@ from ...reference.benchmark import Benchmark
 from ...reference.outline import find_outline
 from ...runtime.jobs.machine_lock import machine_lock
 from ...runtime.plans.capacity import check_fits
-from ...storage.caches import clear_caches, left_in_caches
+from ...storage.caches import clear_caches
 from ...storage.files import check_new, new_file
 
 Format = Literal["tbl", "csv", "parquet"]
@@ -57,4 +57,5 @@ def _write(benchmark: Benchmark, files: list[Path], kind: Format, target: Path) 
 def clean(report: Report) -> tuple[int, list[str]]:
     """Delete all that can be made again, but no result. Returns the bytes freed, and what is not benchgate's."""
     with machine_lock("a clean-up", lambda holder: report(f"waiting for {holder}", None)):
-        return clear_caches(), list(map(str, left_in_caches()))
+        freed, left = clear_caches()
+    return freed, list(map(str, left))

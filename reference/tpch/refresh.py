@@ -13,9 +13,7 @@ import polars as pl
 
 from ...contracts.workload import Delete, Insert, Refresh, Staged
 from ...machine.installation import releases, source_digest
-from ...storage.files import sha256
-from ...storage.ownership import claim
-from ...storage.signed_json import read_signed, write_signed
+from ...storage.caches import REFRESH_SETS
 from .. import lehmer, tpcgen
 from ..schema import polars_schema
 from .sizes import order_key, orders_per_refresh, rows, supplier_of
@@ -38,23 +36,20 @@ def refresh_pairs(scale: float, count: int, cache: Path | None) -> list[tuple[Re
     """RF1 and RF2 of sets 1 to `count`. A cached set is reused only if its files and its makers are unchanged."""
     if cache is None:
         return [(Refresh("RF1", (str(n + 1),)), Refresh("RF2", (str(n + 1),))) for n in range(count)]
-    claim(cache)
-    with TemporaryDirectory(dir=cache) as scratch:
+    with TemporaryDirectory(dir=REFRESH_SETS.claim(cache)) as scratch:
         return [_pair(scale, number, cache, Path(scratch)) for number in range(1, count + 1)]
 
 
 def _pair(scale: float, number: int, cache: Path, scratch: Path) -> tuple[Refresh, Refresh]:
     staged = [Staged(t, cache / f"{t.name}.{number}.parquet") for t in (NEW_ORDERS, NEW_LINEITEM, OLD_ORDERS)]
 
-    def manifest() -> dict[str, object]:
-        files = [s.file.exists() and sha256(s.file) for s in staged]
-        made_by = [source_digest("reference/tpch"), releases("tpcgen-cli", "polars")]
-        return {"scale": scale, "set": number, "files": files, "made_by": made_by}
-
-    if read_signed(cache / f"{number}.json") != manifest():
+    def make() -> dict[str, list[int]]:
         _write_set(scale, number, staged, scratch)
-        write_signed(cache / f"{number}.json", manifest())
-    orders, lines, old = (pl.scan_parquet(s.file, glob=False).select(pl.len()).collect().item() for s in staged)
+        return {"rows": [pl.scan_parquet(each.file, glob=False).select(pl.len()).collect().item() for each in staged]}
+
+    made_by = source_digest("reference/tpch"), releases("tpcgen-cli", "polars")
+    entry = REFRESH_SETS.entry(cache, scale, made_by, name=number)
+    orders, lines, old = entry.of_files([each.file for each in staged], make)["rows"]
     return (
         Refresh("RF1", (str(number),), orders + lines, (staged[0], staged[1]), RF1),
         Refresh("RF2", (str(number),), old, (staged[2],), RF2),

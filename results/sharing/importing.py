@@ -12,9 +12,9 @@ from pydantic import Field
 
 from ...contracts.errors import ClientError
 from ...contracts.sample import Record
+from ...storage.caches import IMPORTS
 from ...storage.files import locked, write_once
 from ...storage.home import check_writable, folder
-from ...storage.ownership import draft_folder
 from .. import store
 from ..signers import Signer
 from ..signing import canonical
@@ -58,7 +58,7 @@ def import_bundles(files: Sequence[Path], show: Show) -> Imported:
     """`show` makes a result's report. A result that it cannot show is refused."""
     check_writable("results", "plans")
     with locked(folder() / "import.lock"), ExitStack() as cleanup:
-        scratch = draft_folder(folder() / "import")
+        scratch = IMPORTS.draft(folder() / IMPORTS.place)
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
         stored = {store.id_of(path): path for path in store.stored()}
         members = [member for file in files for member in unpack(file, scratch)]

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...machine.child_process import run_child
 from ...machine.installation import releases
-from ...storage.caches import database_folder
+from ...storage.caches import CHECKPOINTS, DATABASES
 from ...storage.files import sha256_of_each, sha256_of_values, size_on_disk
-from ...storage.ownership import MARKER, draft_folder, remove, vacant
+from ...storage.ownership import MARKER
+from ...storage.signed_cache import SignedCache
 from ...storage.signed_json import private_digest, read_signed, write_signed
 from ..context import RunContext
 
-MANIFEST = "note.json"
-NOT_THE_ENGINES = (MANIFEST, MARKER)
+NOT_THE_ENGINES = (DATABASES.note, MARKER)
 
 
 class Copied(NamedTuple):
@@ -38,11 +38,11 @@ def cached_database(run: RunContext, platform: PlatformInfo, data: VerifiedData)
     if plan.request.storage != "native":
         return None
     any_adapter = platform.model_copy(update={"adapter": ""})
-    key = cache_key(run, any_adapter, data.contents)
+    key = sha256_of_values(*engine_inputs(run, any_adapter), data.contents)[:20]
     name = f"{plan.request.platform}-{key}-{platform.adapter}"
     if checkpoint and not plan.engine.reusable:
         return checkpoint.databases / name
-    return database_folder(plan.outline.name, data.scale_factor, name)
+    return DATABASES.folder(plan.outline.name, data.scale_factor, name)
 
 
 def can_reuse(run: RunContext, cached: Path) -> bool:
@@ -50,8 +50,8 @@ def can_reuse(run: RunContext, cached: Path) -> bool:
     if cached.exists() and run.job.plan.flow == "resume":
         run.progress("hashing the kept database")
         if _manifest(cached).get("files") != _digests(cached):
-            remove(cached)
-    return (cached / MANIFEST).exists()
+            discard_database(cached)
+    return (cached / DATABASES.note).exists()
 
 
 def has_room_for_copy(run: RunContext) -> bool:
@@ -61,16 +61,17 @@ def has_room_for_copy(run: RunContext) -> bool:
 
 def save_database(folder: Path, cached: Path, seconds: float) -> Copied:
     """It replaces the one that an earlier form of the adapter loaded."""
-    for stale in cached.parent.glob(f"{glob.escape(cached.name.rpartition('-')[0])}-*"):
-        remove(stale)
-    draft = draft_folder(cached)
-    try:
-        digests = _copy_and_hash(folder, draft)
-        write_signed(draft / MANIFEST, {"seconds": seconds, "files": digests})
-        draft.rename(vacant(cached))
-    finally:
-        remove(draft)  # half a copy would keep a full disk full
-    return Copied(seconds, digests)
+    cache = _cache_of(cached)
+    cache.prune(cached.parent.glob(f"{glob.escape(cached.name.rpartition('-')[0])}-*"))
+
+    def fill(draft: Path) -> None:
+        write_signed(draft / DATABASES.note, {"seconds": seconds, "files": _copy_and_hash(folder, draft)})
+
+    return Copied(seconds, _manifest(cache.build(cached, fill))["files"])
+
+
+def discard_database(cached: Path) -> None:
+    _cache_of(cached).remove(cached)
 
 
 def restore_database(cached: Path, folder: Path) -> Copied:
@@ -81,15 +82,19 @@ def restore_database(cached: Path, folder: Path) -> Copied:
     return Copied(manifest.get("seconds", 0.0), digests if manifest.get("files") == digests else None)
 
 
-def cache_key(run: RunContext, platform: PlatformInfo, *more: object) -> str:
-    """Changes with the engine's build, adapter, settings, registration or design, with the tables, and with `more`."""
+def engine_inputs(run: RunContext, platform: PlatformInfo) -> list[object]:
+    """For a cache's key: the engine's build, adapter, settings, registration and design, and the tables."""
     plan = run.plan
     given = [plan.request.settings, plan.settings, private_digest(plan.registration), releases("pyarrow", "sqlglot")]
-    return sha256_of_values(platform.model_dump(), given, plan.benchmark.tables, *more)[:20]
+    return [platform.model_dump(), given, plan.benchmark.tables]
+
+
+def _cache_of(cached: Path) -> SignedCache:
+    return CHECKPOINTS if cached.parent.name == "databases" else DATABASES
 
 
 def _manifest(cached: Path) -> dict[str, Any]:
-    return read_signed(cached / MANIFEST) or {}
+    return read_signed(cached / DATABASES.note) or {}
 
 
 def _copy_and_hash(source: Path, target: Path) -> dict[str, str]:

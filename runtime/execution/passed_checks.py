@@ -2,36 +2,36 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ...machine.installation import benchgate_build
 from ...platforms import auditors
 from ...reference.benchmark import QuerySet
 from ...results import method
-from ...storage.caches import qualification_file
+from ...storage.caches import PASSED_CHECKS
 from ...storage.files import sha256, sha256_of_values
-from ...storage.signed_json import private_digest, read_signed, write_signed
+from ...storage.signed_cache import Entry
+from ...storage.signed_json import private_digest
 from ..context import RunContext
 from ..evidence import Loaded
-from .caches import cache_key
+from .caches import engine_inputs
 
 
 @dataclass(frozen=True)
 class PassedCheck:
-    file: Path | None = None  # None if the check is made in every run
+    entry: Entry | None = None  # None if the check is made in every run
     may_reuse: bool = True
 
     def earlier(self) -> dict[str, Any] | None:
         """The evidence of the run that made the check, marked as reused."""
-        if self.file and self.may_reuse and (entry := read_signed(self.file)) and entry["key"] == self.file.stem:
-            return entry["outcome"] | {"reused": True}
+        if self.entry and self.may_reuse and (kept := self.entry.read()):
+            return kept["outcome"] | {"reused": True}
         return None
 
     def keep(self, evidence: dict[str, Any]) -> None:
-        if self.file:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            write_signed(self.file, {"key": self.file.stem, "outcome": evidence})
+        if self.entry:
+            PASSED_CHECKS.claim(self.entry.file.parent)
+            self.entry.write({"outcome": evidence})
 
 
 def passed_load_check(run: RunContext, loaded: Loaded) -> PassedCheck:
@@ -43,7 +43,7 @@ def passed_qualification(run: RunContext, loaded: Loaded) -> PassedCheck:
         return _of_test_database(run, loaded, lambda: _questions(run, run.plan.scale))
     if loaded.platform.local_build:
         return PassedCheck()
-    return PassedCheck(_file(run, loaded, _questions(run, 1), private_digest(loaded.engine.url)))
+    return PassedCheck(_entry(run, loaded, _questions(run, 1), private_digest(loaded.engine.url)))
 
 
 def _of_test_database(run: RunContext, loaded: Loaded, check: Callable[[], object]) -> PassedCheck:
@@ -51,7 +51,7 @@ def _of_test_database(run: RunContext, loaded: Loaded, check: Callable[[], objec
     if not (run.plan.engine.reusable and loaded.file_digests):
         return PassedCheck()
     may_reuse = loaded.reused and run.plan.request.warmup > 0 and not run.side
-    return PassedCheck(_file(run, loaded, check(), loaded.file_digests, loaded.data.contents), may_reuse)
+    return PassedCheck(_entry(run, loaded, check(), loaded.file_digests, loaded.data.contents), may_reuse)
 
 
 def _questions(run: RunContext, scale: float) -> object:
@@ -73,6 +73,6 @@ def answers_digest(queries: QuerySet) -> str:
     return sha256_of_values({file.name: sha256(file) for file in files})[:12]
 
 
-def _file(run: RunContext, loaded: Loaded, *facts: object) -> Path:
-    key = cache_key(run, loaded.platform, benchgate_build(), method.current(), *facts)
-    return qualification_file(run.plan.outline.name, key)
+def _entry(run: RunContext, loaded: Loaded, *facts: object) -> Entry:
+    folder, engine = PASSED_CHECKS.folder(run.plan.outline.name), engine_inputs(run, loaded.platform)
+    return PASSED_CHECKS.entry(folder, engine, benchgate_build(), method.current(), facts)

@@ -19,7 +19,7 @@ from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.check.derive import summarise
 from benchgate.results.verification import verify
-from benchgate.storage.caches import environment_folder
+from benchgate.storage.caches import ENVIRONMENTS
 
 
 @pytest.fixture(scope="module")
@@ -240,7 +240,7 @@ for statement in sys.stdin.read().split(";\\n")[:-1]:
     answer = context.execute(statement).collect()
 print(answer["sum_profit"][0])
 """
-    old = next(environment_folder("*").parent.glob("polars*1.44.2*/bin/python"))
+    old = next(ENVIRONMENTS.folder("*").parent.glob("polars*1.44.2*/bin/python"))
     wrong, right = (
         json.loads(subprocess.run([python, "-c", program], input=script, capture_output=True, text=True).stdout)
         for python in (old, sys.executable)

@@ -9,7 +9,7 @@ from benchgate.gates.data import Dataset
 from benchgate.reference.lean_pandera import config_context
 from benchgate.reference.tpch import OUTLINE
 from benchgate.reference.tpch.refresh import refresh_pairs
-from benchgate.storage.caches import answer_folder, refresh_folder
+from benchgate.storage.caches import REFRESH_SETS, answer_folder
 
 TPCH = OUTLINE.load()
 
@@ -69,7 +69,7 @@ def test_an_answer_is_not_recalled_for_another_state_of_the_data(home):
     assert store.recall(query, "polars").answers == [pa.table({"sum": [1]})]
     assert store.recall(TPCH.query("Q1", 0.01, None), "polars") is None
     assert store.recall(query, "duckdb") is None
-    store.refresh(refresh_pairs(0.01, 1, refresh_folder("tpch", 0.01))[0][0])
+    store.refresh(refresh_pairs(0.01, 1, REFRESH_SETS.folder("tpch", 0.01))[0][0])
     assert store.recall(query, "polars") is None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from benchgate.reference.outline import find_outline
-from benchgate.storage.caches import data_folder
+from benchgate.storage.caches import DATA
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Subject:
         return find_outline(self.name).load()
 
     def file(self, table):
-        return data_folder(self.name, 0.01) / table / f"{table}.1.parquet"
+        return DATA.folder(self.name, 0.01) / table / f"{table}.1.parquet"
 
 
 SUBJECTS = {

@@ -1,19 +1,16 @@
 """Each table is converted once. Its Parquet file is cached under a digest of its source files and options."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from ...contracts.storage import LIBRARIES
 from ...contracts.tables import Column, ForeignKey, Table
 from ...machine.installation import releases, source_digest
+from ...storage.caches import WORKLOAD_TABLES
 from ...storage.files import locked, sha256
-from ...storage.home import folder as home_folder
-from ...storage.ownership import draft_folder, remove
-from ...storage.signed_json import read_signed, write_signed
+from ...storage.home import folder
+from ...storage.signed_cache import Entry, Values
 from .discovery import SourceTable
 from .errors import unreadable
 
@@ -30,11 +27,7 @@ class CachedTable:
     sha256: str
 
 
-def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()[:32]
-
-
-def cache_key(source: SourceTable, declared: Table | None, digests: Mapping[Path, str]) -> str:
+def cache_entry(source: SourceTable, declared: Table | None, digests: Mapping[Path, str]) -> Entry:
     """All that is known of the source counts, such as what its log says. The folder's place and name do not."""
     files = [
         vars(file) | {"path": [digests[file.path], file.path.suffixes[-2:]], "partition": list(file.partition.items())}
@@ -43,7 +36,8 @@ def cache_key(source: SourceTable, declared: Table | None, digests: Mapping[Path
     options = source.options.model_dump(exclude={"files"}, exclude_unset=True)
     packages = releases(*READER_PACKAGES, *(LIBRARIES.values() if source.has_log else ()))
     described = vars(source) | {"files": files, "options": options}
-    return digest_of([source_digest(*READER_CODE), packages, described, declared and asdict(declared)])
+    inputs = source_digest(*READER_CODE), packages, described, declared and asdict(declared)
+    return WORKLOAD_TABLES.entry(folder(WORKLOAD_TABLES.place), inputs)
 
 
 def stamps(source: SourceTable) -> list[tuple[int, int]]:
@@ -52,29 +46,26 @@ def stamps(source: SourceTable) -> list[tuple[int, int]]:
 
 
 def cached_table(
-    source: SourceTable, declared: Table | None, key: str, hashed: list[tuple[int, int]], *, rehash: bool = False
+    source: SourceTable, declared: Table | None, entry: Entry, hashed: list[tuple[int, int]], *, rehash: bool = False
 ) -> CachedTable:
     """`hashed` are the files' stamps from before they were hashed. With `rehash`, a damaged copy is made again."""
-    folder = home_folder("data", "workload-tables") / key
-    file = folder / "table.parquet"
-    with locked(folder.with_suffix(".lock")):
-        entry = read_signed(folder / "table.json")
-        if not entry or entry["key"] != key or not file.exists() or (rehash and sha256(file) != entry["sha256"]):
-            entry = _convert(source, declared, key, hashed, file)
-    stored = entry["table"]
+    file = entry.file.with_name("table.parquet")
+    with locked(file.parent.with_suffix(".lock")):
+        kept = entry.read()
+        if not kept or not file.exists() or (rehash and sha256(file) != kept["sha256"]):
+            entry.write(kept := _convert(source, declared, hashed, file))
+    stored = kept["table"]
     columns = tuple(Column(**column) for column in stored["columns"])
     foreign = tuple(ForeignKey(tuple(each["columns"]), each["references"]) for each in stored["foreign_keys"])
     table = Table(stored["name"], columns, tuple(stored["key"]), foreign)
-    return CachedTable(table, entry["rows"], tuple(entry["notes"]), file, entry["sha256"])
+    return CachedTable(table, kept["rows"], tuple(kept["notes"]), file, kept["sha256"])
 
 
-def _convert(
-    source: SourceTable, declared: Table | None, key: str, hashed: list[tuple[int, int]], file: Path
-) -> dict[str, Any]:
+def _convert(source: SourceTable, declared: Table | None, hashed: list[tuple[int, int]], file: Path) -> Values:
     from .conversion import convert
 
-    remove(file.parent)
-    scratch = draft_folder(file.parent)
+    WORKLOAD_TABLES.remove(file.parent)
+    scratch = WORKLOAD_TABLES.draft(file.parent)
     try:
         converted = convert(source, declared, scratch, scratch / file.name)
         if stamps(source) != hashed:
@@ -82,7 +73,5 @@ def _convert(
         file.parent.mkdir(exist_ok=True)
         (scratch / file.name).rename(file)
     finally:
-        remove(scratch)
-    entry = {**asdict(converted), "key": key, "sha256": sha256(file)}
-    write_signed(file.with_name("table.json"), entry)
-    return entry
+        WORKLOAD_TABLES.remove(scratch)
+    return asdict(converted) | {"sha256": sha256(file)}

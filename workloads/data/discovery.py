@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from ...contracts.errors import invalid, unknown
+from ...storage.caches import is_own
 from ...storage.hive_partitions import partition_of
 from ...storage.home import home
-from ...storage.ownership import is_own
 from ...storage.table_logs import LogColumn, read_log, table_format
 from .errors import MAX_FILES, MAX_TABLES, ambiguous, setting, shown, too_many, unreadable
 from .names import folded, name_problem

@@ -12,9 +12,9 @@ from ...contracts.storage import StoredTable, TableFormat
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
 from ...reference.outline import Outline
-from ...storage.caches import data_folder
-from ...storage.files import sha256_of_each
-from .cache import CachedTable, cache_key, cached_table, digest_of, stamps
+from ...storage.caches import DATA
+from ...storage.files import sha256_of_each, sha256_of_values
+from .cache import CachedTable, cache_entry, cached_table, stamps
 from .discovery import SourceTable, find_tables
 from .errors import unreadable
 from .names import folded
@@ -59,8 +59,8 @@ def read_data(
     except OSError as error:
         message = f"{error.filename or folder} cannot be read: {error.strerror}."
         raise invalid("workload", message, "Check that it exists and that you may read it.") from None
-    keys = {source.name: cache_key(source, declared.get(source.name), digests) for source in sources}
-    copies = {s.name: partial(cached_table, s, declared.get(s.name), keys[s.name], before[s.name]) for s in sources}
+    entries = {source.name: cache_entry(source, declared.get(source.name), digests) for source in sources}
+    copies = {s.name: partial(cached_table, s, declared.get(s.name), entries[s.name], before[s.name]) for s in sources}
     cached = {}
     for name, copy in copies.items():
         report(f"reading {name}", len(cached) / len(copies))
@@ -69,7 +69,7 @@ def read_data(
         tables=tuple(each.table for each in cached.values()),
         rows={name: each.rows for name, each in cached.items()},
         notes=(*notes, *(f"{name}: {note}" for name, each in cached.items() for note in each.notes)),
-        digest=digest_of(keys),
+        digest=sha256_of_values({name: entry.identity for name, entry in entries.items()})[:32],
         files={name: each.file for name, each in cached.items()},
         copies=copies,
         sources={source.name: source for source in sources},
@@ -114,7 +114,7 @@ class FolderSource(DataSource):
         return "the workload's own files"
 
     def cache_folder(self, scale: float) -> Path:
-        return data_folder(f"workload-{self.data.digest}", 1)
+        return DATA.folder(f"workload-{self.data.digest}", 1)
 
     def generate(self, scale: float, part: int, folder: Path) -> None:
         for name, copy in self.data.copies.items():

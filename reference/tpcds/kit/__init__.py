@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 
 from ....contracts.errors import PlatformError, invalid
 from ....machine.child_process import run_child
+from ....storage.caches import KITS
 from ....storage.files import sha256
-from ....storage.home import folder, home
-from ....storage.ownership import mark, usable, vacant
+from ....storage.home import folder
 from ....storage.signed_json import read_signed, write_signed
 from ...outline import Kit
 from .programs import TEMPLATES, not_genuine, pinned
@@ -49,12 +49,12 @@ class TpcDsKit(Kit):
             source = _checked_source(draft, digests)
             try_programs(draft)
             write_signed(draft / "note.json", {"source": source, "files": digests})
-            mark(draft.rename(vacant(kit_folder())))
+            KITS.mark(draft.rename(KITS.vacant(kit_folder())))
         return source
 
 
 def kit_folder() -> Path:
-    return usable(home() / "kits" / "tpcds")
+    return KITS.folder("tpcds")
 
 
 def _downloaded(target: Path, announce: Callable[[str], None]) -> Path:

@@ -5,9 +5,8 @@ from pathlib import Path
 from ....contracts.tables import Table
 from ....contracts.workload import Refresh, Staged
 from ....machine.installation import source_digest
+from ....storage.caches import REFRESH_SETS
 from ....storage.files import sha256
-from ....storage.ownership import claim
-from ....storage.signed_json import read_signed, write_signed
 from ..maintenance import CHANGES
 from ..tables import SOURCES
 from .programs import output_of
@@ -19,18 +18,13 @@ def refresh_run(kit: Path, scale: float, number: int, cache: Path | None) -> Ref
         return Refresh("DM", (str(number),))
     staged = tuple(Staged(table, cache / f"{table.name}.{number}.parquet") for table in SOURCES)
 
-    def identity() -> dict[str, object]:
-        files = [s.file.exists() and sha256(s.file) for s in staged]
-        made_by = [sha256(kit / "dsdgen"), source_digest("reference/tpcds")]
-        return {"scale": scale, "set": number, "files": files, "made_by": made_by}
-
-    manifest = read_signed(cache / f"{number}.json")
-    if not manifest or manifest["identity"] != identity():
-        claim(cache)
+    def make() -> dict[str, int]:
+        REFRESH_SETS.claim(cache)
         with output_of(kit, "dsdgen", "-SCALE", max(1, int(scale)), "-UPDATE", number, "-DIR", ".") as folder:
-            rows = sum(_convert(source_file(folder, each.table, number), each) for each in staged)
-        write_signed(cache / f"{number}.json", manifest := {"identity": identity(), "rows": rows})
-    return Refresh("DM", (str(number),), manifest["rows"], staged, CHANGES)
+            return {"rows": sum(_convert(source_file(folder, each.table, number), each) for each in staged)}
+
+    entry = REFRESH_SETS.entry(cache, scale, sha256(kit / "dsdgen"), source_digest("reference/tpcds"), name=number)
+    return Refresh("DM", (str(number),), entry.of_files([each.file for each in staged], make)["rows"], staged, CHANGES)
 
 
 def source_file(folder: Path, table: Table, number: int) -> Path:

@@ -10,7 +10,7 @@ from helpers import assert_rejected, faulty
 from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.workload import Query
 from benchgate.reference.outline import LISTED_SCALES, find_outline
-from benchgate.storage.caches import data_folder
+from benchgate.storage.caches import DATA
 
 
 def test_10_a_wrong_sum_is_rejected_and_both_values_are_shown(run, subject):
@@ -60,7 +60,7 @@ def test_12_at_scale_one_ties_may_differ_from_the_reference_answer_and_the_sort_
 
     def reference_answers(_, query):
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-            database.read_parquet(str(data_folder("tpch", 1) / "supplier" / "*.parquet")).create_view("supplier")
+            database.read_parquet(str(DATA.folder("tpch", 1) / "supplier" / "*.parquet")).create_view("supplier")
             return [database.sql(f"{sql}, 1").to_arrow_table()]
 
     kind = type(subject.benchmark)

@@ -13,7 +13,7 @@ from helpers import assert_rejected, cli_json
 
 from benchgate.gates.data.fingerprint import fingerprint, hash_rows
 from benchgate.interfaces.operations.data_check import check_data
-from benchgate.storage.caches import data_folder
+from benchgate.storage.caches import DATA
 
 
 def rewrite(file, change):
@@ -73,7 +73,7 @@ def test_3_a_damaged_part_is_caught(run, subject, damage, problem):
 
 
 def test_3_data_of_another_scale_in_the_folder_is_caught(run, subject):
-    shutil.copytree(data_folder(subject.name, 0.01), data_folder(subject.name, 0.1))
+    shutil.copytree(DATA.folder(subject.name, 0.01), DATA.folder(subject.name, 0.1))
     assert_rejected(run(scale_factor=0.1, phases=["load"]), "DATA_VERIFICATION_FAILED")
 
 
@@ -125,7 +125,7 @@ def test_5_pandera_cannot_be_switched_off(run, subject):
 
 
 def test_6_the_same_rows_in_any_packaging_have_the_same_fingerprint(run, subject, tmp_path):
-    folder = shutil.copytree(data_folder(subject.name, 0.01), tmp_path / "theirs")
+    folder = shutil.copytree(DATA.folder(subject.name, 0.01), tmp_path / "theirs")
     rows = pl.read_parquet(folder / subject.facts)
     shutil.rmtree(folder / subject.facts)
     text = {"separator": "|", "quote_style": "never", "include_header": False}

@@ -14,7 +14,7 @@ from benchgate.platforms.contract import require_installed
 from benchgate.results import store
 from benchgate.results.verification import verify
 from benchgate.runtime.plans.benchmark import make_plan
-from benchgate.storage.caches import table_folder
+from benchgate.storage.caches import TABLES
 from benchgate.storage.files import sha256_of_each
 from benchgate.tasks.launch import Launch
 
@@ -93,7 +93,7 @@ def test_80_its_metric_is_the_geometric_mean_of_its_queries_and_no_other(any_run
 )
 def test_81_refreshes_change_a_copy_and_never_the_cached_tables(any_run, home, platform, format):
     require_installed(platform)
-    cached, before = (home / "data", table_folder("tpch", 0.01, "delta")), []
+    cached, before = (home / "data", TABLES.folder("tpch", 0.01, "delta")), []
 
     def note(progress):
         if progress.stage == "measure" and not before:
@@ -112,7 +112,7 @@ def test_82_a_cached_table_is_used_again_unless_it_has_changed(any_run, format):
     def load():
         return any_run(platform="polars", storage=format, phases=["load"])
 
-    folder = table_folder("tpch", 0.01, format)
+    folder = TABLES.folder("tpch", 0.01, format)
     assert load().status == "trial"
     written = digests(folder)
     assert load().status == "trial" and digests(folder) == written

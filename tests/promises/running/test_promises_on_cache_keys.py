@@ -28,7 +28,7 @@ from benchgate.runtime.context import RunContext
 from benchgate.runtime.execution.caches import cached_database
 from benchgate.runtime.execution.passed_checks import passed_load_check, passed_qualification
 from benchgate.runtime.plans.benchmark import make_plan
-from benchgate.storage.caches import answer_folder, refresh_folder
+from benchgate.storage.caches import REFRESH_SETS, answer_folder
 from benchgate.storage.names import registered_platforms
 from benchgate.storage.names.registered_platforms import Registration
 
@@ -218,7 +218,7 @@ def test_99_a_refresh_set_follows_its_generator_and_our_code(installed, monkeypa
     edited = {"reference/tpch/x.py": "edited"}
     for count, change in ((1, ({}, {})), (1, ({}, {})), (2, ({}, edited)), (3, ({"tpcgen_cli": "999"}, edited))):
         installed(*change)
-        refresh.refresh_pairs(0.01, 1, refresh_folder("tpch", 0.01))
+        refresh.refresh_pairs(0.01, 1, REFRESH_SETS.folder("tpch", 0.01))
         assert len(made) == count
 
 

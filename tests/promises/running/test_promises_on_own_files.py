@@ -29,10 +29,10 @@ from benchgate.runtime.jobs.publish import report_killed_runs
 from benchgate.runtime.reproducers.case_files import FIRST_WORDS, prepare_folder, write_script
 from benchgate.storage import object_store
 from benchgate.storage.bucket_url import parse_bucket
-from benchgate.storage.caches import CACHES, checkpoint_folder, environment_folder, refresh_folder
+from benchgate.storage.caches import CACHES, CHECKPOINTS, DATA, DATABASES, ENVIRONMENTS, IMPORTS, REFRESH_SETS, is_own
 from benchgate.storage.files import new_file
 from benchgate.storage.names import registered_platforms
-from benchgate.storage.ownership import MARKER, draft_folder, is_own
+from benchgate.storage.ownership import MARKER
 from benchgate.workloads.folder import read_folder
 
 TPCH = find_outline("tpch").load()
@@ -140,7 +140,7 @@ def test_88_a_stray_file_outlasts_the_rejection_of_the_data_around_it(home):
         (folder / "region" / f"{attempt}.parquet").write_text(attempt)
         with pytest.raises(BenchgateError, match="DATA_VERIFICATION_FAILED"):
             verified()
-    plant(draft_folder(folder), ["region/third.parquet"])
+    plant(DATA.draft(folder), ["region/third.parquet"])
     verified()
     clean(quiet)
     assert sorted((home / name).read_text() for name in cached_files(home)) == [
@@ -164,14 +164,14 @@ def test_88_no_link_is_followed_out_of_a_cache_and_a_cache_on_another_disk_is_cl
 
 
 def test_88_what_a_killed_run_left_half_made_is_cleaned(empty_home):
-    half_made = {
-        TPCH.cache_folder(1): "orders/orders.1.parquet",
-        environment_folder("duckdb-1.0.0"): "lib/site.py",
-        empty_home / "databases/tpch/sf1" / f"duckdb-{'0' * 20}-{'0' * 12}": "benchmark.duckdb",
-        refresh_folder("tpch", 1): "tmpa1b2c3d4/orders/orders.51.parquet",
-    }
-    for folder, name in half_made.items():
-        plant(draft_folder(folder), [name])
+    half_made = [
+        (DATA, ("tpch", 1), "orders/orders.1.parquet"),
+        (ENVIRONMENTS, ("duckdb-1.0.0-cpython-311",), "lib/site.py"),
+        (DATABASES, ("tpch", 1, f"duckdb-{'0' * 20}-{'0' * 12}"), "benchmark.duckdb"),
+        (REFRESH_SETS, ("tpch", 1), "tmpa1b2c3d4/orders/orders.51.parquet"),
+    ]
+    for cache, names, file in half_made:
+        plant(cache.draft(cache.folder(*names)), [file])
     plant(empty_home, ["work/benchgate-scratch/engine/benchmark.duckdb"])
     assert clean(quiet)[1] == [] == cached_files(empty_home)
 
@@ -181,11 +181,11 @@ def test_88_housekeeping_passes_over_a_projects_folders(empty_home):
     Checkpoint("abcdefabcdef").add(seed=1)
     for folder in (empty_home / "checkpoints").iterdir():
         os.utime(folder, (0, 0))
-    assert is_own(expired := checkpoint_folder("abcdefabcdef"))
+    assert is_own(expired := CHECKPOINTS.folder("abcdefabcdef"))
     discard_old_checkpoints()
     report_killed_runs()
     assert index.entries({}) == {}
-    assert draft_folder(empty_home / "import").is_dir()
+    assert IMPORTS.draft(empty_home / "import").is_dir()
     assert intact(empty_home, theirs) == theirs and not expired.exists()
 
 

@@ -17,7 +17,7 @@ from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Delete, Query, Refresh
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
-from benchgate.storage.caches import data_folder
+from benchgate.storage.caches import DATA
 from benchgate.storage.names import plugins, registered_platforms
 from benchgate.storage.names.registered_platforms import Registration
 
@@ -174,7 +174,7 @@ def test_90_a_connection_to_a_database_with_tables_of_the_same_names_works(rig):
 
 def test_90_a_run_on_the_users_own_copy_of_the_data_is_rejected_before_any_refresh(any_run, tmp_path):
     with duckdb.connect(file := tmp_path / "mine.duckdb") as own:
-        for table in (each for each in data_folder("tpch", 0.01).iterdir() if each.is_dir()):
+        for table in (each for each in DATA.folder("tpch", 0.01).iterdir() if each.is_dir()):
             own.read_parquet([str(part) for part in table.glob("*.parquet")]).create(table.name)
     before = file.read_bytes()
     sql = [f"attach if not exists '{file}' as mine", "use mine"]

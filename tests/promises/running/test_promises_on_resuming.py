@@ -20,7 +20,7 @@ from benchgate.results.verification import verify
 from benchgate.runtime.context import RunContext
 from benchgate.runtime.plans import benchmark as planning
 from benchgate.runtime.plans.resume import plan_resume
-from benchgate.storage.caches import checkpoint_folder, checkpointed_runs
+from benchgate.storage.caches import CHECKPOINTS, checkpointed_runs
 from benchgate.storage.names.workload_names import Folder
 from benchgate.tasks.benchmark import check_platform
 
@@ -47,7 +47,7 @@ def full_disk():
 def test_69_a_run_killed_in_its_audit_is_finished_without_its_engine(monkeypatch, tmp_path):
     with held_in("audit", "run", "--scale", 0.01, "--queries", "1,6,13", "--iterations", 1) as first:
         assert "under way" in refusal(first)
-        shutil.copytree(checkpoint_folder(first), tmp_path / "copy")
+        shutil.copytree(CHECKPOINTS.folder(first), tmp_path / "copy")
     header = json.loads((tmp_path / "copy/answers.arrows").read_bytes().partition(b"\n")[0])
     timed = [done["timing"]["seconds"] for test in header["tests"] for done in test["executions"]]
     monkeypatch.setattr(RunContext, "start_engine", lambda *_: pytest.fail("the engine was started"))
@@ -67,7 +67,7 @@ def test_69_a_run_killed_in_its_audit_is_finished_without_its_engine(monkeypatch
     assert first in markdown.rendered(page_of(result))
     assert checkpointed_runs() == []
 
-    shutil.copytree(tmp_path / "copy", checkpoint_folder(first))
+    shutil.copytree(tmp_path / "copy", CHECKPOINTS.folder(first))
     assert f"already been resumed as run {result.run.id}" in refusal(first)
     assert "has finished" in refusal(result.run.id)
     for change, problem in [({"code": "QUERY_TIMEOUT"}, "QUERY_TIMEOUT"), ({"id": "other"}, "started first")]:
@@ -125,11 +125,11 @@ def test_71_kept_files_that_are_edited_swapped_or_missing_are_refused(tmp_path):
 
     def copy_or_stop(progress):
         if progress.stage == "measure":
-            shutil.copy(checkpoint_folder(launch.identity[0]) / "checkpoint.json", before_timing)
+            shutil.copy(CHECKPOINTS.folder(launch.identity[0]) / "checkpoint.json", before_timing)
         launch.on_progress(progress)
 
     run = run_benchmark(SMALL, replace(launch, on_progress=copy_or_stop)).run.id
-    own, other = checkpoint_folder(run), checkpoint_folder(stopped_in("audit").run.id)
+    own, other = CHECKPOINTS.folder(run), CHECKPOINTS.folder(stopped_in("audit").run.id)
     answers, note = (own / "answers.arrows").read_bytes(), (own / "checkpoint.json").read_bytes()
     for name, content, said in [
         ("answers.arrows", answers.replace(b'"seconds":0.0', b'"seconds":0.1', 1) + b" ", "were changed"),
@@ -156,14 +156,14 @@ def test_72_a_wrong_engine_gets_no_second_chance(tmp_path):
 
     first = run_benchmark(SMALL | faulty("zero_when_timed"), stopping_in("audit", second_engine_failed))
     assert first.error.action == f"Free some. The run can be resumed: benchgate resume {first.run.id}"
-    shutil.copytree(checkpoint_folder(first.run.id), tmp_path / "copy")
+    shutil.copytree(CHECKPOINTS.folder(first.run.id), tmp_path / "copy")
 
     result = resume_run(first.run.id)
 
     assert_rejected(result, "BENCHMARK_VALIDATION_FAILED")
     assert result.error.action.startswith("This run cannot be resumed.") and not result.error.details["resumable"]
     assert checkpointed_runs() == []
-    shutil.copytree(tmp_path / "copy", checkpoint_folder(first.run.id))
+    shutil.copytree(tmp_path / "copy", CHECKPOINTS.folder(first.run.id))
     assert "which was rejected with BENCHMARK_VALIDATION_FAILED" in refusal(first.run.id)
     refused = cli("resume", result.run.id)
     assert refused.returncode == 2 and "rejected with BENCHMARK_VALIDATION_FAILED" in refused.stderr
