@@ -50,7 +50,7 @@ def both_sides(platform, folder):
     target, setup = plugins.find("platform", platform).value, Setup(folder / "ours")
     if platform == "adbc":
         target, setup = f"{target}.dialects.duckdb", replace(setup, driver="adbc_driver_duckdb")
-    rewrite, context = plugins.load("platform", platform).rewrite, multiprocessing.get_context("spawn")
+    as_sent, context = plugins.load("platform", platform).statements, multiprocessing.get_context("spawn")
     with (
         Worker(target, setup, folder / "log", 3600) as worker,
         ProcessPoolExecutor(1, context, open_bare, (platform, folder / "bare")) as process,
@@ -64,7 +64,7 @@ def both_sides(platform, folder):
                 (worker.load, lambda *table: call("load", *table)),
                 (
                     lambda query: worker.run([[Stream(0, (query,))]])[0].seconds,
-                    lambda query: call("query", replace(query, statements=tuple(map(rewrite, query.statements)))),
+                    lambda query: call("query", replace(query, statements=tuple(as_sent(query)))),
                 ),
             )
         finally:

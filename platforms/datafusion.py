@@ -14,9 +14,9 @@ from ..contracts.tables import Column, Table
 from ..contracts.workload import Delete, Query, Staged
 from ..storage.object_store import as_uri, key
 from .engine import COUNT, IN_MEMORY, SIZE, SWITCH, Engine, EngineInfo, Session, Setup, size_in_bytes
-from .in_place import select_list
 from .profile import EngineProfile, Operator, seconds_after
 from .releases import Releases, is_older
+from .table_sql import select_list
 
 if TYPE_CHECKING:
     import datafusion

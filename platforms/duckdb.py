@@ -4,7 +4,7 @@ import glob
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -12,10 +12,22 @@ from typing import TYPE_CHECKING, Any
 from ..contracts.storage import StoredTable
 from ..contracts.tables import Table
 from ..contracts.workload import Query, Staged
-from .engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Session, Setup, quoted, size_in_bytes
-from .in_place import select_list
+from .engine import (
+    COUNT,
+    SIZE,
+    SWITCH,
+    Engine,
+    EngineInfo,
+    Option,
+    Session,
+    Setup,
+    in_transaction,
+    quoted,
+    size_in_bytes,
+)
 from .profile import EngineProfile, Operator, descend
 from .releases import Releases, is_older
+from .table_sql import select_list
 
 if TYPE_CHECKING:
     import duckdb
@@ -69,15 +81,8 @@ class DuckDBSession(Session):
     def stage(self, staged: Staged) -> None:
         self.execute(f"create or replace temp table {staged.table.sql_name} as from {read_parquet([staged.file])}")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        self.cursor.begin()
-        try:
-            yield
-        except BaseException:
-            self.cursor.rollback()
-            raise
-        self.cursor.commit()
+    def transaction(self) -> AbstractContextManager[None]:
+        return in_transaction(self.cursor.execute)
 
     def cancel(self) -> None:
         self.cursor.interrupt()

@@ -5,21 +5,22 @@ An engine's module is imported to answer `--help` and `list`, so it imports its 
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..contracts.errors import PlatformError, install_command
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
 from ..contracts.tables import Kind, Table
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
+from ..sql.dialects import rendered
 from .limits import Limit
 from .profile import EngineProfile
 from .releases import Releases
-from .table_script import Rows, create_and_insert
+from .table_sql import Rows, create_and_insert
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -149,7 +150,8 @@ class Engine(ABC):
     lacks_types: ClassVar[tuple[Kind, ...]] = ()  # it holds such values as floats, ISO text, or 0 and 1
     physical_design: ClassVar[str]  # storage, keys, indexes, sort order and statistics
     dialect: ClassVar[str] = ""  # sqlglot's name for its SQL, into which users' queries are translated; "" is generic
-    dialect_rules: ClassVar[tuple[str, ...]] = ()  # what `rewrite` changes
+    rendering: str = ""  # names benchgate's own rules for its SQL, in sql/dialects, which run off the clock
+    dialect_rules: ClassVar[tuple[str, ...]] = ()  # what those and `rewrite` change
     deviations: ClassVar[tuple[str, ...]] = ()
     reads_in_place: ClassVar[tuple[TableFormat, ...]] = ()  # the formats that `attach` takes
     writes_in_place: ClassVar[tuple[TableFormat, ...]] = ()  # those of them in which it can run a refresh
@@ -207,8 +209,13 @@ class Engine(ABC):
 
     @classmethod
     def rewrite(cls, sql: str) -> str:
-        """Turn standard SQL into the engine's dialect, by rules that apply to all queries alike."""
+        """Turn standard SQL into the engine's dialect, by rules that apply to all queries alike. It is timed."""
         return sql
+
+    @classmethod
+    def statements(cls, query: Query) -> list[str]:
+        """As the engine would get them."""
+        return [cls.rewrite(rendered(sql, cls.rendering)) for sql in query.for_engine(cls).statements]
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
@@ -248,3 +255,30 @@ class Engine(ABC):
 def quoted(text: object) -> str:
     """A standard SQL string literal."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+@contextmanager
+def in_transaction(command: Callable[[str], object], begin: str = "begin") -> Iterator[None]:
+    try:
+        command(begin)
+        yield
+        command("commit")
+    except BaseException:
+        with suppress(Exception):  # a lost connection must not hide the first error
+            command("rollback")
+        raise
+
+
+def arrow_table(
+    rows: Sequence[Sequence[object]], fields: Sequence[Any] | None, array: "Callable[[Sequence[Any], Any], pa.Array]"
+) -> "pa.Table":
+    """Of a DB-API cursor's rows and its `description`. `array` converts the values of one field."""
+    import pyarrow as pa
+
+    columns = list(zip(*rows, strict=True)) or [()] * len(fields or ())
+    return pa.table(list(map(array, columns, fields or ())), names=[field[0] for field in fields or ()])
+
+
+def escaped(text: object) -> str:
+    """A string literal for the dialects in which a backslash escapes."""
+    return "'" + re.sub(r"['\\]", r"\\\g<0>", str(text)) + "'"

@@ -1,7 +1,6 @@
 """Polars, embedded, through its SQL interface, on tables held in memory or read in place."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,7 @@ from .limits import Limit
 from .polars_profile import profile_of
 from .profile import EngineProfile
 from .releases import Releases, is_older
-from .table_script import Rows, create_from_values
+from .table_sql import Rows, create_from_values
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,20 +31,6 @@ if TYPE_CHECKING:
 Frames = dict[str, "pl.DataFrame"]
 Attached = dict[str, tuple[Table, StoredTable, "pl.LazyFrame"]]
 STREAMING_SINCE = "1.25"
-TOKENS = re.compile(
-    r"""'[^']*'|"[^"]*"|--[^\n]*|\binterval\s+'(?P<count>\d+)'\s+(?P<unit>year|month|day)\b(?!\s+to\b)"""
-    r"|(?<![\w.])\d*\.(?P<places>\d+)(?![\w.])",
-    re.IGNORECASE,
-)
-
-
-def for_release_1(sql: str) -> str:
-    def rewritten(token: re.Match[str]) -> str:
-        if token["unit"]:
-            return f"interval '{token['count']} {token['unit'].lower()}'"
-        return f"cast('0{token[0]}' as decimal(38, {len(token['places'])}))" if token["places"] else token[0]
-
-    return TOKENS.sub(rewritten, sql)
 
 
 def read_frame(files: Sequence[Address], store: ObjectStore | None = None) -> "pl.DataFrame":
@@ -163,14 +148,9 @@ class Polars(Engine):
         super().__init__(setup)
         if "engine" in setup.settings or not is_older(pl.__version__, STREAMING_SINCE):
             pl.Config.set_engine_affinity("in-memory" if setup.settings.get("engine") == "in-memory" else "streaming")
+        self.rendering = "polars 1" if is_older(pl.__version__, "2") else ""
         self.tables: Frames = {}
         self.attached: Attached = {}
-
-    @classmethod
-    def rewrite(cls, sql: str) -> str:
-        import polars as pl
-
-        return for_release_1(sql) if is_older(pl.__version__, "2") else sql
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

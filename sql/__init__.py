@@ -1,1 +1,1 @@
-"""Read a user's SQL with sqlglot: refuse what is not a query, find how to check its answer, and translate it."""
+"""The only place that edits SQL: it parses queries, finds how to check their answers, and writes them for engines."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlglot import Dialect, ErrorLevel, exp
 
 from ..contracts.tables import sql_name
-from ..platforms.sqlite.dialect import adapt
+from .dialects.sqlite import adapt
 from .resolution import NODE, Statement
 from .rules import without_aliases
 from .statements import function_name

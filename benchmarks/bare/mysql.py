@@ -6,7 +6,7 @@ import pymysql
 
 from benchgate.platforms.mysql import tables
 from benchgate.platforms.mysql.bulk_load import load_data
-from benchgate.platforms.mysql.dialect import SET_NAMES, STANDARD_SQL, set_session
+from benchgate.platforms.mysql.connection import SET_NAMES, STANDARD_SQL, set_session
 from benchgate.platforms.mysql.server import Server, default_memory_limit, find_server
 
 

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import psycopg
 
-from benchgate.platforms.indexes import secondary_indexes
-from benchgate.platforms.postgresql.bulk_load import copy_frozen
 from benchgate.platforms.postgresql.cluster import Cluster
-from benchgate.platforms.postgresql.session import column_definitions
+from benchgate.platforms.postgresql.session import column_definitions, copy_frozen
+from benchgate.platforms.table_sql import secondary_indexes
 
 
 class Bare:

@@ -5,8 +5,8 @@ from pathlib import Path
 import trino
 
 from benchgate.platforms.engine import Setup
-from benchgate.platforms.trino.dialect import column_definitions
 from benchgate.platforms.trino.node import Node
+from benchgate.platforms.trino.schema import column_definitions
 
 
 class Bare:

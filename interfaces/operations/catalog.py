@@ -188,5 +188,5 @@ def query_text(request: QueryRequest) -> QueryText:
     name = outline.query_id(request.query)
     outline.check_scale(request.scale_factor)
     query = outline.load().query(name, request.scale_factor, request.seed)
-    sql = ";\n\n".join(map(engine.rewrite, query.for_engine(engine).statements))
+    sql = ";\n\n".join(engine.statements(query))
     return QueryText(query=query.id, sql=sql, parameters=list(query.parameters))

@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ...contracts.errors import BenchgateError, PlatformError, invalid
 from ...contracts.tables import Column, Table
+from ...sql.dialects import ANY_DIALECT, rendered
 from ..duckdb import DuckDB
 from ..engine import Engine, EngineInfo, Setup
 from ..postgresql import PostgreSQL
-from ..postgresql.schema import drop_schema
+from ..postgresql.session import drop_schema
 from ..postgresql.settings import Settings, settings_for
 from ..private_server import own_schema
 from ..sqlite import SQLite, storage
-from ..table_script import Rows
-from . import dialects, driver
-from .session import AdbcSession, PooledSession
+from ..table_sql import Rows
+from . import driver
+from .session import AdbcSession, PooledAdbcSession
 from .vendors import VENDORS, WITHOUT_COPY, PostgreSQLVendor, Vendor
 
 if TYPE_CHECKING:
@@ -61,23 +62,16 @@ class Adbc(Engine):
         super().check_installed(url)
 
     @classmethod
-    def rewrite(cls, sql: str) -> str:
-        if cls.dialect == "sqlite":  # the drivers bring a release whose sums are accurate
-            return import_module("..sqlite.dialect", __name__).rewrite(sql, split_sums=False)
-        return sql if cls.dialect in ("", *dialects.STANDARD) else dialects.transpiled(sql, cls.dialect)
-
-    @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         if cls.dialect == "sqlite":
             return storage.table_script(table, rows)
-        return list(map(cls.rewrite, super().table_script(table, rows)))
+        return [rendered(sql, cls.rendering) for sql in super().table_script(table, rows)]
 
     def __init__(self, setup: Setup) -> None:
         if not setup.driver:
             raise _unregistered()
         os.environ.setdefault("SQLITE_TMPDIR", str(setup.folder))
-        import_module("pyarrow.dataset")  # here, so that no query or refresh pays for it, or for sqlglot
-        self.rewrite("select 1")
+        import_module("pyarrow.dataset")  # here, so that no query or refresh pays for it
         super().__init__(setup)
         self.database, connection = driver.connect(setup)
         self.info = driver.identify(connection, AdbcSession(connection, Vendor(self.dialect)).execute)
@@ -119,7 +113,8 @@ class Adbc(Engine):
 
     def _open(self, connection: "AdbcConnection", **options: str) -> AdbcSession:
         if self.schema and self.in_force and self.in_force.pooled:
-            return PooledSession(connection, self.vendor, self.schema, self.in_force.sql, **options)
+            # The two round trips that this saves pay for those that begin and end the transaction.
+            return PooledAdbcSession(self.in_force, connection, self.vendor, self.schema, **WITHOUT_COPY | options)
         session = AdbcSession(connection, self.vendor, self.schema, **options)
         for sql in [self.in_force.sql] if self.in_force else self.vendor.startup_sql:
             session.command(sql)
@@ -213,8 +208,10 @@ def _adapter(dialect: str) -> type[Adbc]:
     own: dict[str, Any] = {"__module__": __name__, "dialect": dialect, "title": f"ADBC ({dialect})"}
     if native := NATIVE.get(dialect):
         own |= {name: getattr(native, name) for name in (*AS_NATIVE, "underlying", "auditor")}
+        own["rendering"] = "sqlite" if native is SQLite else ""  # the drivers bring a release whose sums are accurate
     else:
-        own["dialect_rules"] = (dialects.RULE.format(dialect),)
+        own["dialect_rules"] = (f"sqlglot writes each statement in the dialect {dialect}, with every name in quotes.",)
+        own["rendering"] = ANY_DIALECT + dialect
     return cast(type[Adbc], ABCMeta(Adbc.__name__, (Adbc,), own))
 
 

@@ -4,15 +4,16 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert, Query, Staged
-from ..engine import Session
-from ..postgresql.settings import local_form
+from ..engine import Session, in_transaction
+from ..postgresql.settings import PooledSession
 from ..profile import EngineProfile
-from .vendors import WITHOUT_COPY, Vendor
+from .vendors import Vendor
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -113,25 +114,16 @@ class AdbcSession(Session):
                 self.running.cancel()
 
 
-class PooledSession(AdbcSession):
-    """To PostgreSQL through a pooler, where each transaction brings its settings and leaves nothing behind."""
-
-    def __init__(
-        self, connection: "AdbcConnection", vendor: Vendor, schema: str, settings_sql: str, **options: str
-    ) -> None:
-        # The two round trips that this saves pay for those that begin and end the transaction.
-        super().__init__(connection, vendor, schema, **WITHOUT_COPY | options)
-        self.settings, self.begun, self.cancelled = [settings_sql], False, False
+class PooledAdbcSession(PooledSession, AdbcSession):
+    begun = cancelled = False
 
     def execute(self, sql: str) -> "pa.Table":
         with self.transaction():
             return super().execute(sql)
 
     def command(self, sql: str) -> None:
-        if setting := local_form(sql):
-            self.settings.append(setting)
         with nullcontext() if sql.startswith("vacuum") else self.transaction():
-            super().command(setting or sql)
+            super().command(sql)
 
     def create(self, table: Table, files: Sequence[Path]) -> None:
         with self.transaction():
@@ -157,19 +149,12 @@ class PooledSession(AdbcSession):
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        from adbc_driver_manager import Error
-
         if self.begun:
             yield
             return
         self.begun = True
         try:
-            super().command("\n;".join(["begin", *self.settings]))
-            yield
-            super().command("commit")
-        except BaseException:
-            with suppress(Error):
-                super().command("rollback")
-            raise
+            with in_transaction(partial(AdbcSession.command, self), "\n;".join(["begin", *self.settings])):
+                yield
         finally:
             self.begun = False

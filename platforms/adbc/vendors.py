@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ...contracts.tables import Table, sql_name
 from ...contracts.workload import Query
+from ...sql.dialects import ANY_DIALECT, rendered
 from .. import duckdb
-from ..indexes import secondary_indexes
 from ..postgresql import explain_analyze
 from ..postgresql.session import column_definitions
 from ..profile import EngineProfile
 from ..sqlite import plans, storage
 from ..sqlite.plans import Execute
-from .dialects import create_table, identifier
+from ..table_sql import secondary_indexes
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+STANDARD = ("duckdb", "postgres")  # the dialects that take standard SQL as it is
 BATCH_ROWS = 122_880
 FLIGHT_BATCH_ROWS = 8192  # a gRPC server takes messages of 4 MiB by default
 WITHOUT_COPY = {"adbc.postgresql.use_copy": "false"}  # PostgreSQL's driver then takes one round trip, not three
@@ -39,10 +40,19 @@ class Vendor:
         self.dialect, self.batch_rows = dialect, FLIGHT_BATCH_ROWS if flight_sql else BATCH_ROWS
 
     def name(self, name: str) -> str:
-        return identifier(name, self.dialect)
+        if self.dialect in (*STANDARD, "sqlite"):
+            return sql_name(name)
+        return rendered('"' + name.replace('"', '""') + '"', ANY_DIALECT + self.dialect)
 
     def create_table(self, table: Table, name: str) -> str:
-        return create_table(table, name, self.dialect)
+        if self.dialect in STANDARD:
+            return f"create table {name} ({table.sql_columns})"
+        from sqlglot import exp
+
+        columns = (
+            f"{self.name(c.name)} {exp.DataType.build(c.sql_type, 'duckdb').sql(self.dialect)}" for c in table.columns
+        )
+        return f"create table {name} ({', '.join(columns)})"
 
     def rows(self, table: Table, files: Sequence[Path]) -> "pa.RecordBatchReader":
         """With plain strings, since few drivers take string views."""

@@ -43,10 +43,6 @@ class ViewAuditor(Engine, Session):
     def define(self, name: str, select: str) -> None:
         """Create or replace a view."""
 
-    @classmethod
-    def rewrite(cls, sql: str) -> str:
-        return cls.platform.rewrite(sql)
-
     def describe(self) -> EngineInfo:
         return self.engine.describe()
 
@@ -142,6 +138,7 @@ class ClickHouseAuditor(ViewAuditor):
     title, packages, dialect, platform = ClickHouse.title, ClickHouse.packages, ClickHouse.dialect, ClickHouse
     underlying, extra, options = ClickHouse.underlying, ClickHouse.extra, ClickHouse.options
     spills, memory_overhead = ClickHouse.spills, ClickHouse.memory_overhead
+    rendering = ClickHouse.rendering
     memory_factor = 1.5
 
     def scan(self, folder: Path) -> str:

@@ -16,13 +16,13 @@ from ...contracts.errors import invalid
 from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Column, Table, sql_name
 from ...contracts.workload import Delete, Insert, Query, Staged
-from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Session, Setup, size_in_bytes
+from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Session, Setup, escaped, size_in_bytes
 from ..limits import Limit
 from ..profile import EngineProfile
 from ..releases import Releases, is_older
-from ..table_script import Rows, as_text, inserts
+from ..table_sql import Rows, as_text, inserts
 from . import explain_analyze
-from .in_place import create_view, literal, s3_arguments
+from .in_place import create_view, s3_arguments
 from .server import SECURE_BY_SCHEME, count_nodes, explained, kill_queries, pool_without_retries, server_arguments
 
 if TYPE_CHECKING:
@@ -80,22 +80,6 @@ PARTS_AT_ONCE = 4
 CONTROL_SECONDS = 60
 KILL_SECONDS = 10
 STATEMENT_SECONDS = 7 * 24 * 3600  # the worker keeps the time limit
-
-TOKENS = re.compile(
-    r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|(?P<division>/)|(?<![\w.])\d*\.(?P<places>\d+)(?![\w.])"""
-    r"|\bstddev_samp\((?P<spread>[\w.]+)\)",
-    re.DOTALL | re.IGNORECASE,
-)
-
-
-def _rewritten(token: re.Match[str]) -> str:
-    if token["spread"]:
-        return f"ifNotFinite(stddevSampStable(toFloat64({token['spread']})), NULL)"
-    if token["places"] and not float(token[0]):
-        return "0"
-    if token["places"]:
-        return f"toDecimal{64 if len(token[0]) <= 18 else 128}('{token[0]}', {len(token['places'])})"
-    return "* 1e0 /" if token["division"] else token[0]
 
 
 def _column_type(column: Column) -> str:
@@ -179,7 +163,7 @@ class ClickHouseSession(Session):
 class ClickHouse(Engine):
     title = "ClickHouse"
     underlying = "clickhouse"
-    dialect = "clickhouse"
+    dialect = rendering = "clickhouse"
     packages = ("clickhouse-connect", "chdb")
     extra = "clickhouse"
     versioned = "chdb"
@@ -234,10 +218,6 @@ class ClickHouse(Engine):
     @classmethod
     def packages_needed(cls, url: str | None) -> tuple[str, ...]:
         return ("clickhouse-connect",) if url else cls.packages
-
-    @classmethod
-    def rewrite(cls, sql: str) -> str:
-        return TOKENS.sub(_rewritten, sql)
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
@@ -306,7 +286,7 @@ class ClickHouse(Engine):
 
     def close(self) -> None:
         if self.server:
-            ours = f"current_database = '{self.database}' and user = {literal(self.server['username'])}"
+            ours = f"current_database = '{self.database}' and user = {escaped(self.server['username'])}"
             self.kill(ours, KILL_SECONDS)
             any_size = {name: "0" for name in ["max_table_size_to_drop"] if name in self.control.server_settings}
             self.control.command(f"drop database if exists {self.database} sync", settings=any_size)

@@ -8,7 +8,8 @@ from pathlib import Path
 from ...contracts.storage import ObjectStore, StoredTable
 from ...contracts.tables import Column, Table, sql_name
 from ...storage.object_store import is_remote, key
-from ..in_place import select_list
+from ..engine import escaped
+from ..table_sql import select_list
 
 LOG_READERS = {"delta": "deltaLake", "iceberg": "iceberg"}
 
@@ -20,7 +21,7 @@ def create_view(table: Table, stored: StoredTable, store: ObjectStore | None, ty
 
 
 def s3_arguments(uri: str, store: ObjectStore) -> str:
-    return ", ".join(map(literal, (f"{store.endpoint}/{key(uri)}", *store.secrets)))
+    return ", ".join(map(escaped, (f"{store.endpoint}/{key(uri)}", *store.secrets)))
 
 
 def _parquet(table: Table, stored: StoredTable, store: ObjectStore | None, type_of: Callable[[Column], str]) -> str:
@@ -30,10 +31,10 @@ def _parquet(table: Table, stored: StoredTable, store: ObjectStore | None, type_
     if store:
         names = ",".join(file.rpartition("/")[2] for file in stored.files)  # a wildcard would list them in each query
         pattern = f"{stored.location}/{{{names}}}" if stored.files[1:] else stored.files[0]
-        return f"s3({s3_arguments(pattern, store)}, 'Parquet', {literal(columns)})"
+        return f"s3({s3_arguments(pattern, store)}, 'Parquet', {escaped(columns)})"
     folder = re.sub(r"[*{}]", "?", stored.location)  # a pattern has no escapes, but ? matches any character
     pattern = f"{folder}/{'*/' * len(stored.partitions)}*.parquet"
-    rows = f"file({literal(pattern)}, Parquet, {literal(columns)})"
+    rows = f"file({escaped(pattern)}, Parquet, {escaped(columns)})"
     decoded = ", ".join(f"decodeURLComponent({name}) as {name}" for name in map(sql_name, stored.partitions))
     return f"(select * replace ({decoded}) from {rows})" if decoded else rows
 
@@ -44,8 +45,4 @@ def _by_its_log(stored: StoredTable, store: ObjectStore | None) -> str:
         return f"{LOG_READERS[stored.format]}({s3_arguments(f'{stored.location}/', store)})"
     folder = Path(stored.location).resolve()
     os.chdir(os.path.commonpath([Path.cwd(), folder]))
-    return f"{LOG_READERS[stored.format]}Local({literal(str(folder))})"
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    return f"{LOG_READERS[stored.format]}Local({escaped(str(folder))})"

@@ -9,10 +9,9 @@ from ...contracts.tables import Table
 from ..engine import SIZE, Engine, EngineInfo, Option, Setup, size_in_bytes
 from ..limits import Limit
 from ..private_server import own_schema
-from ..table_script import Rows, as_text, inserts
+from ..table_sql import Rows, as_text, inserts
 from . import tables
-from .connection import connect, create_database, login_from
-from .dialect import RULES, SET_NAMES, STANDARD_SQL, rewrite, set_session
+from .connection import SET_NAMES, STANDARD_SQL, connect, create_database, login_from, set_session
 from .server import Server, default_memory_limit, find_server
 from .session import MySQLSession
 
@@ -35,7 +34,7 @@ REPORTED = (
 class MySQL(Engine):
     title = "MySQL"
     underlying = "mysql"
-    dialect = "mysql"
+    dialect = rendering = "mysql"
     packages = ("pymysql",)
     extra = "mysql"
     schemes = ("mysql", "mariadb")
@@ -51,7 +50,12 @@ class MySQL(Engine):
         "text in a binary collation without padding; a B-tree on each foreign key and date column; no foreign-key "
         "constraints; ANALYZE TABLE, with a histogram of each column."
     )
-    dialect_rules = RULES
+    dialect_rules = (
+        "A cast names its type as MySQL does: SIGNED, CHAR, DOUBLE or DATETIME(6).",
+        "NULLS FIRST or LAST, where it is not MySQL's own order, becomes a sort key that tests for NULL.",
+        "GROUP BY ROLLUP (...) becomes GROUP BY ... WITH ROLLUP.",
+        "A derived table with a list of column names becomes a common table expression, which MariaDB needs.",
+    )
     limits = (
         Limit("NaN or an infinite float", nan=True, infinite=True),
         Limit("a column name that ends in a space, or has a character such as an emoji", name=r"\s$|[^\x01-\uffff]"),
@@ -69,10 +73,6 @@ class MySQL(Engine):
         super().check_installed(url)
         if url is None:
             find_server()
-
-    @classmethod
-    def rewrite(cls, sql: str) -> str:
-        return rewrite(sql)
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

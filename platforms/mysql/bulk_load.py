@@ -8,7 +8,7 @@ from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from ...contracts.tables import Column, Table
-from .dialect import literal
+from .connection import literal
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -1,5 +1,6 @@
 """Read a connection's URL, log in, and say why that failed."""
 
+import re
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, unquote_to_bytes, urlsplit
 
@@ -15,6 +16,16 @@ DENIED = (1044, 1045, 1130, 1142, 1227, 1251, 1290, 1698, 1792, 1820, 1862, 2059
 DATABASE_EXISTS = 1007
 GRANT = r"GRANT ALL ON `benchgate\_%`.* TO name"
 NUMBERED = tuple(f"benchgate_{number}" for number in range(1, 9))  # one for each engine that is open at once
+# Each server reads only its own comment. The better-known utf8mb4_bin would take 'a' and 'a ' for equal.
+BYTEWISE = "/*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */"
+SET_NAMES = f"set names utf8mb4 collate {BYTEWISE}"
+STANDARD_SQL = {
+    "sql_mode": "ANSI_QUOTES,PIPES_AS_CONCAT,NO_UNSIGNED_SUBTRACTION,STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
+    "time_zone": "+00:00",
+    "div_precision_increment": "16",  # by default a quotient or an average has only 4 places more than its dividend
+    "max_sort_length": "65536",  # by default only the first 1,024 bytes of a text are sorted
+    "group_concat_max_len": str(2**30),
+}
 
 
 def login_from(url: str) -> dict[str, Any]:
@@ -132,3 +143,14 @@ def _grants(connection: "pymysql.Connection[Any]", partial_revokes: bool) -> str
     if partial_revokes:
         return " ".join(f"GRANT ALL ON {database}.* TO {account};" for database in NUMBERED)
     return GRANT.replace("name", account)
+
+
+def literal(value: str) -> str:
+    """A setting's value. A number must not be quoted."""
+    if re.fullmatch(r"\d+(\.\d+)?", value):
+        return value
+    return "'" + value.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def set_session(settings: dict[str, str]) -> str:
+    return "set session " + ", ".join(f"{name} = {literal(value)}" for name, value in settings.items())

@@ -1,18 +1,17 @@
 """One connection to MySQL or MariaDB."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Query, Staged
-from ..engine import Session
+from ..engine import Session, arrow_table, in_transaction
 from ..profile import EngineProfile
 from . import bulk_load, explain_analyze, tables
-from .connection import connect
-from .dialect import SET_NAMES, set_session
+from .connection import SET_NAMES, connect, set_session
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -46,11 +45,7 @@ class MySQLSession(Session):
         return self.cursor.fetchall()
 
     def execute(self, sql: str) -> "pa.Table":
-        import pyarrow as pa
-
-        rows, fields = self.rows(sql), self.cursor.description or ()
-        columns = list(zip(*rows, strict=True)) or [()] * len(fields)
-        return pa.table(list(map(_as_arrow, columns, fields)), names=[field[0] for field in fields])
+        return arrow_table(self.rows(sql), self.cursor.description, _as_arrow)
 
     def explain(self, query: Query) -> str:
         plans = (self.rows(f"explain {'' if self.is_mariadb else 'format=tree '}{sql}") for sql in query.statements)
@@ -90,18 +85,8 @@ class MySQLSession(Session):
         columns = ", ".join(change.columns)
         self.execute(f"delete {change.table} from {change.table} where ({columns}) in ({change.select})")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        import pymysql
-
-        self.connection.begin()
-        try:
-            yield
-        except BaseException:
-            with suppress(pymysql.MySQLError):  # a lost connection must not hide the first error
-                self.connection.rollback()
-            raise
-        self.connection.commit()
+    def transaction(self) -> AbstractContextManager[None]:
+        return in_transaction(self.rows)
 
     def cancel(self) -> None:
         self.kill("query")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ...contracts.tables import Column, Table, sql_name
-from ..indexes import secondary_indexes
-from .dialect import BYTEWISE
+from ..table_sql import secondary_indexes
+from .connection import BYTEWISE
 
 # In characters, each of which counts as four bytes. An index has at most 3,072 bytes, and a row's VARCHARs 65,535.
 MOST_IN_INDEX, MOST_IN_ROW, PREFIX = 750, 14_000, 100

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 from ...contracts.errors import PlatformError, invalid
 from ...contracts.tables import Table, sql_name
 from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Setup
-from ..indexes import secondary_indexes
 from ..limits import Limit
 from ..private_server import own_schema
+from ..table_sql import secondary_indexes
 from .cluster import Cluster, find_programs
-from .schema import drop_schema
-from .session import CONNECT_SECONDS, PooledSession, PostgreSQLSession
+from .session import CONNECT_SECONDS, PooledPostgreSQLSession, PostgreSQLSession, drop_schema
 from .settings import FIXED, settings_for
 
 if TYPE_CHECKING:
@@ -151,7 +150,7 @@ class PostgreSQL(Engine):
 
     def session(self) -> PostgreSQLSession:
         if self.in_force.pooled:
-            session = PooledSession(self._connect(), self.schema, self.in_force.sql)
+            session = PooledPostgreSQLSession(self.in_force, self._connect(), self.schema)
         else:
             session = PostgreSQLSession(self._connect(), self.schema)
             session.execute(self.in_force.sql)

@@ -2,28 +2,40 @@
 
 import os
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...contracts.errors import PlatformError
 from ...contracts.tables import Column, Table
 from ...contracts.workload import Query, Staged
-from ..engine import Session
+from ..engine import Session, arrow_table
 from ..profile import EngineProfile
 from . import explain_analyze
-from .bulk_load import copy_frozen
-from .settings import local_form
+from .settings import PooledSession
 
 if TYPE_CHECKING:
     import psycopg
     import pyarrow as pa
 
 CONNECT_SECONDS = 5
+BLOCK_ROWS = 8192
 ARROW_TYPES = {
     **{16: "bool", 20: "int64", 21: "int16", 23: "int32", 25: "string", 701: "double", 1043: "string"},
     **{1082: "date32", 1114: "timestamp[us]"},
 }
+# What CASCADE would also drop outside the schema, such as a view or a foreign key that someone put on our table.
+DEPENDENTS = """
+    select distinct pg_describe_object(classid, objid, objsubid) from (
+        select * from pg_depend where deptype = 'n' and (refclassid, refobjid) in (
+            select classid, objid from pg_depend
+            where refclassid = 'pg_namespace'::regclass and refobjid = to_regnamespace('{schema}')
+            union select 'pg_type'::regclass, oid from pg_type where typnamespace = to_regnamespace('{schema}')
+        ) offset 0 -- so that only these few are identified
+    ) as on_ours where strpos((pg_identify_object(classid, objid, objsubid)).identity, '{schema}.') = 0
+"""
 
 
 def column_definitions(table: Table) -> str:
@@ -36,10 +48,10 @@ def column_definitions(table: Table) -> str:
     return ", ".join(map(definition, table.columns))
 
 
-def _as_arrow(values: Sequence[object], type_oid: int) -> "pa.Array":
+def _as_arrow(values: Sequence[object], field: "psycopg.Column") -> "pa.Array":
     import pyarrow as pa
 
-    array = pa.array(values, ARROW_TYPES.get(type_oid))
+    array = pa.array(values, ARROW_TYPES.get(field.type_code))
     if pa.types.is_decimal256(array.type):  # a quotient can have more places than any other engine's decimal holds
         return array.cast(pa.decimal128(38, array.type.scale - (array.type.precision - 38)), safe=False)
     return array
@@ -54,14 +66,9 @@ class PostgreSQLSession(Session):
         return self.connection.execute(sql.encode())
 
     def execute(self, sql: str) -> "pa.Table":
-        import pyarrow as pa
-
         with self.send(sql) as cursor:
-            if not (fields := cursor.description):
-                return pa.table({})
-            columns = list(zip(*cursor.fetchall(), strict=True)) or [()] * len(fields)
-        arrays = [_as_arrow(values, field.type_code) for values, field in zip(columns, fields, strict=True)]
-        return pa.table(arrays, names=[field.name for field in fields])
+            fields = cursor.description
+            return arrow_table(cursor.fetchall() if fields else (), fields, _as_arrow)
 
     def profile(self, query: Query) -> EngineProfile:
         operators = []
@@ -112,13 +119,7 @@ class PostgreSQLSession(Session):
             self.connection.close()
 
 
-class PooledSession(PostgreSQLSession):
-    """Each transaction may get another server connection, so it brings its settings and leaves nothing behind."""
-
-    def __init__(self, connection: "psycopg.Connection[Any]", schema: str, settings_sql: str) -> None:
-        super().__init__(connection, schema)
-        self.settings = [settings_sql]
-
+class PooledPostgreSQLSession(PooledSession, PostgreSQLSession):
     def send(self, sql: str) -> "psycopg.Cursor[Any]":
         """In one round trip, as a statement without its settings would take."""
         import psycopg
@@ -134,14 +135,45 @@ class PooledSession(PostgreSQLSession):
             raise
         return cursor
 
-    def command(self, sql: str) -> None:
-        if setting := local_form(sql):
-            self.settings.append(setting)
-        self.execute(setting or sql)
-
     def stage(self, staged: Staged) -> None:
         """A temporary table would stay on the server connection."""
         self._replace(f"{self.schema}.{staged.table.sql_name}", staged, "unlogged table")
 
     def _before_writing(self) -> str:
         return "\n;".join([*self.settings, f"set local search_path = {self.schema}, pg_temp"])
+
+
+def drop_schema(execute: "Callable[[str], pa.Table]", command: Callable[[str], object], schema: str) -> None:
+    drop = f"drop schema if exists {schema} cascade"
+    if dependents := execute(DEPENDENTS.format(schema=schema))[0].to_pylist():
+        raise PlatformError(
+            "ENGINE_FAILED",
+            f"The schema {schema} was left on the server, since this would go with it: {'; '.join(dependents)}.",
+            "Someone built on benchgate's tables during the run.",
+            f"When that is no longer needed, run: {drop}",
+        )
+    command(drop)
+
+
+def copy_frozen(connection: "psycopg.Connection[Any]", table: str, columns: list[str], files: Sequence[Path]) -> None:
+    """Fill a table that this transaction created. Its rows arrive frozen, so no query has to mark them later."""
+    blocks, statement = _csv_blocks(columns, files), f"copy {table} from stdin (format csv, freeze)".encode()
+    with connection.cursor() as cursor, cursor.copy(statement) as copy, ThreadPoolExecutor(1) as converter:
+        coming = converter.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = converter.submit(next, blocks, None)
+            copy.write(block)
+
+
+def _csv_blocks(columns: list[str], files: Sequence[Path]) -> Iterator[memoryview]:
+    """Text is always quoted, which is how COPY tells an empty one from NULL."""
+    import pyarrow as pa
+    from pyarrow import csv, parquet
+
+    for file in files:
+        with parquet.ParquetFile(file) as source:
+            for batch in source.iter_batches(BLOCK_ROWS, columns=columns, use_threads=False):
+                writable = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in batch.schema]
+                block = pa.BufferOutputStream()
+                csv.write_csv(batch.cast(pa.schema(writable)), block, csv.WriteOptions(include_header=False))
+                yield memoryview(block.getvalue()).cast("B")

@@ -7,10 +7,10 @@ next client. So unless the server connection is proved to be ours alone, each tr
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...contracts.errors import BenchgateError, ClientError
-from ..engine import quoted
+from ..engine import Session, quoted
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -52,6 +52,20 @@ class Settings:
     @property
     def reported(self) -> dict[str, str]:
         return {"pooled": "true"} if self.pooled else {}
+
+
+class PooledSession(Session):
+    """Each transaction may get another server connection, so it begins with `settings` and leaves nothing behind."""
+
+    def __init__(self, settings: Settings, *arguments: Any, **options: str) -> None:
+        """The rest is for the driver's own session, which is the next base class."""
+        super().__init__(*arguments, **options)
+        self.settings = [settings.sql]
+
+    def command(self, sql: str) -> None:
+        if setting := local_form(sql):
+            self.settings.append(setting)
+        super().command(setting or sql)
 
 
 def settings_for(

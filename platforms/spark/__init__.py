@@ -15,10 +15,9 @@ from ...contracts.storage import Address, ObjectStore, StoredTable
 from ...contracts.tables import Column, Table, sql_name
 from ...contracts.workload import Delete, Insert, Query, Staged
 from ...storage.object_store import listing
-from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Session, Setup
-from ..in_place import select_list
+from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Session, Setup, escaped
 from ..profile import EngineProfile
-from ..table_script import Rows, inserts
+from ..table_sql import Rows, inserts, select_list
 from . import s3, sql_metrics
 from .session import (
     SQL_OPTIONS,
@@ -39,10 +38,6 @@ CANCEL_AGAIN_SECONDS = 0.2
 NO_PATTERNS = "'__globPaths__' = 'false'"  # or a bracket in a table's location would hide its files
 TYPES = {"float64": "double", "timestamp": "timestamp_ntz", "timestamptz": "timestamp_ltz"}
 REPORTED = ("spark.sql.cbo.enabled", "spark.sql.parquet.compression.codec", "spark.sql.codegen.cache.maxEntries")
-
-
-def literal(text: object) -> str:
-    return "'" + re.sub(r"['\\]", r"\\\g<0>", str(text)) + "'"
 
 
 def column_type(column: Column, *, sized: bool = False) -> str:
@@ -129,7 +124,7 @@ class SparkStream(Session):
         doomed = f"({change.select}) as doomed ({', '.join(change.columns)}) on {matches}"
         found = self.execute(f"select distinct _metadata.file_name from {change.table} left semi join {doomed}")
         if names := found.column(0).to_pylist():
-            affected = f"_metadata.file_name in ({', '.join(map(literal, names))})"
+            affected = f"_metadata.file_name in ({', '.join(map(escaped, names))})"
             self.run(f"insert into {change.table} select * from {change.table} anti join {doomed} where {affected}")
             for name in names:
                 s3.remove_file(self.folders.get(change.table, self.database / change.table), name, self.store)
@@ -168,6 +163,7 @@ class Spark(Engine):
         "Parquet tables written by Spark, in files of at most 500,000 rows, each in load order; no indexes or "
         "partitions; plans rest on table sizes and on the statistics that adaptive execution gathers."
     )
+    rendering = "spark"
     dialect_rules = ("The type DOUBLE PRECISION is written DOUBLE.",)
     deviations = (
         "Spark's Parquet tables have no DELETE: a refresh rewrites, inside its timing, the files that hold the rows.",
@@ -193,11 +189,6 @@ class Spark(Engine):
             check_java()
 
     @classmethod
-    def rewrite(cls, sql: str) -> str:
-        tokens = r"""('(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`)|\bdouble\s+precision\b"""
-        return re.sub(tokens, lambda word: word[1] or "double", sql, flags=re.IGNORECASE)
-
-    @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         name, columns = sql_name(table.name, "`"), column_definitions(table, constrained=True)
         return [f"create table {name} ({columns}) using parquet", *inserts(name, rows, cls.dialect)]
@@ -216,7 +207,7 @@ class Spark(Engine):
                     s3.use_store(self.spark, setup.object_store)
             elif setup.url:
                 self._check_shared_storage()
-            self.loader.run(f"create database {self.database.name} location {literal(s3.hadoop_uri(self.location))}")
+            self.loader.run(f"create database {self.database.name} location {escaped(s3.hadoop_uri(self.location))}")
             self.loader.run(f"use {self.database.name}")
         except BaseException as error:
             self.close()
@@ -276,7 +267,7 @@ class Spark(Engine):
         name, location = sql_name(table.name, "`"), s3.hadoop_uri(stored.location)
         if stored.is_plain and re.fullmatch(r"\w+", table.name, re.ASCII):
             columns = column_definitions(table, constrained=False)
-            using = f"using parquet options ({NO_PATTERNS}) location {literal(location)}"
+            using = f"using parquet options ({NO_PATTERNS}) location {escaped(location)}"
             self.loader.run(f"create table {name} ({columns}) {using}")
             self.loader.run(f"analyze table {name} compute statistics noscan")
             self.folders[table.name] = stored.location

@@ -1,8 +1,9 @@
 """SQLite, embedded, through Python's own module, on a database file."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+import sqlite3
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,15 +11,13 @@ from typing import TYPE_CHECKING
 from ...contracts.errors import PlatformError, invalid
 from ...contracts.tables import Table
 from ...contracts.workload import Query, Staged
-from ..engine import SIZE, Engine, EngineInfo, Session, Setup, quoted, size_in_bytes
+from ..engine import SIZE, Engine, EngineInfo, Session, Setup, arrow_table, in_transaction, quoted, size_in_bytes
 from ..limits import Limit
 from ..profile import EngineProfile
-from ..table_script import Rows
+from ..table_sql import Rows
 from . import plans, storage
 
 if TYPE_CHECKING:
-    import sqlite3
-
     import pyarrow as pa
 
 ACCURATE_SUMS_SINCE = (3, 43)
@@ -26,16 +25,14 @@ REPORTED = ("mmap_size", "page_size", "journal_mode", "synchronous", "temp_store
 
 
 class SQLiteSession(Session):
-    def __init__(self, connection: "sqlite3.Connection") -> None:
+    def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
 
     def execute(self, sql: str) -> "pa.Table":
         import pyarrow as pa
 
         cursor = self.connection.execute(sql)
-        names = [column[0] for column in cursor.description or ()]
-        columns = list(zip(*cursor.fetchall(), strict=True)) or [()] * len(names)
-        return pa.table([pa.array(values) for values in columns], names=names)
+        return arrow_table(cursor.fetchall(), cursor.description, lambda values, _: pa.array(values))
 
     def explain(self, query: Query) -> str:
         return plans.explain(self.execute, query)
@@ -55,11 +52,8 @@ class SQLiteSession(Session):
         self.create(name, staged.table, [staged.file])
         self.execute(f"analyze {name}")
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self.connection:
-            self.execute("begin immediate")
-            yield
+    def transaction(self) -> AbstractContextManager[None]:
+        return in_transaction(self.connection.execute, "begin immediate")
 
     def cancel(self) -> None:
         self.connection.interrupt()
@@ -69,6 +63,7 @@ class SQLite(Engine):
     title = "SQLite"
     underlying = "sqlite"
     dialect = "sqlite"
+    rendering = "sqlite" if sqlite3.sqlite_version_info >= ACCURATE_SUMS_SINCE else "sqlite with split sums"
     packages = ()
     options = {"cache_size": SIZE}
     any_setting = True
@@ -101,8 +96,6 @@ class SQLite(Engine):
 
     @classmethod
     def check_installed(cls, url: str | None = None) -> None:
-        import sqlite3
-
         with closing(sqlite3.connect(":memory:")) as connection:
             if ("ENABLE_MATH_FUNCTIONS",) not in connection.execute("pragma compile_options"):
                 raise PlatformError(
@@ -114,20 +107,12 @@ class SQLite(Engine):
                 )
 
     @classmethod
-    def rewrite(cls, sql: str) -> str:
-        from sqlite3 import sqlite_version_info
-
-        from .dialect import rewrite
-
-        return rewrite(sql, split_sums=sqlite_version_info < ACCURATE_SUMS_SINCE)
-
-    @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         return storage.table_script(table, rows)
 
     def __init__(self, setup: Setup) -> None:
         os.environ.setdefault("SQLITE_TMPDIR", str(setup.folder))
-        for module in ("pyarrow.compute", "pyarrow.parquet", f"{__name__}.dialect"):
+        for module in ("pyarrow.compute", "pyarrow.parquet"):
             import_module(module)  # here, so that no query or refresh pays for it
         super().__init__(setup)
         self.pragmas = {**storage.PRAGMAS, **setup.native_settings}
@@ -154,8 +139,6 @@ class SQLite(Engine):
                 self.loader.execute(sql)
 
     def session(self) -> SQLiteSession:
-        import sqlite3
-
         file = self.setup.folder / storage.FILE
         connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False, cached_statements=0)
         for name, value in self.pragmas.items():

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...contracts.tables import Table, sql_name
-from ..indexes import secondary_indexes
-from ..table_script import Rows, inserts
+from ..table_sql import Rows, inserts, secondary_indexes
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -7,11 +7,10 @@ from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Table
 from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Setup
 from ..limits import Limit
-from ..table_script import Rows, inserts
+from ..table_sql import Rows, inserts
 from .connection import Login, explained, session_properties
-from .dialect import RULES, column_definitions, in_dialect, name
 from .node import Node, find_installation
-from .schema import Schema
+from .schema import Schema, column_definitions, name
 from .session import TrinoSession
 
 REPORTED = (
@@ -23,7 +22,7 @@ CLEAN_UP_ATTEMPTS = 4
 
 class Trino(Engine):
     title = "Trino"
-    underlying = dialect = "trino"
+    underlying = dialect = rendering = "trino"
     packages = ("trino",)
     extra = "trino"
     schemes = ("trino", "trinos")
@@ -40,7 +39,11 @@ class Trino(Engine):
         "Tables written by Trino, in Iceberg unless the connection's catalog has another format; no partitions or sort "
         "order; column statistics, collected while writing."
     )
-    dialect_rules = RULES
+    dialect_rules = (
+        "Dividends and the arguments of AVG are multiplied by 1e0, since Trino rounds a quotient or an average of "
+        "decimals to their own places. A quotient that is cast to BIGINT is left as it is.",
+        "CHAR_LENGTH is written LENGTH.",
+    )
     limits = (
         Limit("a column name with a comma, or with a space at either end", name=r",|^ | $"),
         Limit("a Delta timestamp with a zone, to the microsecond", "timestamptz", storage="delta"),
@@ -60,10 +63,6 @@ class Trino(Engine):
         super().check_installed(url)
         if url is None:
             find_installation()
-
-    @classmethod
-    def rewrite(cls, sql: str) -> str:
-        return in_dialect(sql)
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

@@ -14,9 +14,8 @@ from ...contracts.tables import Table
 from ...storage.object_store import arrow_dataset, is_remote
 from ..engine import Setup, quoted
 from ..private_server import own_schema
-from ..table_script import as_text
+from ..table_sql import as_text
 from .connection import CATALOG_PARAMETERS, STORE_AGAIN, Login
-from .dialect import column_definitions, column_types, name
 from .node import CATALOGS
 
 if TYPE_CHECKING:
@@ -184,3 +183,18 @@ def _inserts(target: str, table: Table, files: "Dataset") -> Iterator[str]:
             size += len(row) + row.count("'") + 1
     if rows:
         yield statement(rows)
+
+
+def column_types(table: Table, *, zoned: bool = True) -> list[str]:
+    """A Hive table has no timestamp with a zone. Without `zoned`, an instant is its time in UTC."""
+    types = {"text": "varchar", "timestamp": "timestamp(6)", "timestamptz": "timestamp(6)" + " with time zone" * zoned}
+    return [types.get(column.kind, column.sql_type) for column in table.columns]
+
+
+def column_definitions(table: Table, *, zoned: bool = True) -> str:
+    columns = zip(table.column_names, column_types(table, zoned=zoned), strict=True)
+    return ", ".join(f"{name(column)} {kind}" for column, kind in columns)
+
+
+def name(*parts: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)

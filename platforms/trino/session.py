@@ -1,14 +1,13 @@
 """One connection to Trino, whose answers become Arrow tables."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ...contracts.workload import Delete, Insert, Query, Staged
-from ..engine import Session
-from ..profile import EngineProfile
-from . import explain_analyze
-from .dialect import name
-from .schema import Schema
+from ..engine import Session, arrow_table
+from ..profile import EngineProfile, Operator
+from .schema import Schema, name
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,6 +17,12 @@ ARROW_TYPES = {
     **dict.fromkeys(("tinyint", "smallint", "integer", "bigint"), "int64"),
     **{"boolean": "bool", "real": "float", "double": "double", "varchar": "string", "date": "date32"},
 }
+NOTE = "An operator's time is its own processor time, summed over all threads and nodes."
+SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+FRAGMENT = re.compile(r"^Fragment (\d+) \[.*$", re.MULTILINE)
+OPERATOR = re.compile(r"^( {4}|[ │]*[├└]─ )([A-Z]\w+)\[(.*)$", re.MULTILINE)
+FIGURES = re.compile(r"^[ │]*CPU: ([\d.]+)(\w+) .*Output: (\d+) row", re.MULTILINE)
+TABLE = re.compile(r"table = [^:]+:[^.:]+[.:](\w+)")
 
 
 def _as_arrow(values: Sequence[object], column: Any) -> "pa.Array":
@@ -43,18 +48,14 @@ class TrinoSession(Session):
         return rows
 
     def execute(self, sql: str) -> "pa.Table":
-        import pyarrow as pa
-
-        rows, fields = self.rows(sql.strip().removesuffix(";")), self.cursor.description or ()
-        columns = list(zip(*rows, strict=True)) or [()] * len(fields)
-        return pa.table(list(map(_as_arrow, columns, fields)), names=[field.name for field in fields])
+        return arrow_table(self.rows(sql.strip().removesuffix(";")), self.cursor.description, _as_arrow)
 
     def command(self, sql: str) -> None:
         self.rows(sql.strip().removesuffix(";"))
 
     def profile(self, query: Query) -> EngineProfile:
         plans = [self.rows(f"explain analyze {sql}")[0][0] for sql in query.statements]
-        return EngineProfile([each for plan in plans for each in explain_analyze.operators(plan)], explain_analyze.NOTE)
+        return EngineProfile([each for plan in plans for each in operators(plan)], NOTE)
 
     def stage(self, staged: Staged) -> None:
         """Trino has no temporary tables, so each change names the staged files in a WITH clause."""
@@ -79,3 +80,20 @@ class TrinoSession(Session):
 
     def cancel(self) -> None:
         self.cursor.cancel()
+
+
+def operators(plan: str) -> list[Operator]:
+    """Trino lists a plan's fragments one after another. Here each stands below the operator that reads it."""
+    _, *pieces = FRAGMENT.split(plan)
+    fragments = dict(zip(pieces[::2], pieces[1::2], strict=True))
+
+    def below(number: str, top: int) -> Iterator[Operator]:
+        _, *parts = OPERATOR.split(fragments.pop(number, ""))
+        for indent, kind, arguments, lines in zip(*(parts[start::4] for start in range(4)), strict=True):
+            depth, figures, table = top + (len(indent) - 4) // 3, FIGURES.search(lines), TABLE.match(arguments)
+            seconds, rows = (float(figures[1]) * SECONDS_IN[figures[2]], int(figures[3])) if figures else (None, None)
+            yield Operator(kind, depth, seconds, rows, table[1] if table else "")
+            for source in re.findall(r"\d+", arguments) if kind.startswith("Remote") else ():
+                yield from below(source, depth + 1)
+
+    return list(below(pieces[0], 0))

@@ -15,16 +15,16 @@ from ...contracts.errors import BenchgateError, ExecutionError
 from ...contracts.redaction import redacted, secrets_in, shared_value, without_parts, without_sql
 from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Table
-from ...contracts.workload import Operation, Query, Stream
+from ...contracts.workload import Operation, Query, Refresh, Stream
 from ...machine.processes import environment_without_prefect
+from ...sql.dialects import rendered
 from ...storage.object_store import without_aws_settings
 from ..engine import EngineInfo, Setup
 from ..failures import engine_crashed
 from ..profile import EngineProfile
 from .clock import Execution, first_row
 from .host import CLOSE_SECONDS
-from .process import SpareProcesses, WorkerProcess
-from .running import Interrupted
+from .process import Interrupted, SpareProcesses, WorkerProcess
 from .transfers import RefreshSets
 
 if TYPE_CHECKING:
@@ -65,7 +65,8 @@ class Worker:
         self.process, self.channel, self.positions = self._host.popen, self._host.channel, self._host.positions
         if spare:
             self._ask("move_to", setup.folder)
-        self.info = _as_shared(self._ask("open", target, setup), setup)
+        info, self.rendering = self._ask("open", target, setup)
+        self.info = _as_shared(info, setup)
 
     def run_startup_sql(self) -> None:
         """In one more session, which shows that it can be repeated."""
@@ -81,7 +82,7 @@ class Worker:
 
     def finish_load(self, tables: Sequence[Table]) -> float:
         """Open a session and read a row of each table. Returns the seconds that it took, which belong to the load."""
-        reads = Stream(0, tuple(first_row(table.sql_name) for table in tables))
+        reads = Stream(0, tuple(self._translated(first_row(table.sql_name)) for table in tables))
         return sum(done.seconds for done in self._ask("run", [[reads]], float("inf")))
 
     def run(self, waves: Sequence[Sequence[Stream]], progress: Callable[[int], None] | None = None) -> list[Execution]:
@@ -151,11 +152,14 @@ class Worker:
             raise
 
     def _translated(self, operation: Operation) -> Operation:
-        if isinstance(operation, Query) and operation.translate:
-            sent = operation.for_engine(pkgutil.resolve_name(self.target))
+        """Our own work on the text, which is done here so that it stays off the clock."""
+        if isinstance(operation, Refresh):
+            changes = tuple(replace(each, select=rendered(each.select, self.rendering)) for each in operation.changes)
+            return self.refresh_sets.uploaded(replace(operation, changes=changes))
+        sent = operation.for_engine(pkgutil.resolve_name(self.target)) if operation.translate else operation
+        if operation.translate:
             self.private_sql[(sent.id, *sent.parameters)] = sent.statements
-            return sent
-        return self.refresh_sets.uploaded(operation)
+        return replace(sent, statements=tuple(rendered(sql, self.rendering) for sql in sent.statements))
 
     def _error(self, reported: dict[str, Any]) -> BenchgateError:
         error = BenchgateError.from_dict(reported)

@@ -17,8 +17,8 @@ from ...contracts.workload import Operation, Query, Refresh, Stream
 from ..engine import Engine, Session
 from ..failures import engine_error
 from ..profile import EngineProfile
-from .own_tables import OwnTables
-from .running import MOST_STREAMS, positions_in
+from .own_tables import OwnTables, with_its_quotes
+from .process import MOST_STREAMS, positions_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -37,9 +37,9 @@ class Execution:
     answers: "list[pa.Table]"
 
 
-def first_row(table: str) -> Query:
+def first_row(table: str, render: Callable[[str], str] = str) -> Query:
     """Timed after a load or a refresh, so that work which the engine put off until the next read is counted."""
-    return Query(f"The first read of {table}", (), (f"select * from {table} limit 1",))
+    return Query(f"The first read of {table}", (), (render(f"select * from {table} limit 1"),))
 
 
 @dataclass
@@ -156,11 +156,14 @@ class Clock:
         return replace(query, statements=tuple(map(self.engine.rewrite, query.statements)))
 
     def _stream_run(self, stream: Stream, position: memoryview) -> StreamRun:
-        calls = [
-            partial(self._query, stream, each) if isinstance(each, Query) else partial(self._refresh, stream, each)
-            for each in stream.operations
-        ]
-        return StreamRun(stream, [*calls], position)
+        return StreamRun(stream, [self._call(stream, each) for each in stream.operations], position)
+
+    def _call(self, stream: Stream, operation: Operation) -> "Callable[[], list[pa.Table] | None]":
+        if isinstance(operation, Query):
+            return partial(self._query, stream, operation)
+        changed = dict.fromkeys(change.table for change in operation.changes)
+        reads = [first_row(table, partial(with_its_quotes, self.engine)) for table in changed]
+        return partial(self._refresh, stream, operation, reads)
 
     def _query(self, stream: Stream, query: Query) -> "list[pa.Table]":
         answers = list(self._session(stream).prepare(self._in_dialect(query))())
@@ -169,12 +172,12 @@ class Clock:
                 raise _not_a_table(query, answer)
         return answers
 
-    def _refresh(self, stream: Stream, refresh: Refresh) -> None:
+    def _refresh(self, stream: Stream, refresh: Refresh, reads: Sequence[Query]) -> None:
         """It ends when the session that runs the queries can read the changed tables."""
         changes = tuple(replace(change, select=self.engine.rewrite(change.select)) for change in refresh.changes)
         self._session(stream).refresh(replace(refresh, changes=changes))
-        for table in dict.fromkeys(change.table for change in changes):
-            self._query(Stream(0, ()), first_row(table))
+        for read in reads:
+            self._query(Stream(0, ()), read)
 
     def _run_together(self, streams: list[StreamRun]) -> None:
         if unopened := [each for each in streams if (each.stream.number, each.stream.refreshes) not in self.sessions]:

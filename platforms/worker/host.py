@@ -28,7 +28,7 @@ from ..profile import EngineProfile
 from .checkout import adapter_commit, driver_commit
 from .clock import Clock, Execution
 from .own_tables import OwnTables
-from .running import positions_in
+from .process import positions_in
 from .transfers import readable
 
 HEARTBEAT_SECONDS = 0.5
@@ -39,11 +39,13 @@ SETTLE_SECONDS = 1
 class Host:
     """Its public methods are what the parent can ask for."""
 
+    clock: Clock  # once it has `opened`
+
     def __init__(self, channel: Connection, positions: memoryview) -> None:
         self.channel, self.positions = channel, positions
         self.sending = threading.Lock()
         self.busy = threading.Lock()
-        self.clock: Clock | None = None
+        self.opened = False
         self.time_limit = float("inf")
         self.url: str | None = None
         self.secrets: Sequence[str] = ()
@@ -54,7 +56,8 @@ class Host:
     def move_to(self, folder: Path) -> None:
         os.chdir(folder)
 
-    def open(self, target: str, setup: Setup) -> EngineInfo:
+    def open(self, target: str, setup: Setup) -> tuple[EngineInfo, str]:
+        """With the name of its rendering, which may depend on the release that this process has."""
         self.url = setup.url
         self.secrets = [*setup.secrets, *(setup.object_store.secrets if setup.object_store else ())]
         try:
@@ -67,6 +70,7 @@ class Host:
                 f"Install it there: {install_command('pyarrow', *filter(None, [error.name]))}",
             ) from error
         self.clock = Clock(engine, setup.startup_sql, self.positions)
+        self.opened = True
         if setup.tables and engine.speaks_sql and (setup.startup_sql or setup.native_settings or setup.url):
             self.clock.own_tables = OwnTables(engine, setup.tables)
         self.run_startup_sql()  # first, so that the settings are read as it leaves them
@@ -76,33 +80,28 @@ class Host:
                 info = replace(info, release=version(engine.versioned))
         built_from = None if setup.url else driver_commit(type(engine))
         commit = info.commit or built_from or adapter_commit(type(engine))
-        return replace(info, commit=commit, local_build=info.local_build or bool(built_from))
+        return replace(info, commit=commit, local_build=info.local_build or bool(built_from)), engine.rendering
 
     def run_startup_sql(self) -> None:
-        assert self.clock
         if self.clock.startup_sql:
             session = self.clock.new_session()
             if self.clock.own_tables:
                 self.clock.own_tables.check_start(session)
 
     def load(self, table: Table, files: Sequence[Address]) -> float:
-        assert self.clock
         paths = cast("Sequence[Path]", readable(self.clock.engine, files))  # objects only for an engine that reads them
         return self._load_seconds(table, partial(self.clock.engine.load, table, paths))
 
     def attach(self, table: Table, stored: StoredTable) -> float:
-        assert self.clock
         return self._load_seconds(table, partial(self.clock.engine.attach, table, stored))
 
     def _load_seconds(self, table: Table, work: Callable[[], None]) -> float:
-        assert self.clock
         with self.clock.own_tables.loading(table) if self.clock.own_tables else nullcontext():
             start = time.perf_counter()
             work()
             return time.perf_counter() - start
 
     def run(self, waves: Sequence[Sequence[Stream]], time_limit: float) -> list[Execution]:
-        assert self.clock
         self.time_limit = time_limit
         executions = self.clock.run(waves)
         for execution in executions:
@@ -120,7 +119,6 @@ class Host:
             return self._reported("run", error)
 
     def planning_seconds(self, query: Query) -> float:
-        assert self.clock
         try:
             return self.clock.planning_seconds(query)
         except Exception:
@@ -128,7 +126,6 @@ class Host:
 
     def explain(self, queries: Sequence[Query]) -> dict[str, str]:
         """If the engine cannot explain a query, the text says so instead of giving a plan."""
-        assert self.clock
         plans = {}
         for query in queries:
             try:
@@ -139,7 +136,6 @@ class Host:
 
     def profile(self, query: Query) -> tuple[float | None, EngineProfile]:
         """An error's own words go only to the log, since they may quote the user's data."""
-        assert self.clock
         try:
             return self.clock.profile(query)
         except Exception as error:
@@ -147,11 +143,9 @@ class Host:
             return None, EngineProfile([], f"The engine gave no profile: it raised {type(error).__name__}.")
 
     def stored_bytes(self) -> int | None:
-        assert self.clock
         return self._if_told(self.clock.engine.stored_bytes)
 
     def spilled_bytes(self, writes_are_counted: bool) -> int | None:
-        assert self.clock
         if self.clock.engine.writes_only_spill:
             return self.clock.written_by_queries if writes_are_counted else None
         return self._if_told(self.clock.engine.spilled_bytes)
@@ -165,11 +159,9 @@ class Host:
             return None
 
     def keep_tables(self) -> None:
-        assert self.clock
         self.clock.engine.keep_tables()
 
     def statements(self, query: Query) -> tuple[str, ...]:
-        assert self.clock
         return tuple(map(self.clock.engine.rewrite, query.statements))
 
     def serve(self) -> None:
@@ -211,11 +203,11 @@ class Host:
         with suppress(OSError):
             while True:
                 time.sleep(HEARTBEAT_SECONDS)
-                streams = self.clock.streams if self.clock else []
+                streams = self.clock.streams if self.opened else []
                 for operation, seconds in filter(None, (each.running() for each in streams)):
                     if seconds > self.time_limit:
                         # An engine that cannot cancel keeps one stream going after another has failed.
-                        earlier = self.clock.failures[:1] if self.clock else []
+                        earlier = self.clock.failures[:1] if self.opened else []
                         self._send("error", self._reported("run", *earlier or [_overdue(operation, self.time_limit)]))
                         return
                 if streams:
@@ -226,12 +218,12 @@ class Host:
         os.read(0, 1)
         threading.Timer(CLOSE_SECONDS, _end_process_group).start()
         try:
-            if self.clock:
+            if self.opened:
                 with suppress(Exception):
                     self.clock.cancel()
             # An engine that is still starting must finish first, or what it has made could not be cleaned up.
-            settled = self.busy.acquire(timeout=SETTLE_SECONDS if self.clock else CLOSE_SECONDS)
-            if self.clock:
+            settled = self.busy.acquire(timeout=SETTLE_SECONDS if self.opened else CLOSE_SECONDS)
+            if self.opened:
                 if not settled and self.clock.engine.reusable and not self.url:
                     return  # all it has is in its folder, and closing would wait for the stuck statement
                 self.clock.engine.close()

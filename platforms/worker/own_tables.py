@@ -11,6 +11,7 @@ from typing import Any
 
 from ...contracts.errors import ClientError
 from ...contracts.tables import Table, sql_name
+from ...sql.dialects import ANY_DIALECT, rendered
 from ..engine import Engine, Session
 
 # By dialect, the parts of the current schema's name. `file` tells two databases of one name apart.
@@ -82,10 +83,15 @@ class OwnTables:
 
     def _is_valid(self, session: Session, sql: str) -> bool:
         try:
-            session.execute(self.engine.rewrite(sql))
+            session.execute(self.engine.rewrite(with_its_quotes(self.engine, sql)))
         except Exception:
             return False
         return True
+
+
+def with_its_quotes(engine: Engine, sql: str) -> str:
+    """For the plain statements that the worker writes itself, in which dialects differ only in how they quote names."""
+    return rendered(sql, engine.rendering) if engine.rendering.startswith(ANY_DIALECT) else sql
 
 
 def _not_ours(message: str) -> ClientError:

@@ -1,19 +1,23 @@
-"""Start the process of a worker, and kill it."""
+"""Start the process of a worker, see through shared memory what it is running, also after a crash, and kill it."""
 
+import mmap
 import os
 import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from ...contracts.errors import ExecutionError
+from ...contracts.workload import Operation, Stream
 from ...machine.processes import environment_without_prefect
-from .running import SIZE_BYTES, positions_in
 
+MOST_STREAMS = 1024
+SIZE_BYTES = 4 * MOST_STREAMS
 # Makes this package importable under any Python, without exposing the packages installed beside it: it is
 # imported through a link, from a folder that holds nothing else.
 BOOTSTRAP = """
@@ -91,3 +95,25 @@ class SpareProcesses:
     def close(self) -> None:
         while unused := self._starting or self._ready:
             unused.pop().end()
+
+
+def positions_in(descriptor: int = -1) -> memoryview:
+    """For each stream of a test, the position of its running operation from 1, or 0. By default they are private."""
+    return memoryview(mmap.mmap(descriptor, SIZE_BYTES)).cast("I")
+
+
+class Interrupted(ExecutionError):
+    """The engine crashed or froze, and so could not say what it was running."""
+
+    operations: list[Operation]
+
+    @staticmethod
+    def during(error: ExecutionError, streams: Sequence[Stream], positions: memoryview) -> "Interrupted":
+        running = [stream.operations[at - 1] for stream, at in zip(streams, positions, strict=False) if at]
+        ids, details = list(dict.fromkeys(operation.id for operation in running)), error.details
+        if len(ids) == 1:
+            details = details | {"query": ids[0], "parameters": list(running[0].parameters)}
+        message = error.message + (f" It was running {' and '.join(ids)}." if ids else "")
+        interrupted = Interrupted(error.code, message, error.likely_cause, error.action, **details)
+        interrupted.operations = running
+        return interrupted

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from ...contracts.errors import ExecutionError
 from ...contracts.storage import Address
-from ...contracts.workload import Operation, Refresh
+from ...contracts.workload import Refresh
 from ...storage import object_store
 from ..engine import Engine, Setup
 
@@ -31,10 +31,8 @@ class RefreshSets:
         self.store, self.folder = setup.object_store, setup.object_scratch
         self.uris: dict[Path, str | None] = {}
 
-    def uploaded(self, operation: Operation) -> Operation:
-        if not isinstance(operation, Refresh):
-            return operation
-        return replace(operation, staged=tuple(replace(each, uri=self._uri(each.file)) for each in operation.staged))
+    def uploaded(self, refresh: Refresh) -> Refresh:
+        return replace(refresh, staged=tuple(replace(each, uri=self._uri(each.file)) for each in refresh.staged))
 
     def _uri(self, file: Path) -> str | None:
         if self.store and self.folder and file not in self.uris:

@@ -59,7 +59,7 @@ class TpcDsProtocol(TpcDsQueries, RunProtocol):
         return Score(iterations, 1 + iterations.index(min(iterations, key=lambda figures: [*figures.values()])))
 
     def deviations(self, protocol: RunSpec) -> list[str]:
-        from .queries.edits import DESCRIPTION
+        from ...sql.portable import DESCRIPTION
 
         deviations = [
             f"Base data comes from tpcgen-cli; templates, parameters and refresh sets from {TpcDsKit().source()}.",

@@ -5,7 +5,7 @@ import shutil
 from ...contracts.errors import BenchgateError
 from ...contracts.workload import Query
 from ...gates.query_failures import OF_ONE_QUERY, Failures, QueriesFailed
-from ...platforms.worker.running import Interrupted
+from ...platforms.worker.process import Interrupted
 from ..context import RunContext
 from ..evidence import Qualified
 from .recovery import RecoveringEngine

@@ -18,7 +18,7 @@ def keep_sql_and_plans(run: RunContext, error: WrongAnswer, engine: Worker | Non
     """Also makes the error's action the command that prints them. Without an `engine`, it finds the run's own."""
     engine = engine or _running_engine(run)
     for query in error.queries:
-        statements, plan = map(run.plan.engine.rewrite, query.for_engine(run.plan.engine).statements), None
+        statements, plan = run.plan.engine.statements(query), None
         if engine and not engine.channel.closed:
             with suppress(BenchgateError):
                 statements, plan = engine.statements(query), run.explain(engine, [query])[query.id]

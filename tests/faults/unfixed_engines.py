@@ -15,6 +15,8 @@ class UnfixedDataFusion(DataFusion):
 
 
 class UnfixedClickHouse(ClickHouse):
+    rendering = ""
+
     def __init__(self, setup):
         super().__init__(setup)
         del self.settings["join_use_nulls"]

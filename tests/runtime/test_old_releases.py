@@ -8,7 +8,6 @@ from helpers import cli_json
 
 from benchgate.contracts.errors import BenchgateError
 from benchgate.platforms.duckdb import DuckDB
-from benchgate.platforms.polars import for_release_1
 from benchgate.platforms.releases import is_older
 from benchgate.runtime.environments import python_with
 from benchgate.runtime.plans.benchmark import find_engine, make_plan
@@ -69,12 +68,6 @@ def test_a_subclass_with_a_package_of_its_own_does_not_inherit_the_oldest_releas
 def test_releases_are_ordered_by_number(older, newer):
     assert is_older(older, newer) and not is_older(newer, older)
     assert not is_older("1.0", "1.0.0")
-
-
-def test_polars_1_gets_intervals_and_decimals_in_its_own_form_and_text_is_left_alone():
-    assert for_release_1("d + INTERVAL '3' MONTH, .06, t1.c, 'interval 0.5'") == (
-        "d + interval '3 month', cast('0.06' as decimal(38, 2)), t1.c, 'interval 0.5'"
-    )
 
 
 def test_a_failed_installation_leaves_no_folder(empty_home, monkeypatch):

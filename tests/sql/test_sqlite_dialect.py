@@ -16,7 +16,8 @@ from benchgate.gates.load.engine_limits import check_limits
 from benchgate.platforms.contract.data import write_parts
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.sqlite import SQLite, SQLiteSession
-from benchgate.platforms.sqlite.dialect import rewrite
+from benchgate.sql.dialects import rendered
+from benchgate.sql.dialects.sqlite import rewrite
 from benchgate.sql.resolution import resolve
 from benchgate.sql.translation import translate
 
@@ -85,7 +86,8 @@ def test_a_rewritten_query_keeps_its_meaning(engines, sql):
 
 def test_a_long_sum_keeps_its_cents(engines):
     rows = "with recursive r (n) as (select 1 union all select n + 1 from r where n < 20000)"
-    total = engines[1].execute(SQLite.rewrite(f"{rows} select sum(iif(n = 1, 1e13, 0.01)) from r"))[0][0].as_py()
+    sql = rendered(f"{rows} select sum(iif(n = 1, 1e13, 0.01)) from r", SQLite.rendering)
+    total = engines[1].execute(sql)[0][0].as_py()
     assert f"{total:.2f}" == "10000000000199.99"
 
 

@@ -37,7 +37,7 @@ class TpcDsQueries(QuerySet):
                     yield self._filled(query, stream[query])
 
     def _filled(self, query: str, parameters: tuple[str, ...]) -> Query:
-        from .edits import edited
+        from ....sql.portable import edited
 
         return Query(query, parameters, tuple(map(edited, Template.of(self.kit, query).statements(parameters))))
 

@@ -4,7 +4,6 @@ import pytest
 from every_query import assert_every_query_was_audited
 from helpers import assert_rejected
 
-from benchgate.platforms.clickhouse import ClickHouse
 from benchgate.platforms.contract import EngineContract, require_installed
 
 
@@ -34,20 +33,3 @@ def test_its_default_outer_join_loses_the_zero_group_of_q13_and_fails_qualificat
     result = run(platform="unfixed-clickhouse", queries=[13])
     assert_rejected(result, "BENCHMARK_VALIDATION_FAILED")
     assert (result.error.details["query"], result.error.details["expected"]) == ("Q13", "0")
-
-
-@pytest.mark.parametrize(
-    ("standard", "dialect"),
-    [
-        ("x between .06 - 0.010", "x between toDecimal64('.06', 2) - toDecimal64('0.010', 3)"),
-        ("sum(a)/7.0", "sum(a)* 1e0 /toDecimal64('7.0', 1)"),
-        ("0.1234567890123456789", "toDecimal128('0.1234567890123456789', 19)"),
-    ],
-)
-def test_decimal_literals_and_divisions_are_rewritten(standard, dialect):
-    assert ClickHouse.rewrite(standard) == dialect
-
-
-@pytest.mark.parametrize("sql", ["'N/A 1.5' || 'it''s 0.5'", '"a/b 0.5"', "n1.x + 1.5e3 + 7", "/* 0.5 */ 1 -- a/b"])
-def test_text_names_floats_and_comments_are_left_alone(sql):
-    assert ClickHouse.rewrite(sql) == sql

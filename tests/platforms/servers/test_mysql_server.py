@@ -19,6 +19,7 @@ from benchgate.platforms.mysql import MySQL
 from benchgate.platforms.mysql.connection import GRANT, NUMBERED, login_from
 from benchgate.platforms.mysql.server import Server, find_server
 from benchgate.platforms.worker import Worker
+from benchgate.sql.dialects import rendered
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +76,7 @@ def engine(server, tmp_path):
 
 
 def rows(session, sql):
-    return list(session.rows(MySQL.rewrite(sql)))
+    return list(session.rows(rendered(sql, "mysql")))
 
 
 class TestByConnection(EngineContract):

@@ -234,19 +234,6 @@ def test_it_qualifies_at_scale_1(run, benchmark):
 
 
 @pytest.mark.parametrize(
-    ("standard", "written"),
-    [
-        ("sum(a) / 7.0, AVG(DISTINCT b), char_length(c)", "sum(a) * 1e0 / 7.0, AVG(DISTINCT 1e0 * b), length(c)"),
-        ("CAST(f(a / b) / c AS BIGINT) / 2", "CAST(f(a * 1e0 / b) / c AS BIGINT) * 1e0 / 2"),
-        ("'it''s a/b', \"avg(x)\" /* a / b */ -- avg(a) / b", None),
-        ("my_avg(a), char_length", None),
-    ],
-)
-def test_dialect_rules_change_only_code(standard, written):
-    assert Trino.rewrite(standard) == (written or standard)
-
-
-@pytest.mark.parametrize(
     ("url", "settings", "code"),
     [
         ("trino://me:open-sesame@127.0.0.1:{}/lake", {}, "PLATFORM_UNREACHABLE"),

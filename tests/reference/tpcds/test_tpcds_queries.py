@@ -17,9 +17,9 @@ from benchgate.reference.tpcds import OUTLINE, metric
 from benchgate.reference.tpcds.kit.programs import TEMPLATES, output_of
 from benchgate.reference.tpcds.kit.streams import DIALECT, UNREPEATABLE, draw
 from benchgate.reference.tpcds.kit.templates import Template
-from benchgate.reference.tpcds.queries.edits import edited
 from benchgate.reference.tpcds.queries.rules import reading
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.sql.portable import edited
 
 SEED = 1225054312
 

@@ -2,11 +2,10 @@
 
 from calendar import monthrange
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from sqlglot import exp
 
-from .storage import as_held
 from .templates import filled
 
 DATE = exp.DType.DATE
@@ -102,4 +101,7 @@ def _instant(node: exp.Expr) -> datetime | None:
 
 
 def _text(value: date) -> exp.Expr:
-    return exp.Literal.string(as_held(value))
+    """As the load writes it: in UTC, and with a fraction of a second only if it has one."""
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    return exp.Literal.string(value)

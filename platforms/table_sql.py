@@ -1,10 +1,11 @@
-"""Write a table's rows as SQL, for a script that reproduces a failure without benchgate."""
+"""What adapters share in writing a table as SQL: its indexes, a view of its files, and its rows for a script."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from math import isfinite
 
+from ..contracts.storage import HIVE_NULL, StoredTable
 from ..contracts.tables import Column, Table, sql_name
 
 Rows = Sequence[Sequence[object]]
@@ -66,3 +67,26 @@ def create_from_values(table: Table, rows: Rows, types: dict[str, str]) -> list[
     names = ", ".join(column.sql_name for column in table.columns)
     select = f"select {', '.join(map(cast, table.columns))}\nfrom ({listed}\n) as given ({names})"
     return [f"create table {table.sql_name} as\n{select}{'' if rows else ' limit 0'}"]
+
+
+def select_list(table: Table, stored: StoredTable, type_of: Callable[[Column], str], quote: str = '"') -> str:
+    """For a view that gives the files' columns the table's names and types. Partition values are taken as text."""
+
+    def value(column: Column) -> str:
+        own = sql_name(stored.name_of(column), quote)
+        if stored.name_of(column) in stored.partitions:
+            return f"cast(nullif({own}, '{HIVE_NULL}') as {type_of(column)})"
+        return f"cast({own} as {type_of(column)})" if column.name in stored.casts else own
+
+    return ", ".join(f"{value(column)} as {sql_name(column.name, quote)}" for column in table.columns)
+
+
+def secondary_indexes(table: Table) -> list[tuple[str, ...]]:
+    """Each foreign key and date column, unless a longer index starts with it."""
+    dates = [(column.name,) for column in table.columns if column.kind == "date"]
+    wanted = dict.fromkeys([*(foreign.columns for foreign in table.foreign_keys), *dates])
+    return [
+        columns
+        for columns in wanted
+        if not any(other[: len(columns)] == columns for other in (table.key, *wanted.keys() - {columns}))
+    ]

@@ -4,10 +4,9 @@ from decimal import Decimal
 
 from sqlglot import ErrorLevel, exp, parse_one
 from sqlglot.dialects.sqlite import SQLite
-from sqlglot.errors import SqlglotError
 
-from .dates import of_dates
 from .rollup import without_rollup
+from .sqlite_dates import of_dates
 from .templates import filled
 
 VARIANCE = "max(avg(1.0 * :x * :x) - avg(:x) * avg(:x), 0)"
@@ -31,12 +30,7 @@ SPLIT_SUM = "sum(trunc(:x)) + coalesce(sum(:x - trunc(:x)), 0)"
 
 
 def rewrite(sql: str, *, split_sums: bool) -> str:
-    """What is no query, or cannot be parsed, is left for SQLite to judge."""
-    try:
-        query = parse_one(sql, SQLite)
-    except SqlglotError:
-        return sql
-    if not isinstance(query, exp.Query):
+    if not isinstance(query := parse_one(sql, SQLite), exp.Query):
         return sql
     adapt(query)
     for join in query.find_all(exp.Join):

@@ -1,4 +1,4 @@
-"""What the MySQL platform does without a server: rewriting SQL, reading URLs and plans, and finding the program."""
+"""What the MySQL platform does without a server: sizing text, reading URLs and plans, and finding the program."""
 
 import pytest
 
@@ -7,28 +7,6 @@ from benchgate.contracts.tables import Column, Table
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.mysql import MySQL, explain_analyze, server, tables
 from benchgate.platforms.mysql.connection import login_from
-
-
-@pytest.mark.parametrize(
-    ("standard", "expected"),
-    [
-        ("cast(cast(a as bigint) AS VARCHAR(20)), b as text", "cast(cast(a as signed) as char(20)), b as text"),
-        ("CAST(f(a) AS DOUBLE PRECISION)", "CAST(f(a) as double)"),
-        ("cast((select 1) as decimal(9, 2))", None),
-        ("order by f(a, b) nulls last, c desc nulls last", "order by (f(a, b)) is null, f(a, b), c desc"),
-        ("(partition by a, b order by c desc nulls first)", "(partition by a, b order by (c) is not null, c desc)"),
-        ("group by rollup (a, f(b)) order by a", "group by a, f(b) with rollup order by a"),
-        (
-            "from (select 1) as t (a), u",
-            "from (with named_columns (a) as (select 1) select * from named_columns) as t, u",
-        ),
-        ("with t (a) as (select 1), u (b) as (select 2) select 3", None),
-        ("""'it''s \\' cast(a as int) \x000\x00', "by a nulls last", `(`, 1--1""", None),
-        ("select ) cast(a as int)", None),
-    ],
-)
-def test_only_syntax_is_rewritten_and_never_quoted_text(standard, expected):
-    assert MySQL.rewrite(standard) == (expected or standard)
 
 
 def test_a_key_of_long_text_gets_an_index_on_its_beginning_and_short_text_a_length():

@@ -1,4 +1,4 @@
-"""Edit the kit's SQL so that every engine accepts the same text and must give the same answer."""
+"""Edit the SQL of TPC-DS's kit so that every engine accepts the same text and must give the same answer."""
 
 import re
 
