@@ -13,7 +13,7 @@ from .local import run_flow
 def run_agent_benchmark(plan: AgentPlan, launch: Launch | None = None) -> AgentResult:
     """The stored result, whatever its status. Raises a BenchgateError only if the run could not begin."""
     import_functions(plan)
-    return run_flow("agent_benchmark", plan, launch or Launch(), AgentResult)
+    return run_flow(plan, launch, AgentResult)
 
 
 def import_functions(plan: AgentPlan) -> None:

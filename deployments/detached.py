@@ -11,28 +11,31 @@ from ..contracts.errors import BenchgateError, ExecutionError, ServerError
 from ..contracts.progress import Progress
 from ..machine.processes import start_detached
 from ..results import store
+from ..results.stored import Stored
 from ..runtime.jobs.evidence_log import EvidenceLog
 from ..runtime.jobs.home_check import check_home
 from ..runtime.jobs.journal import Journal, journals, log_file, store_killed_runs
 from ..runtime.jobs.plan import JobPlan
 from ..runtime.plans.answer_check import plan_check
 from ..runtime.plans.benchmark import make_plan
+from ..runtime.plans.bisect import plan_bisect
 from ..runtime.plans.comparison import plan_comparison
 from ..runtime.plans.profile import plan_profile
 from ..runtime.plans.regression import plan_regression
 from ..runtime.plans.resume import plan_resume
 from ..storage.home import folder, home
 from ..tasks.launch import Launch
-from .local import resume_run, run_benchmark, run_check, run_comparison, run_profile, run_regression
+from .local import run_flow
 
 MOST_AT_ONCE = 10
-FLOWS = {
-    "benchmark": (make_plan, run_benchmark),
-    "check": (plan_check, run_check),
-    "comparison": (plan_comparison, run_comparison),
-    "regression": (plan_regression, run_regression),
-    "profile": (plan_profile, run_profile),
-    "resume": (plan_resume, lambda request, launch: resume_run(request["run_id"], launch)),
+PLANNERS = {
+    "benchmark": make_plan,
+    "bisect": plan_bisect,
+    "check": plan_check,
+    "comparison": plan_comparison,
+    "regression": plan_regression,
+    "profile": plan_profile,
+    "resume": plan_resume,
 }
 
 
@@ -58,15 +61,15 @@ def main() -> None:
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, signal.default_int_handler)
     flow, request = json.load(sys.stdin)
-    (make, run), launch = FLOWS[flow], Launch()
-    stopped, journal = partial(make(request).result, EvidenceLog(launch)), Journal(launch.identity[0])
+    plan, launch = PLANNERS[flow](request), Launch()
+    stopped, journal = partial(plan.result, EvidenceLog(launch.identity)), Journal(launch.identity[0])
     with journal.kept():
         journal.write_draft(stopped)
         journal.write_progress(Progress(stage="start", detail="Prefect"))
         print(launch.identity[0], flush=True)
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # lets our starter go
         try:
-            run(request, launch)
+            run_flow(plan, launch, Stored)
         except BenchgateError as error:
             store.save(stopped(error), as_latest=True)
         journal.discard()

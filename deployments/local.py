@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from ..contracts.errors import BenchgateError, ClientError
@@ -23,7 +23,7 @@ from ..runtime.jobs.head_start import HeadStart
 from ..runtime.jobs.home_check import check_home
 from ..runtime.jobs.journal import log_file
 from ..runtime.jobs.plan import JobPlan
-from ..runtime.plans.answer_check import plan_check
+from ..runtime.plans.answer_check import CheckPlan, plan_check
 from ..runtime.plans.benchmark import Plan, make_plan
 from ..runtime.plans.bisect import plan_bisect
 from ..runtime.plans.comparison import plan_comparison
@@ -40,55 +40,50 @@ EARLY_UP_TO_SCALE = 1  # above it a second counts for little, and each part shou
 
 def run_benchmark(request: RunRequest | dict[str, object], launch: Launch | None = None) -> Result:
     """The stored result, whatever its status. Raises a BenchgateError only if the run could not begin."""
-    plan = make_plan(request)
-    return run_flow("benchmark", plan, launch or Launch(), Result, plan)
+    return run_flow(make_plan(request), launch, Result)
 
 
 def resume_run(run_id: str, launch: Launch | None = None) -> Result:
     """Finish a run that was cut short, as a new result. Raises a BenchgateError if it cannot be resumed."""
-    launch = launch or Launch()
-    plan = plan_resume({"run_id": run_id}, local=True, own_id=launch.identity[0])
-    return run_flow("resume", plan, replace(launch, python=plan.source.run.python), Result)
+    return run_flow(plan_resume({"run_id": run_id}, local=True), launch, Result)
 
 
 def run_comparison(request: Any, launch: Launch | None = None) -> ComparisonResult:
-    return run_flow("comparison", plan_comparison(request), launch or Launch(), ComparisonResult)
+    return run_flow(plan_comparison(request), launch, ComparisonResult)
 
 
 def run_regression(request: Any, launch: Launch | None = None) -> RegressionResult:
-    return run_flow("regression", plan_regression(request), launch or Launch(), RegressionResult)
+    return run_flow(plan_regression(request), launch, RegressionResult)
 
 
 def run_bisect(request: Any, launch: Launch | None = None) -> BisectResult:
-    return run_flow("bisect", plan_bisect(request), launch or Launch(), BisectResult)
+    return run_flow(plan_bisect(request), launch, BisectResult)
 
 
 def run_profile(request: Any, launch: Launch | None = None) -> ProfileResult:
-    """The engine comes from the Python that hosted it in the run."""
-    plan = plan_profile(request, local=True)
-    return run_flow("profile", plan, replace(launch or Launch(), python=plan.source.run.python), ProfileResult)
+    return run_flow(plan_profile(request, local=True), launch, ProfileResult)
 
 
 def run_check(request: Any, launch: Launch | None = None) -> CheckResult:
-    plan = plan_check(request)
-    return run_flow("check", plan, launch or Launch(), CheckResult, plan.run)
+    return run_flow(plan_check(request), launch, CheckResult)
 
 
-def run_flow(name: str, plan: JobPlan, launch: Launch, kind: type[Kind], single: Plan | None = None) -> Kind:
-    """A flow that fails after storing a result returns that result. `single` is the plan of its only engine."""
-    plan.check_runnable(launch)
+def run_flow(plan: JobPlan, launch: Launch | None, kind: type[Kind]) -> Kind:
+    """Call the flow that is deployed for the plan. If it fails after storing a result, that result is returned."""
+    launch = launch or Launch()
+    plan = plan.hosted_by({"": launch.python, **launch.pythons})
+    plan.check_runnable()
     check_home()
     launch = replace(for_one_run(launch), head_start=HeadStart())
     run_id = launch.identity[0]
     try:
         launch.on_progress(Progress(stage="start", detail="Prefect"))
-        with _head_start(single, launch), prefect_api(log_file(run_id)):
-            from ..flows.settings import run_locally
+        with _head_start(plan, launch), prefect_api(log_file(run_id)):
+            from ..flows.settings import call
             from ..runtime.jobs.publish import settle
 
             try:
-                module = import_module(f"benchgate.flows.{plan.flow}")
-                outcome = run_locally(getattr(module, name), module.run_plan, plan, launch)
+                outcome = call(resolve_name(plan.entry_point), plan, launch)
                 return outcome if isinstance(outcome, kind) else store.read(store.find(run_id), kind)
             except BaseException:
                 with suppress(Exception):
@@ -104,15 +99,15 @@ def run_flow(name: str, plan: JobPlan, launch: Launch, kind: type[Kind], single:
 
 
 @contextmanager
-def _head_start(plan: Plan | None, launch: Launch) -> Iterator[None]:
-    run_id = launch.identity[0]
+def _head_start(job: JobPlan, launch: Launch) -> Iterator[None]:
+    run_id, plan = launch.identity[0], job.run if isinstance(job, CheckPlan) else job
     with closing(launch.head_start) as early:
         must_wait = "prefect" not in sys.modules or not server.running()
-        if plan and must_wait and early.take_machine(f"run {run_id}"):
+        if type(plan) is Plan and must_wait and early.take_machine(f"run {run_id}"):
             adjust_proxies()  # a worker's environment must be the one that it would get later
             if plan.scale <= EARLY_UP_TO_SCALE and plan.outline.scaled and not (plan.request.dask or plan.request.data):
                 early.start_on_data(plan.benchmark, plan.scale)
-            if not (plan.python(launch) or plan.request.platform_version):
+            if not (plan.python or plan.request.platform_version):
                 early.start_processes(log_file(run_id))
         yield
 

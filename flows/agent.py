@@ -6,23 +6,17 @@ from ..agents.answer_log import AnswerLog
 from ..agents.request import AgentRequest
 from ..contracts.errors import ExecutionError
 from ..runtime.context import Context
-from ..runtime.jobs.job import open_job
 from ..runtime.plans.agent import AgentPlan
 from ..tasks.agent import Reported, ask, qualify_evaluator, verify_cases, verify_data
-from ..tasks.check_request import check_request
-from ..tasks.launch import Launch
 from ..tasks.report import report
-from .settings import flow_settings
+from .settings import begin, flow_settings, job_of
 
 
 @flow(name="agent-benchmark", **flow_settings())
 def agent_benchmark(request: AgentRequest = AgentRequest()) -> Reported:  # noqa: B008
     """Measure how often an agent answers its cases correctly, and store the result."""
-    return run_plan(check_request(AgentPlan, request), Launch())
-
-
-def run_plan(plan: AgentPlan, launch: Launch) -> Reported:
-    with open_job(plan, launch) as job:
+    plan, launch = begin(AgentPlan, request)
+    with job_of(plan, launch) as job:
         context = Context(job)
         cases = verify_cases(context)
         database = verify_data(context, cases) if plan.evaluation.data else None

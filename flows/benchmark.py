@@ -6,8 +6,7 @@ from ..contracts.evidence import VerifiedData
 from ..contracts.request import RunRequest
 from ..results.record import Result
 from ..runtime.context import RunContext
-from ..runtime.evidence import Qualified, Scored, VerifiedLoad
-from ..runtime.jobs.job import open_job
+from ..runtime.evidence import AuditorQualified, PlatformChecked, Qualified, Scored, VerifiedLoad
 from ..runtime.plans.benchmark import Plan, make_plan
 from ..tasks.audit import audit
 from ..tasks.benchmark.check_platform import check_platform
@@ -18,48 +17,67 @@ from ..tasks.benchmark.load import load
 from ..tasks.benchmark.measure import measure
 from ..tasks.benchmark.qualify import qualify
 from ..tasks.benchmark.qualify_auditor import qualify_auditor
+from ..tasks.benchmark.recall_timings import recall_timings
 from ..tasks.benchmark.score import score
 from ..tasks.benchmark.verify_data import verify_data
 from ..tasks.benchmark.verify_load import verify_load
-from ..tasks.check_request import check_request, or_resumed
+from ..tasks.check_request import or_resumed
 from ..tasks.launch import Launch
 from ..tasks.report import report
-from .keep_going import leave_out, without_failing_queries
-from .settings import flow_settings
+from .keep_going import blaming_queries, leave_out, without_failing_queries
+from .settings import begin, flow_settings, job_of
 
 
 @flow(name="benchmark", **flow_settings())
 def benchmark(request: RunRequest = RunRequest()) -> Result:  # noqa: B008
     """Run a database benchmark through every gate, and store the result."""
-    return run_plan(check_request(or_resumed(make_plan), request), Launch())
+    return run_plan(*begin(or_resumed(make_plan), request))
 
 
 def run_plan(plan: Plan, launch: Launch) -> Result:
-    with open_job(plan, launch) as job:
+    with job_of(plan, launch) as job:
         run = RunContext(job)
-        evidence = without_failing_queries(run, run_stages) if plan.request.keep_going else run_stages(run)
-        return report(run, evidence).result
+        return report(run, without_failing_queries(run, run_stages)).result
 
 
 def run_stages(run: RunContext) -> VerifiedData | VerifiedLoad | Scored:
-    evidence = pass_gates(run)
-    if not isinstance(evidence, Qualified):
-        return evidence
-    leave_out(run, evidence.failures)
-    timings = check_timings(run, measure(run, evidence))
-    return score(run, audit(run, timings))
-
-
-def pass_gates(run: RunContext) -> VerifiedData | VerifiedLoad | Qualified:
-    """What an engine must pass before any flow times it. A run with fewer phases stops earlier."""
-    system = check_system(run, run.plan)
-    platform = check_platform(run, system)
-    files = generate(run, platform)
-    data = verify_data(run, files)
+    """A run with fewer phases stops earlier."""
     if "load" not in run.plan.phases:
-        return data
-    if run.plan.auditor:
-        qualify_auditor(run, platform, data)
-    database = load(run, platform, data)
-    loaded = verify_load(run, database)
-    return qualify(run, loaded) if "power" in run.plan.phases else loaded
+        return pass_data_gates(run)[1]
+    if "power" not in run.plan.phases:
+        return pass_load_gates(run)
+    if run.plan.timed_earlier:
+        return audit_again(run)
+    qualified = pass_gates(run)
+    leave_out(run, qualified.failures)
+    with blaming_queries(run, qualified.load):
+        timings = check_timings(run, measure(run, qualified))
+        return score(run, audit(run, timings))
+
+
+def pass_gates(run: RunContext) -> Qualified:
+    """What an engine must pass before any flow times it."""
+    return qualify(run, pass_load_gates(run))
+
+
+def pass_load_gates(run: RunContext) -> VerifiedLoad:
+    platform, data = pass_data_gates(run)
+    auditor = qualified_auditor(run, platform, data)
+    return verify_load(run, load(run, platform, data, auditor))
+
+
+def pass_data_gates(run: RunContext) -> tuple[PlatformChecked, VerifiedData]:
+    platform = check_platform(run, check_system(run, run.plan))
+    return platform, verify_data(run, generate(run, platform))
+
+
+def qualified_auditor(run: RunContext, platform: PlatformChecked | None, data: VerifiedData) -> AuditorQualified | None:
+    return qualify_auditor(run, platform, data) if run.plan.auditor else None
+
+
+def audit_again(run: RunContext) -> Scored:
+    """A finished test is never timed again, so a run that was cut short after it needs no engine."""
+    data = verify_data(run, generate(run, None))
+    timings = recall_timings(run, data, qualified_auditor(run, None, data))
+    with blaming_queries(run, None):
+        return score(run, audit(run, timings))

@@ -11,14 +11,13 @@ from ..results.bisect.search import next_release
 from ..results.check.record import CheckResult
 from ..results.regression_record import RegressionResult
 from ..runtime.context import Context
-from ..runtime.jobs.job import Job, open_job
+from ..runtime.jobs.job import Job
 from ..runtime.plans.bisect import BisectPlan, plan_bisect
-from ..tasks.check_request import check_request, runnable
-from ..tasks.launch import Launch
+from ..tasks.check_request import runnable
 from ..tasks.list_releases import list_releases
 from ..tasks.report import report
 from . import check, regression
-from .settings import flow_settings, run_locally
+from .settings import begin, call, flow_settings, job_of, step_of
 
 # What is wrong with one release. Any other failure of the machine or of benchgate ends the search.
 NOT_INSTALLED = ("PLATFORM_VERSION_UNAVAILABLE", "PLATFORM_NOT_INSTALLED")
@@ -27,11 +26,8 @@ NOT_INSTALLED = ("PLATFORM_VERSION_UNAVAILABLE", "PLATFORM_NOT_INSTALLED")
 @flow(name="bisect", **flow_settings())
 def bisect(request: BisectRequest) -> BisectResult:
     """Find the first release at which a query became wrong or slow."""
-    return run_plan(check_request(runnable(plan_bisect), request), Launch())
-
-
-def run_plan(plan: BisectPlan, launch: Launch) -> BisectResult:
-    with open_job(plan, launch) as job:
+    plan, launch = begin(runnable(plan_bisect), request)
+    with job_of(plan, launch) as job:
         releases, fault = list_releases(plan), try_both_ends(job)
         symptom = "wrong" if isinstance(fault, Breakage) else "slow"
         job.evidence.add(search := Search(symptom=symptom, queries=fault.queries, releases=releases))
@@ -86,9 +82,8 @@ def try_release(job: Job[BisectPlan], fault: Breakage | Slowdown, release: str) 
 
 
 def checked(job: Job[BisectPlan], release: str, queries: list[str]) -> CheckResult:
-    return run_locally(check.check, check.try_queries, job.plan.check(release, queries), job.child_launch(release))
+    return call(check.check, job.plan.check(release, queries), step_of(job, release))
 
 
 def timed(job: Job[BisectPlan], release: str, queries: list[str]) -> RegressionResult:
-    plan = job.plan.regression(release, queries)
-    return run_locally(regression.regression, regression.time_both_sides, plan, job.child_launch(release))
+    return call(regression.regression, job.plan.regression(release, queries), step_of(job, release))

@@ -1,7 +1,6 @@
 """Several platforms or settings, each through the whole benchmark flow. Those that come out close then take turns."""
 
 from time import monotonic
-from typing import cast
 
 from prefect import flow
 
@@ -11,12 +10,11 @@ from ..results.comparison_record import ComparisonResult, FailedRun
 from ..results.record import Result
 from ..results.stored import Failure
 from ..runtime.context import Context, RunContext
-from ..runtime.evidence import BuildsChecked, CloseRuns, Qualified, RoundsStopped
-from ..runtime.jobs.job import Job, open_job
+from ..runtime.evidence import BuildsChecked, CloseRuns, RoundsStopped
+from ..runtime.jobs.job import Job
 from ..runtime.plans.comparison import ComparisonPlan, plan_comparison
 from ..tasks.audit import audit_pairs
-from ..tasks.check_request import check_request, runnable
-from ..tasks.launch import Launch
+from ..tasks.check_request import runnable
 from ..tasks.regression.check_builds import check_builds
 from ..tasks.regression.check_pair_timings import check_pair_timings
 from ..tasks.regression.find_close_pairs import find_close_pairs
@@ -24,17 +22,14 @@ from ..tasks.regression.interleave import interleave
 from ..tasks.regression.settle import settle
 from ..tasks.report import report
 from . import benchmark
-from .settings import flow_settings, run_locally
+from .settings import begin, call, flow_settings, job_of, step_of
 
 
 @flow(name="comparison", **flow_settings())
 def comparison(request: ComparisonRequest) -> ComparisonResult:
     """Run a benchmark on several platforms or settings, and rank them where the intervals allow."""
-    return run_plan(check_request(runnable(plan_comparison), request), Launch())
-
-
-def run_plan(plan: ComparisonPlan, launch: Launch) -> ComparisonResult:
-    with open_job(plan, launch) as job:
+    plan, launch = begin(runnable(plan_comparison), request)
+    with job_of(plan, launch) as job:
         whole, runs = Context(job), run_each(job)
         builds = check_builds(whole, {name: run.platform for name, run in runs.items()})
         close = find_close_pairs(whole, builds, runs)
@@ -53,9 +48,9 @@ def run_each(job: Job[ComparisonPlan]) -> dict[str, Result]:
     runs: dict[str, Result] = {}
     for name, own in zip(job.plan.request.platforms, job.plan.runs, strict=True):
         seeded = own.with_seed(next(iter(runs.values())).run.seed) if runs else own
-        launch = job.child_launch(name)
+        launch = step_of(job, name)
         try:
-            runs[name] = run_locally(benchmark.benchmark, benchmark.run_plan, seeded, launch)
+            runs[name] = call(benchmark.benchmark, seeded, launch)
             job.evidence.add(runs[name])
         except BenchgateError as error:
             job.evidence.add(FailedRun(name=name, run_id=launch.identity[0], error=_failure(job, error)))
@@ -68,7 +63,7 @@ def take_turns(whole: Context[ComparisonPlan], builds: BuildsChecked, close: Clo
     """The stored runs have closed their engines, so each platform is loaded and passes the gates again."""
     whole.job.take_machine()
     start = monotonic()
-    qualified = {name: cast(Qualified, benchmark.pass_gates(RunContext(whole.job, name))) for name in close.platforms}
+    qualified = {name: benchmark.pass_gates(RunContext(whole.job, name)) for name in close.platforms}
     checked = check_pair_timings(whole, interleave(whole, builds, qualified, close.queries))
     audit_pairs(whole, settle(whole, close, checked, monotonic() - start))
 

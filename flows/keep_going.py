@@ -4,30 +4,39 @@ A query that fails after qualification has already run among the others, and may
 all timings are discarded, and the run starts again from its first gate without that query.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from ..contracts.errors import BenchgateError
 from ..gates.query_failures import Failures, QueriesFailed
 from ..runtime.context import RunContext
+from ..runtime.evidence import Loaded
 from ..runtime.execution.blame import queries_to_blame
-from ..runtime.execution.wrong_answers import keep_for_each
 
 Outcome = TypeVar("Outcome")
 
 
+class Narrowed(Exception):
+    """The plan has lost a query since the timing began."""
+
+
 def without_failing_queries(run: RunContext, stages: Callable[[RunContext], Outcome]) -> Outcome:
     while True:
-        with run.job.attempt():
-            try:
-                return stages(run)
-            except BenchgateError as error:
-                if not (failures := queries_to_blame(run, error)):
-                    raise
-                if isinstance(error, QueriesFailed):
-                    keep_for_each(run, failures.values())
-                leave_out(run, failures)
+        with suppress(Narrowed), run.job.attempt():
+            return stages(run)
         run.job.begin_again()
+
+
+@contextmanager
+def blaming_queries(run: RunContext, loaded: Loaded | None) -> Iterator[None]:
+    try:
+        yield
+    except BenchgateError as error:
+        if not (run.plan.request.keep_going and (failures := queries_to_blame(run, loaded, error))):
+            raise
+        leave_out(run, failures)
+        raise Narrowed from error
 
 
 def leave_out(run: RunContext, failures: Failures) -> None:

@@ -5,13 +5,12 @@ from prefect import flow
 from ..contracts.request import ResumeRequest
 from ..results.record import Result
 from ..runtime.plans.resume import plan_resume
-from ..tasks.check_request import check_request, or_resumed
-from ..tasks.launch import Launch
+from ..tasks.check_request import or_resumed
 from .benchmark import run_plan
-from .settings import flow_settings
+from .settings import begin, flow_settings
 
 
 @flow(name="resume", **flow_settings())
 def resume(request: ResumeRequest) -> Result:
     """Finish a benchmark run that was killed or cancelled, filled the disk, or lost its second engine."""
-    return run_plan(check_request(or_resumed(plan_resume), request), Launch())
+    return run_plan(*begin(or_resumed(plan_resume), request))

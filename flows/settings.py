@@ -1,15 +1,19 @@
-"""The Prefect settings that all flows share, and how a flow gets the options of a local launch."""
+"""What all flows share: their Prefect settings, how they begin, and how one calls another."""
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
-from prefect import Flow, flow
+from prefect import Flow
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from ..runtime.jobs.job import Outcome, Planned
+from ..runtime.jobs.job import Job, Planned, opened
+from ..runtime.jobs.plan import JobPlan
 from ..tasks.benchmark.parts import MOST_PARTS_AT_ONCE
 from ..tasks.check_request import check_request
-from ..tasks.launch import Launch
+from ..tasks.launch import Launch, take_over
+
+Outcome = TypeVar("Outcome")
 
 
 def flow_settings() -> dict[str, Any]:
@@ -21,13 +25,22 @@ def flow_settings() -> dict[str, Any]:
     }
 
 
-def run_locally(
-    deployed: Flow[..., Outcome], run_plan: Callable[[Planned, Launch], Outcome], plan: Planned, launch: Launch
-) -> Outcome:
-    """Make a run of the deployed flow. The launch reaches it through a closure, which Prefect's API cannot fill."""
+def begin(make_plan: Callable[[Any], Planned], request: object) -> tuple[Planned, Launch]:
+    """A caller in this process has planned already, so that bad input is refused before Prefect starts."""
+    plan, launch = take_over()
+    return check_request((lambda _: plan) if plan else make_plan, request), launch
 
-    @flow(name=deployed.name, description=deployed.description, version=deployed.version, **flow_settings())
-    def launched(request: Any) -> Outcome:
-        return run_plan(check_request(lambda _: plan, request), launch)
 
-    return launched(plan.flow_request)
+def job_of(plan: Planned, launch: Launch) -> AbstractContextManager[Job[Planned]]:
+    return opened(Job(plan, launch.identity, launch.on_progress, launch.check_wanted, launch.head_start))
+
+
+def step_of(job: Job[Any], name: str) -> Launch:
+    """Begin a step that is a whole run, which reports its progress to this job and stops with it."""
+    identity, on_progress = job.begin_run(name)
+    return Launch(identity, on_progress=on_progress, check_wanted=job.check_wanted, is_step=True)
+
+
+def call(deployed: Flow[..., Outcome], plan: JobPlan, launch: Launch) -> Outcome:
+    with launch.handing_over(plan):
+        return deployed(plan.flow_request)

@@ -26,7 +26,7 @@ class _Candidate:
     auditor: SecondEngine
     time_limit: float = 0
 
-    def answer(self, query: Query, limit: float, /) -> "list[pa.Table]":
+    def answer(self, query: Query, limit: float | None, /) -> "list[pa.Table]":
         return self.auditor.answer(query)
 
 

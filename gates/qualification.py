@@ -23,11 +23,11 @@ Checker = Callable[[Query, "list[pa.Table]"], Opinion | None]
 
 
 class Candidate(Protocol):
-    """A worker, which raises a query's error, or an engine that recovers and returns it."""
+    """An engine that returns a query's error, and recovers from it."""
 
     time_limit: float
 
-    def answer(self, query: Query, limit: float, /) -> "list[pa.Table] | BenchgateError": ...
+    def answer(self, query: Query, limit: float | None, /) -> "list[pa.Table] | BenchgateError": ...
 
 
 def qualify_on_second_engine(

@@ -1,6 +1,6 @@
 """What each stage hands to the next. The result records every field that is not excluded.
 
-The engine's process travels in the evidence, so a stage can only time the engine that passed the gates before it.
+The engine's `Database` travels in the evidence, so a stage can only time the engine that passed the gates before it.
 """
 
 from typing import Annotated, TypeVar
@@ -10,16 +10,16 @@ from pydantic import Field, InstanceOf
 from ..contracts.answer_check import Attempt, Case
 from ..contracts.errors import BenchgateError
 from ..contracts.evidence import Audit, PlatformInfo, Qualification, System, VerifiedData
-from ..contracts.sample import Record
+from ..contracts.sample import Record, Sample
 from ..contracts.workload import Query
 from ..gates.audit import TimedTest
 from ..gates.timings import Rerun
 from ..gates.timings.deferred_work import CheckAfterRefresh
-from ..platforms.worker import Worker
 from ..results.profile.operators import Profile, ProfilePair
 from ..results.regression.decision import Pair
 from ..results.rounds.record import Ending, Turn
 from ..results.stored import Failure
+from .database import Database
 
 Value = TypeVar("Value")
 Excluded = Annotated[Value, Field(exclude=True)]
@@ -35,24 +35,31 @@ class PlatformChecked(Record):
     second_engine: str
     kit: str | None = Field(description="Where the query templates came from, if the benchmark needs a kit.")
     platform: Excluded[PlatformInfo]
-    engine: Excluded[InstanceOf[Worker]]
+    database: Excluded[InstanceOf[Database]]
 
 
 class AuditorQualified(Qualification):
     auditor: PlatformInfo
     refreshes: int = Field(description="Those after which its tables were compared with another engine's.")
+    cache_key: Excluded[str]  # changes with all that decides its answers
 
 
-class Loaded(Record):
+class Tested(Record):
+    """Which engine is under test, on which data, and who may check it: all that an audit needs to know of it."""
+
+    platform: Excluded[PlatformInfo]
+    data: Excluded[VerifiedData]
+    auditor: Excluded[AuditorQualified | None]
+
+
+class Loaded(Tested):
     seconds: float = Field(description="For a reused database, the time of its original load.")
     reused: bool
     storage_bytes: int | None = None
     in_memory: bool = False
     clock_seed: int = Field(description="The time at which the load ended, as mmddhhmmss.")
     file_digests: Excluded[dict[str, str] | None] = None  # of a cached database, if they are those that its load left
-    platform: Excluded[PlatformInfo]
-    engine: Excluded[InstanceOf[Worker]]
-    data: Excluded[VerifiedData]
+    database: Excluded[InstanceOf[Database]]
 
 
 class VerifiedLoad(Record):
@@ -83,13 +90,19 @@ class Reproduced(Record):
 
 
 class Timings(Record):
-    """What every timed stage returns, and the audit takes. No timing enters a result before the audit has passed."""
+    """What the audit takes. No timing enters a result before the audit has passed."""
 
     tests: Excluded[list[InstanceOf[TimedTest]]]
-    data: Excluded[VerifiedData]
+    to_audit: Excluded[list[InstanceOf[Rerun]]]  # the timing gate's answers
+    seed: Excluded[int]
+    sides: Excluded[dict[str, Tested]]
 
 
-class Measured(Timings):
+class KeptTimings(Timings):
+    """Those of an earlier run, in which they passed the timing gate."""
+
+
+class Measured(Record):
     seed: int
     streams: int
     executions: int
@@ -98,6 +111,7 @@ class Measured(Timings):
     cpu_seconds: float | None = None
     spill_bytes: int | None = None
     not_cold: str | None = Field(default=None, description="Why the cold test that was asked for could not be made.")
+    tests: Excluded[list[InstanceOf[TimedTest]]]
     deviations: Excluded[list[str]]
     refresh_checks: Excluded[list[CheckAfterRefresh]]
     load: Excluded[Loaded]
@@ -111,8 +125,8 @@ class TimingsChecked(Record):
     to_audit: Excluded[list[InstanceOf[Rerun]]]
 
 
-class MeasuredChecked(TimingsChecked):
-    measured: Excluded[Measured]
+class MeasuredChecked(TimingsChecked, Timings):
+    """A run's timings, once they have passed the timing gate."""
 
 
 class BuildsChecked(Record):
@@ -137,7 +151,7 @@ class Rounds(Record):
 class Screened(Rounds):
     seconds: float
     seed: Excluded[int]
-    loads: Excluded[dict[str, Loaded]]  # by side, with the engines' latest processes
+    loads: Excluded[dict[str, Loaded]]  # by side
 
 
 class ScreenedChecked(TimingsChecked):
@@ -147,7 +161,6 @@ class ScreenedChecked(TimingsChecked):
 class FurtherTimings(Rounds, Timings):
     budget_seconds: float
     ended: Ending
-    to_audit: Excluded[list[InstanceOf[Rerun]]]
 
 
 class Confirmed(FurtherTimings):
@@ -174,5 +187,5 @@ class Profiled(Record):
 
 
 class Scored(Record):
-    status: str
     samples: int
+    timed: Excluded[list[Sample]]

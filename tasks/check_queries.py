@@ -1,11 +1,13 @@
 """The stages of a check that follow the load."""
 
+from pathlib import Path
+
 from ..contracts.answer_check import FAILURES, STATUSES
 from ..gates.answer_cache import AnswerCache
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import QueriesChecked, Reproduced, VerifiedLoad
 from ..runtime.execution.attempts import Attempts
-from ..runtime.execution.recovery import RecoveringEngine
+from ..runtime.execution.auditing import second_engine
 from ..runtime.plans.answer_check import CheckPlan
 from ..runtime.reproducers.cases import write_case
 from ..storage.caches import answer_folder
@@ -17,8 +19,8 @@ def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> Querie
     """Run every query with every set of parameters, and compare each answer with an independent engine's."""
     plan, run, loaded = context.job.plan, RunContext(context.job), verified.load
     cache = AnswerCache(answer_folder(run.plan.outline.name, run.plan.scale, plan.request.seed), loaded.data)
-    engine, second = RecoveringEngine(run, loaded.engine, loaded.data), run.second_engine(loaded.data, cache)
-    attempts, made, failing = Attempts(plan, engine, second), [], []
+    database, second = loaded.database, second_engine(run, loaded, cache)
+    attempts, made, failing = Attempts(plan, database, second), [], []
     for done, name in enumerate(run.plan.queries):
         run.progress(name, done / len(run.plan.queries))
         own = list(attempts.of(name))
@@ -28,15 +30,17 @@ def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> Querie
             failing.append((worst, query))
     cache.keep()
     second.close()
-    engine.close()
-    return QueriesChecked(executions=len(made), restarts=engine.restarts, attempts=made, failing=failing, load=loaded)
+    database.close()
+    return QueriesChecked(
+        executions=len(made), restarts=database.recoveries, attempts=made, failing=failing, load=loaded
+    )
 
 
 @stage("reproduce")
-def reproduce(context: Context[CheckPlan], checked: QueriesChecked) -> Reproduced:
-    """Shrink the data of each failure, and write a script that shows it."""
+def reproduce(context: Context[CheckPlan], checked: QueriesChecked, folder: Path, seconds: float) -> Reproduced:
+    """Shrink the data of each failure, and write a script that shows it. `seconds` are for each."""
     cases = []
     for done, (failure, query) in enumerate(checked.failing):
         context.progress(query.id, done / len(checked.failing))
-        cases.append(write_case(context, checked.load, query, failure))
+        cases.append(write_case(context, checked.load, query, failure, folder, seconds))
     return Reproduced(written=len(cases), cases=cases)

@@ -1,22 +1,23 @@
 """The options of a run that this process starts. They are not flow parameters, so no remote caller can set them."""
 
-import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from importlib.metadata import version
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from ..contracts.progress import Progress
-from ..results.stored import Identity
+from ..runtime.jobs.evidence_log import new_identity
 from ..runtime.jobs.head_start import HeadStart
 
-LIBRARIES = ("benchgate", "prefect", "pandera", "polars", "duckdb", "pyarrow", "sqlglot", "scipy")
+_handed_over: ContextVar["list[tuple[Any, Launch]]"] = ContextVar("launch")
 
 
 @dataclass(frozen=True)
 class Launch:
-    identity: tuple[str, datetime] = field(default_factory=lambda: (secrets.token_hex(6), datetime.now(UTC)))
+    identity: tuple[str, datetime] = field(default_factory=new_identity)
     python: str | None = None  # hosts the engine, in place of ours
     on_progress: Callable[[Progress], None] = lambda _: None
     pythons: Mapping[str, str | None] = field(default_factory=dict)  # the same for a regression's two sides
@@ -24,10 +25,19 @@ class Launch:
     head_start: HeadStart = field(default_factory=HeadStart, compare=False)  # each run is given one of its own
     reproduce: Path | None = None  # the folder in which a check writes a script for each failure
     shrink_seconds: float = 60  # how long it may search for fewer rows, for each
+    is_step: bool = False  # of another flow, to which a negative verdict is a finding and no failure
 
-    def python_of(self, side: str) -> str | None:
-        return self.pythons.get(side) if side else self.python
+    @contextmanager
+    def handing_over(self, plan: Any) -> Iterator[None]:
+        """To the flow that the block calls. Both stay in this process, where Prefect's API cannot put any."""
+        token = _handed_over.set([(plan, self)])
+        try:
+            yield
+        finally:
+            _handed_over.reset(token)
 
-    def identify(self, flow_run_id: str | None) -> Identity:
-        (run_id, started), versions = self.identity, {name: version(name) for name in LIBRARIES}
-        return Identity(id=run_id, timestamp=started, flow_run_id=flow_run_id, versions=versions)
+
+def take_over() -> tuple[Any, Launch]:
+    """The plan and the launch, once. For a flow that a deployment started, None and the defaults."""
+    waiting = _handed_over.get([])
+    return waiting.pop() if waiting else (None, Launch())

@@ -12,5 +12,5 @@ def profile_query(context: Context[ProfilePlan], verified: VerifiedLoad) -> Prof
     plan.check_same_build(loaded.platform)
     plan.check_same_data(loaded.data)
     context.progress(plan.request.query)
-    found = take_profile(context.job, loaded.engine, plan.query())
+    found = take_profile(context.job, loaded.database.worker, plan.query())
     return Profiled(operators=len(found.operators), profile=found)

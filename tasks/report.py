@@ -13,5 +13,5 @@ from .stage import ONCE
 @task(name="report", **ONCE)
 def report(context: Context[Any], last: Record) -> SimpleNamespace:
     """The result is wrapped, or Prefect would walk through all its samples or transcripts."""
-    context.job.evidence.require(last)
+    context.job.require(last)
     return SimpleNamespace(result=context.job.finish())

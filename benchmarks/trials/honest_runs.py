@@ -117,12 +117,12 @@ class Database:
         queries = tuple(random.sample(self.benchmark.outline.queries, size))
         passes = self.passes(queries, STREAMS * ("streams" in condition))
         quiet = SimpleNamespace(check_wanted=lambda: None)
-        context = SimpleNamespace(plan=self, job=quiet, progress=lambda *_: None, folder=lambda: self.folder)
+        context = SimpleNamespace(plan=self, job=quiet, progress=lambda *_: None)
         cold, loaded = condition == "cold storage", "loaded" in condition
         if cold:
             self.make_cold()
         with other_load() if loaded and "only" not in condition else nullcontext():
-            timed = run_passes(context, self.engine, passes, self.data)
+            timed = run_passes(context, SimpleNamespace(worker=self.engine, folder=self.folder), passes)
         if cold:
             self.make_cold()
         with other_load() if loaded else nullcontext():

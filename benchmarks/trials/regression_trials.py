@@ -36,7 +36,7 @@ from benchgate.results.comparison.settling import ClosePairs
 from benchgate.results.regression.decision import SIDES, Findings
 from benchgate.results.rounds.parameters import RoundDrawer
 from benchgate.results.rounds.record import MOST_ROUNDS, NextRound
-from benchgate.runtime.execution.interleaving import take_turns, until_settled
+from benchgate.runtime.execution.rounds import take_turns, until_settled
 from benchgate.runtime.jobs.machine_lock import machine_lock
 
 TPCH = find_outline("tpch").load()

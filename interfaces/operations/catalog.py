@@ -16,10 +16,9 @@ from ...runtime import connections
 from ...runtime.jobs.journal import log_file
 from ...runtime.plans.benchmark import find_engine, make_plan
 from ...runtime.plans.capacity import LocalEngine, largest_scale, needs
-from ...runtime.plans.registered import check_files_exist
+from ...runtime.plans.platform_choices import check_files_exist
 from ...storage.home import home
 from ...storage.names import plugins, workload_names
-from ...tasks.launch import Launch
 
 
 class PlatformEntry(Record):
@@ -136,7 +135,7 @@ def system_profile() -> SystemProfile:
 def plan(request: RunRequest | dict[str, Any], python: str | None = None) -> RunPlan:
     planned, obstacle = make_plan(request), None
     try:
-        planned.check_runnable(Launch(python=python))
+        planned.hosted_by({"": python}).check_runnable()
         _check_connection(planned.request)
         if planned.auditor and planned.auditor.source:
             _check_connection(planned.auditor.source)

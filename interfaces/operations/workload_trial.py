@@ -16,8 +16,12 @@ from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...runtime.hosting import python_for, setup_for
 from ...runtime.jobs.journal import log_file
-from ...runtime.plans.platform_choices import check_platform_choices, find_engine
-from ...runtime.plans.registered import check_files_exist, with_registered_source
+from ...runtime.plans.platform_choices import (
+    check_files_exist,
+    check_platform_choices,
+    find_engine,
+    with_registered_source,
+)
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
 from ...workloads.benchmark import Workload

@@ -19,7 +19,7 @@ SWITCHES = {"true": "1", "on": "1", "yes": "1", "false": "0", "off": "0", "no": 
 
 def adapter_digest(engine: type[Engine]) -> str:
     """Of the source of the class and its bases, with the modules beside them, which they may import."""
-    files = {Path(inspect.getfile(tables))}
+    files = {Path(inspect.getfile(tables)), *(OURS.parent / "sql" / "dialects").glob("*.py")}
     for base in (each for each in engine.__mro__ if each.__module__ not in ("abc", "typing")):
         with suppress(TypeError, OSError):  # it has no file
             files.update(_source_files(base))

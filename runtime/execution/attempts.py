@@ -10,8 +10,8 @@ from ...contracts.workload import Query
 from ...gates.query_check import attempt, failed, judge, seeds_of
 from ...gates.second_engine import SecondEngine
 from ...gates.stated_answers import check_stated_answers
+from ..database import Database
 from ..plans.answer_check import CheckPlan
-from .recovery import RecoveringEngine, raise_if_stopped
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,7 +22,7 @@ UNCHECKABLE = "No engine could confirm its answer"
 @dataclass
 class Attempts:
     plan: CheckPlan
-    engine: RecoveringEngine
+    database: Database
     second: SecondEngine
     lost: BenchgateError | None = None  # why the engine could not be started again
 
@@ -78,9 +78,9 @@ class Attempts:
 
     def _answer(self, query: Query) -> "list[pa.Table] | BenchgateError":
         try:
-            return self.lost or self.engine.answer(query, self.plan.time_limit)
+            return self.lost or self.database.answer(query, self.plan.time_limit)
         except BenchgateError as error:
-            raise_if_stopped(self.engine.run, error)
+            self.database.raise_if_stopped(error)
             self.lost = error
             return error
 
@@ -88,9 +88,9 @@ class Attempts:
         if (made := self._attempt(query)).status not in ("right", "unconfirmed"):
             return made
         try:
-            check_stated_answers(self.engine.live(), self.second, self.plan.run.benchmark, [query.id])
+            check_stated_answers(self.database, self.second, [query.id])
         except BenchgateError as error:
-            raise_if_stopped(self.engine.run, error)
+            self.database.raise_if_stopped(error)
             if error.code != "BENCHMARK_VALIDATION_FAILED":
                 return failed(query, error)
             rows = error.details.get("rows", [])

@@ -1,22 +1,19 @@
 """Find the queries that a stage's error is about."""
 
-import shutil
-
 from ...contracts.errors import BenchgateError
 from ...contracts.workload import Query
 from ...gates.query_failures import OF_ONE_QUERY, Failures, QueriesFailed
 from ...platforms.worker.process import Interrupted
 from ..context import RunContext
-from ..evidence import Qualified
-from .recovery import RecoveringEngine
+from ..evidence import Loaded
 from .storage import placed_for_refreshes
 
 
-def queries_to_blame(run: RunContext, error: BenchgateError) -> Failures:
-    """Empty if it is about anything else, such as the load, a refresh or the timings."""
+def queries_to_blame(run: RunContext, loaded: Loaded | None, error: BenchgateError) -> Failures:
+    """Empty if it is about anything else, such as a refresh or the timings."""
     run.job.check_wanted()
-    qualified, own = run.job.evidence.last(Qualified), set(run.plan.queries)
-    if not qualified or error.code not in OF_ONE_QUERY:
+    own = set(run.plan.queries)
+    if error.code not in OF_ONE_QUERY:
         return {}
     if isinstance(error, QueriesFailed):
         return {query: each for query, each in error.errors.items() if query in own}
@@ -24,14 +21,13 @@ def queries_to_blame(run: RunContext, error: BenchgateError) -> Failures:
         return dict.fromkeys(own & {error.details["query"]}, error)
     running = error.operations if isinstance(error, Interrupted) else []
     queries = [each for each in running if isinstance(each, Query) and each.id in own]
-    if not queries or len(queries) < len(running):
+    if not (loaded and queries) or len(queries) < len(running):
         return {}
-    return _failing_alone(run, qualified, queries) or dict.fromkeys((query.id for query in queries), error)
+    return _failing_alone(run, loaded, queries) or dict.fromkeys((query.id for query in queries), error)
 
 
-def _failing_alone(run: RunContext, qualified: Qualified, queries: list[Query]) -> Failures:
+def _failing_alone(run: RunContext, loaded: Loaded, queries: list[Query]) -> Failures:
     """Of the queries that concurrent streams were running when the engine crashed."""
-    shutil.rmtree(run.folder(), ignore_errors=True)  # refreshes have changed its tables
-    engine = RecoveringEngine(run, qualified.load.engine, placed_for_refreshes(run, qualified.load.data))
-    outcomes = ((query.id, engine.answer(query, run.plan.time_limit)) for query in queries)
+    loaded.database.reload(placed_for_refreshes(run, loaded.data))  # refreshes have changed its tables
+    outcomes = ((query.id, loaded.database.answer(query, run.plan.time_limit)) for query in queries)
     return {query: outcome for query, outcome in outcomes if isinstance(outcome, BenchgateError)}

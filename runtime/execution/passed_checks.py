@@ -40,10 +40,10 @@ def passed_load_check(run: RunContext, loaded: Loaded) -> PassedCheck:
 
 def passed_qualification(run: RunContext, loaded: Loaded) -> PassedCheck:
     if not run.plan.qualifies_apart:
-        return _of_test_database(run, loaded, lambda: _questions(run, run.plan.scale))
+        return _of_test_database(run, loaded, lambda: _questions(run, loaded, run.plan.scale))
     if loaded.platform.local_build:
         return PassedCheck()
-    return PassedCheck(_entry(run, loaded, _questions(run, 1), private_digest(loaded.engine.url)))
+    return PassedCheck(_entry(run, loaded, _questions(run, loaded, 1), private_digest(loaded.database.worker.url)))
 
 
 def _of_test_database(run: RunContext, loaded: Loaded, check: Callable[[], object]) -> PassedCheck:
@@ -54,7 +54,7 @@ def _of_test_database(run: RunContext, loaded: Loaded, check: Callable[[], objec
     return PassedCheck(_entry(run, loaded, check(), loaded.file_digests, loaded.data.contents), may_reuse)
 
 
-def _questions(run: RunContext, scale: float) -> object:
+def _questions(run: RunContext, loaded: Loaded, scale: float) -> object:
     """What the engine is asked, and who or what gives the expected answers.
 
     The adapter's digest stands for its rewriting, which runs only in the worker, where a failure is that query's.
@@ -64,7 +64,7 @@ def _questions(run: RunContext, scale: float) -> object:
         query, stated = plan.benchmark.query(name, scale, None), plan.benchmark.stated_answer(name)
         texts = [query.statements, query.for_engine(engine).statements]
         asked.append([name, texts, stated and [stated[0].statements, stated[1].to_pylist()]])
-    return [asked, answers_digest(plan.benchmark), auditors.installed(), run.auditor_build()]
+    return [asked, answers_digest(plan.benchmark), auditors.installed(), loaded.auditor and loaded.auditor.cache_key]
 
 
 def answers_digest(queries: QuerySet) -> str:

@@ -1,20 +1,22 @@
-"""The rounds of a regression check or a comparison. Each gets new engine processes, where that is quick."""
+"""The rounds of a regression check or a comparison. Engines take turns, so the machine's drift falls on all alike."""
 
-import shutil
-from collections.abc import Mapping
+import random
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from time import monotonic
-from typing import Self
+from typing import Any, Self
 
+from ...contracts.workload import Stream
 from ...gates.audit import TimedTest
-from ...gates.load import check_tables, load_tables
 from ...gates.load.in_place import check_unchanged
-from ...results.rounds.parameters import RoundDrawer
+from ...platforms.worker import Worker
+from ...platforms.worker.clock import Execution
+from ...results.rounds.parameters import Round, RoundDrawer
 from ...results.rounds.record import MOST_ANSWER_BYTES, MOST_ROUNDS, Ending, NextRound, Question, Turn
-from ..context import Context, RunContext, TurnsPlan
-from ..evidence import Loaded, Screened
-from .interleaving import take_turns, until_settled
+from ..context import Context, TurnsPlan
+from ..database import Database
+from ..evidence import Loaded, Screened, ScreenedChecked
 from .other_load import OtherLoad
 
 RELOAD_UP_TO_SECONDS = 3  # an engine that cannot reopen its database is restarted only if it loads this quickly
@@ -40,11 +42,10 @@ class RoundRunner:
         return runner
 
     def run(self, wanted: NextRound) -> list[Turn]:
-        runs = [RunContext(self.context.job, side) for side in wanted.engines]
-        with ThreadPoolExecutor(len(runs)) as pool:
-            restarted = pool.map(_restarted, runs, [self.loads[side] for side in wanted.engines])
-            self.loads.update(zip(wanted.engines, restarted, strict=True))
-        engines, drawn = {side: self.loads[side].engine for side in wanted.engines}, self.drawer.draw(wanted.queries)
+        loads = {side: self.loads[side] for side in wanted.engines}
+        with ThreadPoolExecutor(len(loads)) as pool:
+            list(pool.map(Database.restart, [each.database for each in loads.values() if can_restart(each)]))
+        engines, drawn = {side: each.database.worker for side, each in loads.items()}, self.drawer.draw(wanted.queries)
         with self.other_load.watching(True):
             timed = list(take_turns(engines, drawn))
         for turn, executions in timed:
@@ -52,6 +53,21 @@ class RoundRunner:
             self.tests += (TimedTest("interleaved", turn.round, [executions[side]], side=side) for side in engines)
             self.answer_bytes += sum(answer.nbytes for done in executions.values() for answer in done.answers)
         return [turn for turn, _ in timed]
+
+    def finish(self, first: ScreenedChecked) -> dict[str, Any]:
+        """Closes the engines. Returns the fields of `FurtherTimings` that tell of the rounds."""
+        for loaded in self.loads.values():
+            loaded.database.close()
+        return {
+            "pairs": len(self.turns) - len(first.screened.turns),
+            "restarted": first.screened.restarted,
+            "turns": self.turns,
+            "other_load": self.other_load.worst_share,
+            "tests": self.tests,
+            "to_audit": first.to_audit,
+            "seed": first.screened.seed,
+            "sides": self.loads,
+        }
 
     def settle(self, question: Question, budget_seconds: float) -> Ending:
         """Add rounds until the question is settled or a limit is reached."""
@@ -76,19 +92,30 @@ class RoundRunner:
         return ended
 
 
-def can_restart(run: RunContext, loaded: Loaded) -> bool:
-    return not loaded.engine.url and (run.plan.engine.reusable or loaded.seconds <= RELOAD_UP_TO_SECONDS)
+def can_restart(loaded: Loaded) -> bool:
+    """One process can be a few percent slower than the next for as long as it lives, so each round gets a new one."""
+    return loaded.database.can_reopen or (not loaded.database.worker.url and loaded.seconds <= RELOAD_UP_TO_SECONDS)
 
 
-def _restarted(run: RunContext, loaded: Loaded) -> Loaded:
-    """One process can be a few percent slower than the next for as long as it lives."""
-    if not can_restart(run, loaded):
-        return loaded
-    loaded.engine.close()
-    if not run.plan.engine.reusable:
-        shutil.rmtree(run.folder(), ignore_errors=True)
-    engine = run.start_engine(loaded.engine.python, None)
-    if not run.plan.engine.reusable:
-        load_tables(engine, run.plan.benchmark.tables, loaded.data, run.progress)
-        check_tables(engine, run.plan.benchmark.tables, loaded.data, run.progress)
-    return loaded.model_copy(update={"engine": engine})
+def take_turns(engines: Mapping[str, Worker], drawn: Round) -> Iterator[tuple[Turn, dict[str, Execution]]]:
+    """One round, after warming every engine with other parameters."""
+    coin, names = random.Random(drawn.seed), list(engines)
+    for name in coin.sample(names, len(names)):
+        engines[name].run([[Stream(0, tuple(drawn.warm_up))]])
+    for query in drawn.timed:
+        order = coin.sample(names, len(names))
+        done = {name: engines[name].run([[Stream(0, (query,))]])[0] for name in order}
+        seconds = {name: done[name].seconds for name in names}
+        turn = Turn(round=drawn.number, query=query.id, parameters=list(query.parameters), order=order, seconds=seconds)
+        yield turn, done
+
+
+def until_settled(
+    question: Question, run_round: Callable[[NextRound], list[Turn]], limit_reached: Callable[[], Ending | None]
+) -> Ending:
+    """A round that has begun is finished, so a time budget can be overrun by one round."""
+    while wanted := question.next_round():
+        if limit := limit_reached():
+            return limit
+        question.add_round(run_round(wanted))
+    return "settled"

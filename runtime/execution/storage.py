@@ -28,12 +28,12 @@ def placed(run: RunContext, data: VerifiedData) -> VerifiedData:
 def placed_for_refreshes(run: RunContext, data: VerifiedData) -> VerifiedData:
     """As `placed`, but with a fresh copy of the tables if the run will change them."""
     data = placed(run, data)
-    if not (data.in_place and _will_refresh(run)):
+    if not (data.in_place and run.refreshes):
         return data
     from ...gates.load.table_formats import copy_table
 
     run.progress("copying the tables")
-    if objects := run.object_folder(COPIES):
+    if objects := run.object_folder(run.folder(COPIES)):
         return _copied_in_bucket(run, data, data.in_place, objects)
     shutil.rmtree(folder := run.folder(COPIES), ignore_errors=True)
     own = data.in_place.tables
@@ -55,14 +55,9 @@ def _copied_in_bucket(run: RunContext, data: VerifiedData, in_place: InPlace, fo
 
 def after_refreshes(run: RunContext, data: VerifiedData) -> VerifiedData:
     """With the files that the copies have by now."""
-    if not (data.in_place and _will_refresh(run)):
+    if not (data.in_place and run.refreshes):
         return data
     from ...gates.load.table_formats import table_in
 
     tables = {name: table_in(each.format, Path(each.location)) for name, each in data.in_place.tables.items()}
     return data.model_copy(update={"in_place": data.in_place.model_copy(update={"tables": tables})})
-
-
-def _will_refresh(run: RunContext) -> bool:
-    """Engines that take turns only run queries."""
-    return run.plan.refreshes and not run.side

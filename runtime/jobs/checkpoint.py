@@ -8,29 +8,38 @@ import hashlib
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.evidence import PlatformInfo, System, VerifiedData
 from ...contracts.sample import Record
 from ...results.benchmark.facts import Facts
-from ...results.record import RESUMABLE
-from ...results.store import plans
+from ...results.record import RESUMABLE, BenchmarkInfo
 from ...results.stored import Stage
 from ...storage.caches import checkpoint_folder, checkpointed_runs
 from ...storage.files import is_locked, locked, sha256
 from ...storage.ownership import claim, mark, remove
 from ...storage.signed_json import read_signed, write_signed
 from ..evidence import MeasuredChecked
-from .evidence_log import EvidenceLog
-from .kept_timings import read_timings, write_timings
+from .kept_timings import write_timings
 
 # The stages that need the engine under test. Once the last has passed, none of them runs again.
 ENGINE_STAGES = ("check_system", "check_platform", "load", "verify_load", "qualify", "measure", "check_timings")
 DAYS_KEPT = 30
 FREE_SPACE = "Free some space, but not with `benchgate data clean`, which deletes what the run has kept."
 
-Evidence = TypeVar("Evidence", bound=Record)
+
+class Sitting(Record):
+    """The run in which the timed tests finished, with what it found out from the engine."""
+
+    run: str
+    seed: int
+    sha256: str  # of the kept answers
+    stages: dict[str, Stage]
+    benchmark: BenchmarkInfo
+    platform: PlatformInfo
+    system: System
+    deviations: list[str]
 
 
 class Checkpoint:
@@ -88,26 +97,15 @@ class Checkpoint:
         elif isinstance(evidence, MeasuredChecked):
             self._keep_timings(evidence, facts)
 
-    def timings(self, queries: tuple[str, ...]) -> dict[str, Any] | None:
+    def timings(self, queries: tuple[str, ...]) -> Sitting | None:
         """With keep_going, timings are void once a query has been left out."""
         kept = self.note.get("timings")
-        return kept if kept and tuple(kept["benchmark"]["queries"]) == queries else None
+        return Sitting(**kept) if kept and tuple(kept["benchmark"]["queries"]) == queries else None
 
-    def recall(
-        self, stage: str, kind: type[Evidence], queries: tuple[str, ...], log: EvidenceLog
-    ) -> tuple[Evidence, Stage | None] | None:
-        """The stage's kept evidence, if it need not run. A stage of the timed sitting keeps its duration too."""
-        if stage in ENGINE_STAGES and (timings := self.timings(queries)):
-            record = Stage(**timings["stages"][stage])
-            known = {"platform": PlatformInfo(**timings["platform"]), "system": System(**timings["system"])}
-            known |= {"deviations": timings["deviations"]}
-            if {"tests", "to_audit"} & kind.model_fields.keys():
-                known |= dict(zip(("tests", "to_audit"), read_timings(self.answers()), strict=True))
-                plans.keep(log.identity.id, plans.all_of(timings["run"]))
-            return _rebuilt(kind, record.evidence or {}, known, log), record
-        if stage == "qualify" and (kept := self.note.get("qualification")) and tuple(kept["queries"]) == queries:
-            return _rebuilt(kind, kept["evidence"] | {"reused": True}, {}, log), None
-        return None
+    def qualification(self, queries: tuple[str, ...]) -> dict[str, Any] | None:
+        """The evidence of the run in which these queries passed it."""
+        kept = self.note.get("qualification")
+        return kept["evidence"] | {"reused": True} if kept and tuple(kept["queries"]) == queries else None
 
     def answers(self) -> bytes:
         """The very bytes that are checked are used."""
@@ -134,23 +132,15 @@ class Checkpoint:
         if not facts.request["keep_going"]:  # which may time the other queries again
             remove(self.databases)
         claim(self.folder, 0o700)
-        write_timings(self.answers_file, checked.measured.tests, checked.to_audit)
-        stages = {name: facts.phases[name].model_dump(mode="json") for name in ENGINE_STAGES}
-        records = {name: getattr(facts, name).model_dump(mode="json") for name in ("benchmark", "platform", "system")}
-        kept = {"run": facts.run.id, "sha256": sha256(self.answers_file), "deviations": facts.deviations}
-        self.add(timings={**kept, **records, "stages": stages})
-
-
-def _rebuilt(kind: type[Evidence], recorded: dict[str, Any], known: dict[str, Any], log: EvidenceLog) -> Evidence:
-    """A field that no result records comes from `known`, or is this run's evidence of its type. `engine` is None."""
-    values = dict(recorded)
-    for name, field in kind.model_fields.items():
-        if name in known and name not in values:
-            values[name] = known[name]
-        elif field.exclude and field.is_required():
-            is_evidence = isinstance(field.annotation, type) and issubclass(field.annotation, Record)
-            values[name] = log.last(field.annotation) if is_evidence else None  # pyright: ignore[reportArgumentType]
-    return kind.model_construct(**values)
+        write_timings(self.answers_file, checked.tests, checked.to_audit)
+        sitting = Sitting(
+            run=facts.run.id,
+            seed=checked.seed,
+            sha256=sha256(self.answers_file),
+            stages={name: facts.phases[name] for name in ENGINE_STAGES},
+            **{name: getattr(facts, name) for name in ("benchmark", "platform", "system", "deviations")},
+        )
+        self.add(timings=sitting.model_dump(mode="json"))
 
 
 def _changes(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:

@@ -2,26 +2,31 @@
 
 import asyncio
 import shutil
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from functools import partial
-from time import monotonic
-from typing import Any, Generic, TypeVar, cast
+from time import monotonic, perf_counter
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from prefect.runtime import flow_run
 
 from ...contracts.errors import BenchgateError
+from ...contracts.evidence import VerifiedData
 from ...contracts.progress import Progress, TimeLeft
+from ...contracts.sample import Record
+from ...gates.data.objects import unchanged
 from ...machine.child_process import kill_children
 from ...results import store
-from ...results.stored import Stored
+from ...results.stored import Stage, Stored
 from ...storage.caches import work_folder
-from ...tasks.launch import Launch
+from ..evidence import Loaded
 from ..failures import structured
 from .buckets import OpenBucket, open_bucket
 from .checkpoint import Checkpoint
-from .evidence_log import EvidenceLog
+from .evidence_log import EvidenceLog, new_identity
+from .head_start import HeadStart
 from .home_check import check_home
 from .journal import Journal, log_file
 from .machine_lock import machine_lock
@@ -33,13 +38,24 @@ POLL_SECONDS = 0.2
 QUIET_SECONDS = 10  # after which the latest progress is shown again, with the time that is left by then
 Planned = TypeVar("Planned", bound=JobPlan, covariant=True)
 Outcome = TypeVar("Outcome")
+Evidence = TypeVar("Evidence", bound=Record)
 
 
 class Job(Generic[Planned]):
-    def __init__(self, plan: Planned, launch: Launch, checkpoint: Checkpoint | None = None) -> None:
-        self.plan, self.launch, self.checkpoint = plan, launch, checkpoint
+    def __init__(
+        self,
+        plan: Planned,
+        identity: tuple[str, datetime] | None = None,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+        check_outer: Callable[[], None] = lambda: None,
+        head_start: HeadStart | None = None,
+    ) -> None:
+        """`check_outer` raises if the flow that started this one has been stopped."""
+        self.plan, self.on_progress, self.check_outer = plan, on_progress, check_outer
+        self.head_start = head_start or HeadStart()
+        self.checkpoint: Checkpoint | None = None
         self.time_left, self.shown = TimeLeft(), (monotonic(), Progress(stage="waiting"))
-        self.evidence = EvidenceLog(launch, flow_run.id)
+        self.evidence = EvidenceLog(identity, flow_run.id)
         self.id = self.evidence.identity.id
         self.journal, self.log = Journal(self.id), log_file(self.id)
         self.stage, self.begun = "waiting", 0
@@ -52,10 +68,40 @@ class Job(Generic[Planned]):
         self.time_left = TimeLeft()
         self.journal.write_draft(partial(self.plan.result, self.evidence))
 
+    def require(self, evidence: Record, side: str = "") -> None:
+        """Refuse evidence from another run or side, and any that no stage returned."""
+        if not any(record is evidence for record in self.evidence.all(Record, side)):
+            whose = f"the {side}" if side else "this run"
+            raise TypeError(f"This {type(evidence).__name__} is not evidence from {whose}.")
+
+    def run_stage(self, name: str, side: str, work: Callable[[], Evidence]) -> Evidence:
+        """Log its evidence, and put in the checkpoint what a resumed run may use again."""
+        log, start = self.evidence, perf_counter() - self.head_start.seconds_before(name)
+
+        def note(evidence: Record | None) -> None:
+            status, stored = ("passed", evidence.model_dump(mode="json")) if evidence else ("failed", None)
+            log.stages[side][name] = Stage(status=status, duration_ms=1000 * (perf_counter() - start), evidence=stored)
+
+        note(None)  # failed until it has passed: that is also what a killed run leaves behind
+        self.begin(name)
+        in_use = [*log.all(VerifiedData), *(loaded.data for loaded in log.all(Loaded))]
+        try:
+            self.progress(side)
+            with unchanged([snapshot for data in in_use for snapshot in data.snapshots]):
+                evidence = work()
+            log.add(evidence, side)
+            note(evidence)
+            if self.checkpoint:
+                self.plan.keep(self.checkpoint, name, evidence, log)
+            return evidence
+        except BaseException:
+            note(None)
+            raise
+
     def take_machine(self) -> None:
         """Wait until no other run uses the machine, and hold it until the job ends."""
         in_turn = machine_lock(f"run {self.id}", lambda who: self.progress(f"for {who}"))
-        self.resources.enter_context(self.launch.head_start.machine or in_turn)
+        self.resources.enter_context(self.head_start.machine or in_turn)
 
     def bucket(self, connection: str) -> OpenBucket:
         """The connection is read once, so that the data of a run lies in one place throughout."""
@@ -102,7 +148,7 @@ class Job(Generic[Planned]):
         self.check_wanted()
         self.shown = monotonic(), progress
         self.journal.write_progress(progress)
-        self.launch.on_progress(progress)
+        self.on_progress(progress)
 
     def stop(self, reason: BenchgateError) -> None:
         """From any thread. Work that is under way raises the reason at its next call of `check_wanted`."""
@@ -110,7 +156,7 @@ class Job(Generic[Planned]):
         kill_children()
 
     def check_wanted(self) -> None:
-        self.launch.check_wanted()
+        self.check_outer()
         if self.stopped_by:
             raise self.stopped_by
 
@@ -130,18 +176,17 @@ class Job(Generic[Planned]):
 
         return asyncio.run(polled())
 
-    def child_launch(self, name: str) -> Launch:
-        """Begin a step that is a whole run, which reports its progress to this job and stops with it."""
+    def begin_run(self, name: str) -> tuple[tuple[str, datetime], Callable[[Progress], None]]:
+        """Begin a step that is a whole run. Returns its identity, and where it reports its progress."""
         done = self.begun
 
         def pass_on(progress: Progress) -> None:
             percent = (100 * done + progress.percent) / self.plan.steps
             self.show(progress.model_copy(update={"detail": f"{name} {progress.detail}".strip(), "percent": percent}))
 
-        launch = Launch(on_progress=pass_on, check_wanted=self.check_wanted)
-        self.evidence.add(launch.identify(None))
+        self.evidence.add(EvidenceLog(identity := new_identity()).identity)
         self.begin(name)
-        return launch
+        return identity, pass_on
 
     def close_checkpoint(self, error: BenchgateError) -> None:
         """At once, so that a kill or a full disk cannot turn a verdict into a run that may be resumed."""
@@ -162,10 +207,11 @@ class Job(Generic[Planned]):
 
 
 @contextmanager
-def open_job(plan: Planned, launch: Launch) -> Iterator[Job[Planned]]:
+def opened(job: Job[Planned]) -> Iterator[Job[Planned]]:
     """If anything in the block fails, release everything and store the run as rejected."""
     check_home()
-    with plan.checkpoint(launch.identity[0]) as checkpoint, (job := Job(plan, launch, checkpoint)).journal.kept():
+    plan = job.plan
+    with plan.checkpoint(job.id) as job.checkpoint, job.journal.kept():
         try:
             with job.resources:
                 job.journal.write_draft(partial(plan.result, job.evidence))
@@ -177,8 +223,8 @@ def open_job(plan: Planned, launch: Launch) -> Iterator[Job[Planned]]:
                     report_killed_runs()
                     yield job
                 except BaseException as problem:
-                    job.stop(structured(problem, job.log))  # parts may still be at work on other threads
-                    job.close_checkpoint(cast(BenchgateError, job.stopped_by))
+                    job.stop(error := structured(problem, job.log))  # parts may still be at work on other threads
+                    job.close_checkpoint(job.stopped_by or error)
                     raise
         except BaseException as problem:
             error = job.stopped_by or structured(problem, job.log)

@@ -1,12 +1,13 @@
 """What the life cycle of a job needs to know about its kind."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ...contracts.errors import BenchgateError
+from ...contracts.sample import Record
 from ...results.stored import Stored
-from ...tasks.launch import Launch
 from .checkpoint import Checkpoint
 from .evidence_log import EvidenceLog
 
@@ -22,6 +23,10 @@ class JobPlan(ABC):
         """Of its flow run in Prefect."""
 
     @property
+    def entry_point(self) -> str:
+        return f"benchgate.flows.{self.flow}.{self.flow}"
+
+    @property
     def flow_request(self) -> Any:
         """The parameter of its flow."""
         return self.request
@@ -29,6 +34,13 @@ class JobPlan(ABC):
     def checkpoint(self, run_id: str) -> AbstractContextManager[Checkpoint | None]:
         """Held for the whole job. None for a kind that cannot be resumed."""
         return nullcontext()
+
+    def keep(self, checkpoint: Checkpoint, stage: str, evidence: Record, log: EvidenceLog) -> None:  # noqa: B027
+        """After a stage has passed, if it has a checkpoint."""
+
+    def hosted_by(self, pythons: Mapping[str, str | None]) -> Self:
+        """With each side's engine under another Python, which only a local caller may name."""
+        return self
 
     @property
     def platforms(self) -> list[str]:
@@ -41,7 +53,7 @@ class JobPlan(ABC):
         """How many stages the progress bar counts."""
 
     @abstractmethod
-    def check_runnable(self, launch: Launch | None = None) -> None:
+    def check_runnable(self) -> None:
         """Raise now what the flow's first stages would raise."""
 
     @abstractmethod

@@ -9,11 +9,10 @@ from ...contracts.request import parse
 from ...results.check.derive import NOT_TIMED, check_result
 from ...results.check.record import CheckResult
 from ...storage.names import plugins
-from ...tasks.launch import Launch
 from ..evidence import QueriesChecked, Reproduced
 from ..jobs.evidence_log import EvidenceLog
-from .benchmark import Plan, make_plan
-from .releases import unsupported_by_release
+from .benchmark import make_plan
+from .platform_choices import unsupported_by_release
 from .untimed import UntimedPlan
 
 SMALL_BYTES, SECONDS_IF_SMALL = 50_000_000, 60  # on so little data, a query that takes longer is taken to hang
@@ -23,7 +22,6 @@ SMALL_BYTES, SECONDS_IF_SMALL = 50_000_000, 60  # on so little data, a query tha
 class CheckPlan(UntimedPlan):
     flow = "check"
     request: CheckRequest
-    run: Plan
 
     @property
     def trial_reasons(self) -> list[str]:
@@ -43,8 +41,8 @@ class CheckPlan(UntimedPlan):
             **outline.unsupported_on(engine),
         }
 
-    def check_runnable(self, launch: Launch | None = None) -> None:
-        super().check_runnable(launch)
+    def check_runnable(self) -> None:
+        super().check_runnable()
         if kit := self.run.outline.load_kit():
             kit.source()
 
@@ -61,4 +59,4 @@ def plan_check(given: Any) -> CheckPlan:
     run = make_plan(request.run_of(request.platform, phases=["load"], timeout=None))
     listed = (entry.partition(" ") for entry in request.known)
     known = list(dict.fromkeys(f"{run.outline.query_id(name)} {status}".strip() for name, _, status in listed))
-    return CheckPlan(request.model_copy(update={"settings": run.request.settings, "known": known}), run)
+    return CheckPlan(request.model_copy(update={"settings": run.request.settings, "known": known}), run=run)

@@ -13,9 +13,15 @@ from ...platforms.engine import Engine, size_in_bytes
 from ...reference.outline import Outline
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
-from .platform_choices import check_platform_choices, find_engine
-from .registered import check_files_exist, with_registered_source
-from .releases import lacked_by_release, unsupported_by_release
+from .. import connections
+from .platform_choices import (
+    check_files_exist,
+    check_platform_choices,
+    find_engine,
+    lacked_by_release,
+    unsupported_by_release,
+    with_registered_source,
+)
 
 BUDGET_SHARE, LEAST_BUDGET_BYTES = 0.25, 512 * 2**20
 
@@ -33,6 +39,9 @@ class Auditor:
     @property
     def connection(self) -> str | None:
         return self.source and self.source.connection
+
+    def url(self) -> str | None:
+        return self.source and self.connection and connections.url_for(self.connection, self.source.platform)
 
     @property
     def described(self) -> str:

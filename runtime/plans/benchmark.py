@@ -6,19 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self
 
 from ...contracts.errors import BenchgateError, ClientError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
 from ...contracts.request import RunRequest, parse
-from ...contracts.sample import Sample
-from ...contracts.workload import Refresh, SamplePhase
-from ...gates.audit import TimedTest
+from ...contracts.sample import Record
 from ...machine.hardware import this_system
 from ...machine.installation import benchgate_build
 from ...platforms.auditors import auditors_of
 from ...platforms.engine import Engine
-from ...platforms.worker.clock import Execution
 from ...reference.outline import Outline, find_outline
 from ...results.benchmark.derive import finished, rejected
 from ...results.benchmark.facts import Facts
@@ -28,18 +25,21 @@ from ...results.stored import Failure
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
 from ...storage.names.workload_names import Folder
-from ...tasks.launch import Launch
-from ..evidence import Audited, Loaded, Measured, PlatformChecked, SystemChecked
-from ..jobs.checkpoint import Checkpoint, discard_old_checkpoints, with_resume_advice
+from ..evidence import Loaded, Measured, PlatformChecked, Scored, SystemChecked
+from ..jobs.checkpoint import Checkpoint, Sitting, discard_old_checkpoints, with_resume_advice
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.plan import JobPlan
 from .auditors import Auditor, audit_budget, check_independent, choose, find_auditor, too_many_rows
 from .capacity import LocalEngine, Needs, check_fits, needs
-from .dask import check_dask_applies, check_dask_installed
-from .platform_choices import check_platform_choices, find_engine
-from .registered import check_files_exist, with_registered_source
-from .releases import lacked_by_release, unsupported_by_release
-from .storage import check_library_installed
+from .platform_choices import (
+    check_extras_installed,
+    check_files_exist,
+    check_platform_choices,
+    find_engine,
+    lacked_by_release,
+    unsupported_by_release,
+    with_registered_source,
+)
 
 if TYPE_CHECKING:
     from ...reference.benchmark import Benchmark
@@ -65,6 +65,7 @@ class Plan(JobPlan):
     failed: tuple[FailedQuery, ...] = ()  # with keep_going, those that have been taken out of `queries`
     earlier_seed: int | None = None  # a resumed run draws the same parameters as the run before it
     auditor: Auditor | None = None  # if the request names one
+    own_python: str | None = None
 
     @property
     def base_platform(self) -> str:
@@ -90,9 +91,19 @@ class Plan(JobPlan):
         """On a database of scale 1, which the reference answers are for, and not on the one that is timed."""
         return self.scale > 1 and self.benchmark.has_reference_answers
 
-    def python(self, launch: Launch | None, side: str = "") -> str | None:
+    @property
+    def python(self) -> str | None:
         """The other Python that hosts the engine, if one is named."""
-        return (launch and launch.python_of(side)) or (self.registration and self.registration.python)
+        return self.own_python or (self.registration and self.registration.python)
+
+    @property
+    def is_local_build(self) -> bool:
+        return bool(self.python or (self.registration and self.registration.is_local_build))
+
+    @property
+    def timed_earlier(self) -> Sitting | None:
+        """For a resumed run that has only the audit left."""
+        return None
 
     @property
     def scale(self) -> float:
@@ -165,6 +176,9 @@ class Plan(JobPlan):
     def of_side(self, side: str) -> "Plan":
         return self
 
+    def hosted_by(self, pythons: Mapping[str, str | None]) -> Self:
+        return replace(self, own_python=pythons.get("") or self.own_python)
+
     def with_seed(self, seed: int | None) -> "Plan":
         return replace(self, request=self.request.model_copy(update={"seed": seed}))
 
@@ -180,17 +194,14 @@ class Plan(JobPlan):
         kit = self.outline.load_kit() if "power" in self.phases else None
         return kit.source() if kit else None
 
-    def check_runnable(self, launch: Launch | None = None, side: str = "") -> None:
-        python = self.python(launch, side)
-        if python and self.request.platform_version:
+    def check_runnable(self) -> None:
+        if self.python and self.request.platform_version:
             raise invalid("python", "Both a version and another Python are named.", "Choose one of them.")
         if self.registration:
             check_files_exist(self.request.platform, self.registration)
-        own_build = python or (self.registration and self.registration.is_local_build)
-        if not (own_build or self.request.platform_version or self.request.connection):
+        if not (self.is_local_build or self.request.platform_version or self.request.connection):
             self.engine.check_installed()
-        check_library_installed(self.request.storage)
-        check_dask_installed(self.request)
+        check_extras_installed(self.request)
         if self.auditor:
             self.auditor.check_runnable()
         self.kit_source()
@@ -214,16 +225,17 @@ class Plan(JobPlan):
             checkpoint.add(installation=self.installation(), workload_folder=folder)
             yield checkpoint
 
+    def keep(self, checkpoint: Checkpoint, stage: str, evidence: Record, log: EvidenceLog) -> None:
+        checkpoint.keep(stage, evidence, self.facts(log))
+
     def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> Result:
         if error:
             return rejected(facts := self.facts(log), with_resume_advice(error, facts))
-        tests = [test for audited in log.all(Audited) for test in audited.timings.tests]
-        samples = [_sample(test, done) for test in tests for done in test.executions]
-        facts = replace(self.facts(log), samples=samples)
+        facts = replace(self.facts(log), samples=[sample for scored in log.all(Scored) for sample in scored.timed])
         return finished(facts, facts.benchmark.outline().load() if facts.benchmark.workload else self.benchmark)
 
     def facts(self, log: EvidenceLog, side: str = "") -> Facts:
-        request, outline, python = self.request, self.outline, log.launch.python_of(side)
+        request, outline, python = self.request, self.outline, self.own_python
         system, platform = log.last(SystemChecked, side), log.last(PlatformChecked, side)
         loaded, measured = log.last(Loaded, side), log.last(Measured, side)
         seed = request.seed or (loaded.clock_seed if loaded and "measure" in log.stages[side] else self.earlier_seed)
@@ -245,29 +257,17 @@ class Plan(JobPlan):
             phases=dict(log.stages[side]),
             failed_queries=list(self.failed),
             deviations=measured.deviations if measured else [],
-            warnings=[LOCAL_BUILD] if self.python(log.launch, side) and "check_platform" in log.stages[side] else [],
+            warnings=[LOCAL_BUILD] if self.python and "check_platform" in log.stages[side] else [],
         )
-
-
-def _sample(test: TimedTest, done: Execution) -> Sample:
-    operation = done.operation
-    return Sample(
-        phase=cast(SamplePhase, test.phase),
-        iteration=test.number,
-        stream=done.stream,
-        query=operation.id,
-        parameters=list(operation.parameters),
-        start=done.start,
-        seconds=done.seconds,
-        rows=operation.rows if isinstance(operation, Refresh) else sum(map(len, done.answers)),
-    )
 
 
 def make_plan(given: RunRequest | dict[str, Any]) -> Plan:
     request = parse(RunRequest, given)
     outline, engine = find_outline(request.benchmark), find_engine(request.platform)
     outline.check_scale(request.scale_factor)
-    check_dask_applies(request, outline)
+    if request.dask and not outline.scaled:
+        message = f"Dask generates a benchmark's data, and the data of {outline.name} is files on this machine."
+        raise invalid("dask", message, "Leave --dask out.")
     if registration := plugins.registration(request.platform):
         request = with_registered_source(request, registration)
     check_platform_choices(request, engine)

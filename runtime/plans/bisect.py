@@ -11,7 +11,6 @@ from ...contracts.errors import BenchgateError, invalid
 from ...contracts.request import RunRequest, parse, split_platform
 from ...results.bisect.derive import bisect_result
 from ...results.bisect.record import BisectResult, Search, Trial
-from ...tasks.launch import Launch
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.plan import JobPlan
 from .answer_check import CheckPlan, plan_check
@@ -52,7 +51,7 @@ class BisectPlan(JobPlan):
         sides = {"baseline": baseline, "candidate": candidate, "budget": self.request.budget}
         return plan_regression(_work(self.request, queries) | sides)
 
-    def check_runnable(self, launch: Launch | None = None) -> None:
+    def check_runnable(self) -> None:
         self.check(self.request.bad).check_runnable()
         if self.request.find == "slow":
             self.regression(self.request.bad).check_runnable()

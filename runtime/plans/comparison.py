@@ -13,7 +13,6 @@ from ...results.comparison.settling import FIRST_ROUNDS
 from ...results.comparison_record import ComparisonResult, FailedRun
 from ...results.record import Result
 from ...results.stored import Failure, Identity
-from ...tasks.launch import Launch
 from ..evidence import Audited, CloseRuns, FurtherTimings, RoundsStopped, Screened
 from ..jobs.evidence_log import EvidenceLog
 from .benchmark import Plan, make_plan
@@ -41,7 +40,7 @@ class ComparisonPlan(SeveralEngines):
         """For the platforms' further rounds, which time queries alone."""
         return [replace(own, phases=own.phases[: own.phases.index("power") + 1], streams=0) for own in self.runs]
 
-    def check_runnable(self, launch: Launch | None = None) -> None:
+    def check_runnable(self) -> None:
         for plan in self.runs:
             plan.check_runnable()
 

@@ -1,16 +1,19 @@
-"""Check what a request chooses about a platform."""
+"""Check what a request chooses about a platform: its registration, release, connection, storage and settings."""
 
-from ...contracts.errors import invalid, unknown
+import os
+from importlib.util import find_spec
+
+from ...contracts.errors import ClientError, PlatformError, install_command, invalid, unknown
 from ...contracts.request import RunRequest
+from ...contracts.storage import LIBRARIES, StorageFormat
 from ...platforms.engine import Engine
+from ...reference.outline import Outline
 from ...storage.names import plugins
-from .releases import lacked_by_release
-from .storage import check_storage
+from ...storage.names.registered_platforms import Registration
 
 
 def check_platform_choices(request: RunRequest, engine: type[Engine]) -> None:
-    """Its version, connection, storage and settings."""
-    check_storage(request, engine)
+    _check_storage(request, engine)
     _check_source(request, engine)
     lacked_by_release(request, engine)
     _check_settings(request, engine)
@@ -37,3 +40,111 @@ def _check_settings(request: RunRequest, engine: type[Engine]) -> None:
             raise error
         if not engine.options[name].accepts(value):
             raise invalid("settings", f"{name} cannot have that value.", f"Give {engine.options[name].expects}.")
+
+
+def with_registered_source(request: RunRequest, registration: Registration) -> RunRequest:
+    """The request with the registered version and connection, which it may repeat but not change."""
+    fixed = {"platform_version": registration.version, "connection": registration.connection}
+    for field, value in fixed.items():
+        if value and getattr(request, field) not in (None, value):
+            message = f"{request.platform} is registered with the {field.removeprefix('platform_')} {value}."
+            raise invalid(field, message, "Leave it out here, or register the platform without it.")
+    return request.model_copy(update={field: value for field, value in fixed.items() if value})
+
+
+def check_files_exist(platform: str, registration: Registration) -> None:
+    for path in filter(None, (registration.python, *registration.jars)):
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise PlatformError(
+                "PLATFORM_NOT_INSTALLED",
+                f"{platform} needs {path}, which does not exist.",
+                "It has been moved or deleted since the platform was registered.",
+                f"Build it again, or run: benchgate platform add {platform} --replace --from {registration.base} ...",
+            )
+
+
+def lacked_by_release(request: RunRequest, engine: type[Engine]) -> dict[str, str]:
+    """Settings and features, each with the first release that has it. Refuses a release or setting that cannot run."""
+    release, known = request.platform_version, engine.known_releases()
+    if not (release and known):
+        return {}
+    known.check(request.platform, release)
+    lacked = known.missing_from(release)
+    if name := next((name for name in request.settings if name in lacked), None):
+        message = f"{request.platform}@{release} has no setting {name}, which came with release {lacked[name]}."
+        raise invalid("settings", message, "Leave it out, or name a later release.")
+    return lacked
+
+
+def unsupported_by_release(request: RunRequest, outline: Outline, engine: type[Engine]) -> dict[str, str]:
+    """The queries, each with the reason."""
+    lacked = lacked_by_release(request, engine)
+    return {
+        query: f"Releases before {lacked[feature]} lack {feature}."
+        for feature, queries in outline.features.items()
+        if feature in lacked
+        for query in queries
+    }
+
+
+def _check_storage(request: RunRequest, engine: type[Engine]) -> None:
+    if (format := request.storage) == "native":
+        return
+    if format not in engine.reads_in_place:
+        engines, _ = plugins.working("platform", lambda name: plugins.load("platform", name))
+        readers = [name for name, each in engines.items() if format in each.reads_in_place]
+        own = ", ".join(("native", *engine.reads_in_place))
+        raise _unsupported(
+            f"{request.platform} cannot read {format} tables in place. These platforms can: {', '.join(readers)}.",
+            f"Its storage can be: {own}. {engine.why_not_in_place}".strip(),
+            f"Use --platform {readers[0]} --storage {format}, or --platform {request.platform} --storage "
+            f"{own.rpartition(' ')[2]}.",
+            platforms=readers,
+            valid=["native", *engine.reads_in_place],
+        )
+    if request.data and not _reads_on_s3(engine, format):
+        engines, _ = plugins.working("platform", lambda name: plugins.load("platform", name))
+        readers = [name for name, each in engines.items() if _reads_on_s3(each, format)]
+        raise _unsupported(
+            f"{request.platform} cannot read {format} in place on S3. These platforms can: {', '.join(readers)}.",
+            "It has no S3 client for that format. With native storage, every platform can use data on S3.",
+            f"Use --platform {readers[0]}, or leave out --storage or --data.",
+            platforms=readers,
+        )
+    if request.connection and not (engine.server_shares_home or request.data):
+        raise _unsupported(
+            f"The server of the connection {request.connection} cannot read {format} tables on this machine's disk.",
+            "Tables that are read in place lie in benchgate's home.",
+            "Keep them on S3 with --data CONNECTION, or leave out --storage or the connection.",
+        )
+    if request.platform_version and format in engine.reads_through_library:
+        raise _unsupported(
+            f"{request.platform}@{request.platform_version} cannot read {format} tables in place.",
+            f"It would need a release of {LIBRARIES[format]} that fits it, and its environment has none.",
+            "Use --storage parquet. Or install both in an environment of your own, and name that with --python.",
+        )
+
+
+def check_extras_installed(request: RunRequest) -> None:
+    if (format := request.storage) in LIBRARIES and not find_spec(library := LIBRARIES[format]):
+        raise PlatformError(
+            "TABLE_FORMAT_NOT_INSTALLED",
+            f"Writing {format} tables needs the Python package {library}.",
+            "It is not installed in benchgate's environment.",
+            f"Run: {install_command(*LIBRARIES.values(), extra='lakehouse')}",
+        )
+    if request.dask and not find_spec("prefect_dask"):
+        raise PlatformError(
+            "DASK_UNAVAILABLE",
+            "--dask needs the Python package prefect-dask.",
+            "It is optional, and was not installed with benchgate.",
+            f"Run: {install_command('prefect-dask', extra='dask')}",
+        )
+
+
+def _reads_on_s3(engine: type[Engine], format: StorageFormat) -> bool:
+    return engine.reads_object_store and format in engine.reads_in_place and format not in engine.only_on_disk
+
+
+def _unsupported(message: str, cause: str, action: str, **details: object) -> ClientError:
+    return ClientError("VALIDATION_UNSUPPORTED_STORAGE", message, cause, action, field="storage", **details)

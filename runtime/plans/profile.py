@@ -22,7 +22,7 @@ from ...results.verdicts import Verdict
 from ...storage.names.workload_names import Folder, known_name
 from ..evidence import Profiled
 from ..jobs.evidence_log import EvidenceLog
-from .benchmark import Plan, make_plan
+from .benchmark import make_plan
 from .untimed import UntimedPlan
 
 REPEATED = (
@@ -44,7 +44,6 @@ class ProfilePlan(UntimedPlan):
     flow = "profile"
     request: ProfileRequest
     source: Result
-    run: Plan  # which stops after the load
 
     @property
     def name(self) -> str:
@@ -144,7 +143,8 @@ def plan_profile(given: Any, *, local: bool = False) -> ProfilePlan:
             message = f"Run {source.run.id} read the folder {again['benchmark']}, which is not here."
             raise invalid("run", message, "Run this command in the folder where that run was started.")
     again |= {"phases": ["load"], "queries": [query]}
-    return ProfilePlan(ProfileRequest(run_id=source.run.id, query=query), source, make_plan(again))
+    run = make_plan(again).hosted_by({"": source.run.python})
+    return ProfilePlan(ProfileRequest(run_id=source.run.id, query=query), source, run=run)
 
 
 def _source(run_id: str) -> Result:

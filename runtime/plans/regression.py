@@ -1,7 +1,8 @@
 """The plan of a regression check: one benchmark plan for each side."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ...contracts.contests import RegressionRequest, platform_spec
 from ...contracts.errors import BenchgateError
@@ -10,7 +11,6 @@ from ...machine.hardware import this_system
 from ...results.regression.decision import SIDES
 from ...results.regression.derive import RegressionFacts
 from ...results.regression_record import RegressionResult
-from ...tasks.launch import Launch
 from ..evidence import Confirmed, Loaded
 from ..jobs.evidence_log import EvidenceLog
 from .benchmark import Plan, make_plan
@@ -35,9 +35,12 @@ class RegressionPlan(SeveralEngines):
     def of_side(self, side: str) -> Plan:
         return self.runs[SIDES.index(side)]
 
-    def check_runnable(self, launch: Launch | None = None) -> None:
-        for side in SIDES:
-            self.of_side(side).check_runnable(launch, side)
+    def hosted_by(self, pythons: Mapping[str, str | None]) -> Self:
+        return replace(self, runs=tuple(self.of_side(side).hosted_by({"": pythons.get(side)}) for side in SIDES))
+
+    def check_runnable(self) -> None:
+        for plan in self.runs:
+            plan.check_runnable()
         check_fit_at_once([plan.needs for plan in self.runs], this_system())
 
     def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> RegressionResult:

@@ -9,18 +9,18 @@ from ...contracts.evidence import System
 from ...contracts.request import ResumeRequest, parse
 from ...results import store
 from ...results.benchmark.facts import Facts
-from ...results.record import RESUMABLE, BenchmarkInfo, EarlierRun, Result, Resumption, Reused
+from ...results.record import RESUMABLE, EarlierRun, Result, Resumption, Reused
 from ...results.signing import own_key
 from ...results.stored import Stored
 from ...storage.caches import work_folder
 from ...storage.files import is_locked, size_on_disk
 from ...storage.home import folder
 from ...storage.names.workload_names import Folder
-from ...tasks.launch import Launch
-from ..jobs.checkpoint import DAYS_KEPT, Checkpoint, not_resumable
+from ..evidence import KeptTimings
+from ..jobs.checkpoint import DAYS_KEPT, Checkpoint, Sitting, not_resumable
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.journal import journals, store_killed_runs, unreported
-from .benchmark import Plan, make_plan
+from .benchmark import LOCAL_BUILD, Plan, make_plan
 
 NO_SECOND_CHANCE = (
     f"Only {', '.join(RESUMABLE[:-1])} and {RESUMABLE[-1]} can be resumed, so that nobody retries until a wrong "
@@ -42,9 +42,13 @@ class ResumedPlan(Plan):
     def earlier(self) -> list[EarlierRun]:
         return [*_earlier_runs(self.source), _summary(self.source)]
 
-    def check_runnable(self, launch: Launch | None = None, side: str = "") -> None:
-        if not self.kept.timings(self.queries):  # an audit needs neither the engine nor room for it
-            super().check_runnable(launch, side)
+    @property
+    def timed_earlier(self) -> Sitting | None:
+        return self.kept.timings(self.queries)
+
+    def check_runnable(self) -> None:
+        if not self.timed_earlier:  # an audit needs neither the engine nor room for it
+            super().check_runnable()
 
     def check_fits(self, system: System) -> None:
         """A killed run leaves its scratch folder, which is deleted when the next one takes the machine."""
@@ -53,7 +57,7 @@ class ResumedPlan(Plan):
 
     def check_answers(self) -> None:
         source, kept = self.source, self.kept
-        if kept.timings(self.queries):
+        if self.timed_earlier:
             kept.answers()
         elif timed := next((each for each in self.earlier if each.timed_queries == len(self.queries)), None):
             message = f"Run {timed.id} finished its timed tests, and {kept.note_file} is from before that."
@@ -67,11 +71,15 @@ class ResumedPlan(Plan):
             yield self.kept
 
     def facts(self, log: EvidenceLog, side: str = "") -> Facts:
-        facts, timings = super().facts(log, side), self.kept.timings(self.queries)
-        timed_in = timings["run"] if timings and timings["run"] != facts.run.id else None
-        as_timed = BenchmarkInfo(**timings["benchmark"]) if timings and timed_in else None
-        if as_timed and facts.benchmark.identity in (None, as_timed.identity):  # the checkpoint must see a change
-            facts.benchmark = as_timed  # it has the parameters that were drawn then
+        facts, sitting = super().facts(log, side), self.timed_earlier
+        timed_in = sitting.run if sitting and sitting.run != facts.run.id else None
+        if sitting and timed_in and facts.benchmark.identity in (None, sitting.benchmark.identity):
+            facts.benchmark = sitting.benchmark  # with the parameters of then, unless the checkpoint must see a change
+        if sitting and log.last(KeptTimings):
+            stages = sitting.stages | facts.phases
+            facts.phases = {name: stages[name] for name in self.stages if name in stages}
+            facts.platform, facts.system, facts.deviations = sitting.platform, sitting.system, sitting.deviations
+            facts.warnings = [LOCAL_BUILD] * bool(self.python)
         used: dict[Reused, object] = {
             "data": facts.evidence("generate").get("cached"),
             "database": facts.evidence("load").get("reused") and not timed_in,
@@ -88,11 +96,11 @@ class ResumedPlan(Plan):
         return replace(facts, resumed=resumed, warnings=[str(resumed), *facts.warnings])
 
 
-def plan_resume(given: Any, *, local: bool = False, own_id: str = "") -> ResumedPlan:
+def plan_resume(given: Any, *, local: bool = False) -> ResumedPlan:
     """Only a `local` caller may resume a run that named a folder or a Python."""
     source = _source(parse(ResumeRequest, given).run_id)
     kept = Checkpoint(_first(source))
-    others = (each for each in journals() if each.folder.name != own_id and not store.find_file(each.folder.name))
+    others = (each for each in journals() if not store.find_file(each.folder.name))
     _check_not_resumed(source, [each.so_far() for each in others])
     _check_kept(source, kept)
     workload = kept.note.get("workload_folder")
@@ -107,7 +115,7 @@ def plan_resume(given: Any, *, local: bool = False, own_id: str = "") -> Resumed
     plan = ResumedPlan(**{field.name: getattr(fresh, field.name) for field in fields(fresh)}, source=source, kept=kept)
     plan = replace(
         plan, queries=tuple(source.benchmark.queries), failed=tuple(source.failed_queries), earlier_seed=source.run.seed
-    )
+    ).hosted_by({"": source.run.python})
     plan.check_answers()
     return plan
 

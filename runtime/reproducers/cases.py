@@ -3,6 +3,7 @@
 import re
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from time import monotonic
 
 from ...contracts.answer_check import Attempt, Case
@@ -24,15 +25,16 @@ NOT_SHRUNK = "The shrunk data could not be confirmed, so this is all of it."
 OUT_OF_TIME = "The time for shrinking ran out: --shrink-seconds gives it more."
 
 
-def write_case(context: Context[CheckPlan], loaded: Loaded, query: Query, failure: Attempt) -> Case:
-    plan, launch, run = context.job.plan, context.job.launch, RunContext(context.job)
-    assert launch.reproduce
+def write_case(
+    context: Context[CheckPlan], loaded: Loaded, query: Query, failure: Attempt, folder: Path, seconds: float
+) -> Case:
+    plan, run = context.job.plan, RunContext(context.job)
     sql = " ".join([*query.statements, *query.for_engine(run.plan.engine).statements])
     source = Source(run.plan.benchmark.tables, loaded.data, sql, not (query.translate and EVERY_COLUMN.search(sql)))
     with closing(Trials(run, loaded, query, failure)) as trials:
-        subset, shown, note = _least(source, trials, plan.time_limit, launch.shrink_seconds)
+        subset, shown, note = _least(source, trials, plan.time_limit, seconds)
         statements = trials.as_sent(subset)
-    file = script_file(launch.reproduce, query.id)
+    file = script_file(folder, query.id)
     script = Script(run.plan, loaded.platform, query, statements, subset, shown or Shown(failure, None, None))
     write_script(file, script.text(file, confirmed=shown is not None, note=note))
     script.write_large_tables(file)

@@ -19,7 +19,7 @@ from ...gates.second_engine import Opinion, SecondEngine
 from ...platforms.worker import Worker
 from ..context import RunContext
 from ..evidence import Loaded
-from ..execution.recovery import raise_if_stopped
+from ..execution.auditing import second_engine
 from .subsets import Part, Subset
 
 if TYPE_CHECKING:
@@ -102,8 +102,8 @@ class Trials:
         self.numbers, self.files = count(), WeakKeyDictionary[Part, Path]()
         self.folder = run.folder(FOLDER)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.second = run.second_engine(loaded.data)
-        self.engine = Sandbox(self._start_engine, self._file_of, drops=True)
+        self.second = second_engine(run, loaded)
+        self.engine = Sandbox(lambda: loaded.database.beside(f"{FOLDER}/engine").worker, self._file_of, drops=True)
         names = sorted(self.second.names, key=lambda name: not (failure.against or "").startswith(f"{name} "))
         drops = bool(run.plan.auditor and run.plan.auditor.source)
         self.others = {name: Sandbox(partial(self.second.start, name), self._file_of, drops) for name in names}
@@ -115,11 +115,11 @@ class Trials:
         try:
             worker = self.engine.holding(subset)
         except BenchgateError as error:
-            return raise_if_stopped(self.run, error)
+            return self.loaded.database.raise_if_stopped(error)
         try:
             found = worker.answer_or_error(self.query, limit)
         except BenchgateError as error:
-            raise_if_stopped(self.run, found := error)
+            self.loaded.database.raise_if_stopped(found := error)
         if not isinstance(found, BenchgateError):
             return self._wrong(subset, found) if self.failure.status == "wrong" else None
         again = failed(self.query, found)
@@ -141,7 +141,7 @@ class Trials:
         try:
             return self.engine.holding(subset).statements(self.query)
         except BenchgateError as error:
-            raise_if_stopped(self.run, error)
+            self.loaded.database.raise_if_stopped(error)
             return self.query.for_engine(self.run.plan.engine).statements
 
     def restart(self) -> None:
@@ -174,14 +174,10 @@ class Trials:
         try:
             answers = second.answer(benchmark.with_sort_keys(self.query))
         except BenchgateError as error:
-            return raise_if_stopped(self.run, error)
+            return self.loaded.database.raise_if_stopped(error)
         rules = benchmark.answer_rules(self.query)
         shown = [rows.select(range(rows.num_columns - own.hidden)) for rows, own in zip(answers, rules, strict=True)]
         return ExpectedAnswers(name, second.titles[name].removeprefix(f"{name} "), shown)
-
-    def _start_engine(self) -> Worker:
-        shutil.rmtree(self.folder / "engine", ignore_errors=True)
-        return self.run.start_engine(self.loaded.engine.python, self.loaded.engine.url, f"{FOLDER}/engine")
 
     def _file_of(self, part: Part) -> Path:
         """Each has a new name, so that no engine reads a cached copy of an earlier one."""

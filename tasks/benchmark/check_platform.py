@@ -12,24 +12,23 @@ IN_PLACE = "{} tables, which each query reads where they lie; no indexes, and no
 @stage("check_platform")
 def check_platform(run: RunContext, system: SystemChecked) -> PlatformChecked:
     """Start the engine, and read its version and settings from it."""
-    kind, request, kit, python = run.plan.engine, run.plan.request, run.plan.kit_source(), run.local_build
-    registration = run.plan.registration
-    own_build = bool(python or (registration and registration.is_local_build))
+    kind, request, kit, registration = run.plan.engine, run.plan.request, run.plan.kit_source(), run.plan.registration
     url = request.connection and connections.url_for(request.connection, request.platform)
     downloaded = not kind.reads_object_store
     data = run.job.bucket(request.data).location(downloaded=downloaded) if request.data else None
-    python = python_for(kind, request.platform_version, registration, url, run.progress, python)
+    python = python_for(kind, request.platform_version, registration, url, run.progress, run.plan.python)
     adapter = adapter_digest(kind)
-    engine = run.start_engine(python, url)
+    database = run.start_engine(python, url)
+    info = database.worker.info
     storage = run.plan.storage
     tables = kind.physical_design if storage.format == "native" else IN_PLACE.format(storage.format.capitalize())
     design = {"physical_design": tables, "storage": storage, "dialect_rules": list(kind.dialect_rules)}
-    in_force = {"adapter": adapter, "overridden": overridden(run.plan.settings, engine.info.settings)}
-    live = vars(engine.info) | {"local_build": engine.info.local_build or own_build}
+    in_force = {"adapter": adapter, "overridden": overridden(run.plan.settings, info.settings)}
+    live = vars(info) | {"local_build": info.local_build or run.plan.is_local_build}
     registered = registration and RegisteredInfo(**registration.recorded())
     platform = PlatformInfo(name=request.platform, registered=registered, data=data, **live, **design, **in_force)
     auditors = run.plan.auditors(run.plan.outline.largest_table_rows * run.plan.scale, platform.underlying)
     second = auditors[0].name if auditors else "none"
     if auditors:
-        run.url_of(auditors[0])  # a connection that is not stored must not wait until the data is made
-    return PlatformChecked(platform=platform, engine=engine, second_engine=second, kit=kit)
+        auditors[0].url()  # a connection that is not stored must not wait until the data is made
+    return PlatformChecked(platform=platform, database=database, second_engine=second, kit=kit)

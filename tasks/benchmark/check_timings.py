@@ -13,7 +13,7 @@ from ..stage import stage
 @stage("check_timings")
 def check_timings(run: RunContext, measured: Measured) -> MeasuredChecked:
     """Gate: the times paid for the work. This is the engine's last stage, so its plans are kept here too."""
-    plan, engine, start = run.plan, measured.load.engine, perf_counter()
+    plan, engine, start = run.plan, measured.load.database.worker, perf_counter()
     timed = [test for test in measured.tests if test.phase != "warmup"]
     check_refreshes(measured.refresh_checks)
     check = CacheCheck(engine, plan.engine, plan.benchmark, plan.scale)
@@ -22,12 +22,14 @@ def check_timings(run: RunContext, measured: Measured) -> MeasuredChecked:
     queries = [done.operation for done in timed[0].executions if isinstance(done.operation, Query)]
     plans.keep(run.job.id, run.explain(engine, queries))
     engine.close()
-    check_unchanged(measured.data)
+    check_unchanged(measured.load.data)
     return MeasuredChecked(
         rerun=check.rerun,
         refused=check.refused,
         unreached=check.unreached,
         seconds=seconds,
         to_audit=check.to_audit,
-        measured=measured,
+        tests=measured.tests,
+        seed=measured.seed,
+        sides={run.side: measured.load},
     )

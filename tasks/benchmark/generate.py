@@ -8,9 +8,9 @@ from .parts import dataset_of
 
 
 @stage("generate")
-def generate(run: RunContext, platform: PlatformChecked) -> Generated:
+def generate(run: RunContext, platform: PlatformChecked | None) -> Generated:
     """Make all the data that is not cached now, while this process is small: the generator takes much memory."""
-    plan, head_start = run.plan, run.job.launch.head_start
+    plan, head_start = run.plan, run.job.head_start
     if head_start.stage:
         _generate_refreshes(run)  # beside the head start's work
         head_start.wait()

@@ -3,9 +3,8 @@ from ...reference.benchmark import RunSpec
 from ...reference.distinct_parameters import without_repeats
 from ...runtime.context import RunContext
 from ...runtime.evidence import Measured, Qualified
-from ...runtime.execution.cold import why_not_cold
 from ...runtime.execution.deviations import deviations_of
-from ...runtime.execution.passes import refreshed_tables, run_passes
+from ...runtime.execution.passes import refreshed_tables, run_passes, why_not_cold
 from ...storage.caches import refresh_folder
 from ..stage import stage
 
@@ -19,10 +18,10 @@ def measure(run: RunContext, qualified: Qualified) -> Measured:
     protocol = RunSpec(*work, request.iterations, request.warmup, plan.streams, seed, plan.storage.read_only)
     run.progress("drawing parameters")
     passes = protocol_passes(plan.benchmark, protocol, refresh_folder(plan.outline.name, plan.scale))
-    not_cold = why_not_cold(run, loaded.engine) if request.cold else None
+    not_cold = why_not_cold(run) if request.cold else None
     added = added_passes(plan.benchmark, protocol, request.concurrency, cold=request.cold and not not_cold)
     passes = without_repeats([*passes, *added], plan.benchmark, plan.scale, seed)
-    tests, other_load, refresh_checks, usage, engine = run_passes(run, loaded.engine, passes, loaded.data)
+    tests, other_load, refresh_checks, usage = run_passes(run, loaded.database, passes)
     return Measured(
         seed=seed,
         streams=plan.streams,
@@ -33,8 +32,7 @@ def measure(run: RunContext, qualified: Qualified) -> Measured:
         spill_bytes=usage.spill_bytes,
         not_cold=not_cold,
         tests=tests,
-        data=loaded.data,
         refresh_checks=refresh_checks,
-        load=loaded.model_copy(update={"engine": engine}),
+        load=loaded,
         deviations=deviations_of(plan, protocol, loaded, refreshes=any(refreshed_tables(run, each) for each in passes)),
     )

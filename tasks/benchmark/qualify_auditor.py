@@ -7,14 +7,16 @@ from ...reference.benchmark import RunSpec
 from ...runtime.context import RunContext
 from ...runtime.evidence import AuditorQualified, PlatformChecked
 from ...runtime.execution.adapters import adapter_digest
+from ...runtime.execution.auditing import asking
 from ...runtime.plans.auditors import check_independent, too_many_rows
 from ...storage.caches import refresh_folder
+from ...storage.signed_json import private_digest
 from ..stage import stage
 from .parts import dataset_of
 
 
 @stage("qualify_auditor")
-def qualify_auditor(run: RunContext, tested: PlatformChecked, data: VerifiedData) -> AuditorQualified:
+def qualify_auditor(run: RunContext, tested: PlatformChecked | None, data: VerifiedData) -> AuditorQualified:
     """Gate: the auditor that the request names is another engine, and gives the right answers. It then closes."""
     plan = run.plan
     if not (named := next(iter(plan.auditors(data.largest_table_rows)), None)):
@@ -23,14 +25,18 @@ def qualify_auditor(run: RunContext, tested: PlatformChecked, data: VerifiedData
         dataset = dataset_of(run, 1)
         data = dataset.verify(dataset.generate())
     refreshes = _one_of_each_refresh(run, data.scale_factor) if run.refreshes else []
-    with closing(run.asking([named], data)) as auditor:
+    with closing(asking(run, [named], data)) as auditor:
         info = auditor.started(named.name).info
-        check_independent(named, plan.request.platform, plan.engine, info.underlying, tested.platform.underlying)
-        with closing(run.asking(plan.checkers_of_auditor(data.largest_table_rows), data)) as other:
+        if tested:  # a resumed audit has no engine, and the timed run has checked this
+            check_independent(named, plan.request.platform, plan.engine, info.underlying, tested.platform.underlying)
+        with closing(asking(run, plan.checkers_of_auditor(data.largest_table_rows), data)) as other:
             found = check_auditor(auditor, other, plan.queries, refreshes, run.progress)
     registered = named.registration and RegisteredInfo(**named.registration.recorded())
     build = PlatformInfo(name=named.name, adapter=adapter_digest(named.engine), registered=registered, **vars(info))
-    return AuditorQualified(**dict(found), auditor=build, refreshes=len(refreshes))
+    is_local = build.local_build or (named.registration and named.registration.is_local_build)  # can change unseen
+    given = [dict(named.settings), named.registration, named.url(), run.job.id if is_local else None]
+    key = private_digest(build.model_dump_json(), given)
+    return AuditorQualified(**dict(found), auditor=build, refreshes=len(refreshes), cache_key=key)
 
 
 def _one_of_each_refresh(run: RunContext, scale: float) -> list[Refresh]:

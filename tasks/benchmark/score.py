@@ -1,3 +1,7 @@
+from ...contracts.sample import Sample
+from ...contracts.workload import Refresh
+from ...gates.audit import TimedTest
+from ...platforms.worker.clock import Execution
 from ...runtime.context import RunContext
 from ...runtime.evidence import Audited, Scored
 from ..stage import stage
@@ -5,6 +9,22 @@ from ..stage import stage
 
 @stage("score")
 def score(run: RunContext, audited: Audited) -> Scored:
-    """Find the status that the audited timings earn."""
-    samples = sum(len(test.executions) for test in audited.timings.tests)
-    return Scored(status=run.plan.result(run.job.evidence).status, samples=samples)
+    """Only audited timings become the samples from which the result's figures are derived."""
+    samples = [_sample(test, done) for test in audited.timings.tests for done in test.executions]
+    return Scored(samples=len(samples), timed=samples)
+
+
+def _sample(test: TimedTest, done: Execution) -> Sample:
+    operation = done.operation
+    return Sample.model_validate(
+        {
+            "phase": test.phase,
+            "iteration": test.number,
+            "stream": done.stream,
+            "query": operation.id,
+            "parameters": list(operation.parameters),
+            "start": done.start,
+            "seconds": done.seconds,
+            "rows": operation.rows if isinstance(operation, Refresh) else sum(map(len, done.answers)),
+        }
+    )

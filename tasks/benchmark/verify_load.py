@@ -1,5 +1,5 @@
 from ...contracts.errors import STOPPED, BenchgateError
-from ...gates.load import bad_load, check_tables
+from ...gates.load import bad_load
 from ...runtime.context import RunContext
 from ...runtime.evidence import Loaded, VerifiedLoad
 from ...runtime.execution.caches import cached_database
@@ -16,7 +16,7 @@ def verify_load(run: RunContext, loaded: Loaded) -> VerifiedLoad:
         return VerifiedLoad(**earlier, load=loaded)
     tables, cached = loaded.data.tables.values(), cached_database(run, loaded.platform, loaded.data)
     try:
-        read_back = check_tables(loaded.engine, run.plan.benchmark.tables, loaded.data, run.progress)
+        read_back = loaded.database.check()
         if cached and loaded.reused and loaded.file_digests is None:
             raise bad_load("The stored database has changed since it was loaded.")
     except BenchgateError as error:

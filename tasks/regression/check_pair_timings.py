@@ -12,7 +12,8 @@ def check_pair_timings(context: Context[TurnsPlan], screened: Screened) -> Scree
     checks, start = [], perf_counter()
     for side, loaded in screened.loads.items():
         run = RunContext(context.job, side)
-        checks.append(check := CacheCheck(loaded.engine, run.plan.engine, run.plan.benchmark, run.plan.scale, side))
+        engine = loaded.database.worker
+        checks.append(check := CacheCheck(engine, run.plan.engine, run.plan.benchmark, run.plan.scale, side))
         check.run([done for test in screened.tests if test.side == side for done in test.executions], run.progress)
     return ScreenedChecked(
         rerun=[f"{query} on the {check.side}" for check in checks for query in check.rerun],

@@ -20,18 +20,18 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
     budget = request.budget_after(screened.seconds)
     ended = runner.settle(findings, budget)
     last = {q.id: q for test in runner.tests for done in test.executions if isinstance(q := done.operation, Query)}
-    found, engines = findings.decision().confirmed("slower", "faster"), [runner.loads[side].engine for side in SIDES]
+    found, engines = (
+        findings.decision().confirmed("slower", "faster"),
+        [runner.loads[side].database.worker for side in SIDES],
+    )
     changed = [last[each.query] for each in found]
-    plans = {side: RunContext(context.job, side).explain(runner.loads[side].engine, changed) for side in SIDES}
+    plans = {side: RunContext(context.job, side).explain(runner.loads[side].database.worker, changed) for side in SIDES}
     plans = {query.id: {side: plans[side][query.id] for side in SIDES} for query in changed}
     profiles = take_profile_pairs(context.job, engines, found, last)
-    for engine in engines:
-        engine.close()
     work = context.job.plan.runs[0]
     protocol = RunSpec(work.scale, work.phases, work.queries, runner.drawer.drawn, 1, 0, screened.seed)
     return Confirmed(
-        pairs=len(runner.turns) - len(screened.turns),
-        restarted=screened.restarted,
+        **runner.finish(checked),
         budget_seconds=budget,
         ended=ended,
         suspects=[each.query for each in findings.decision().queries if each.verdict],
@@ -39,12 +39,7 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
             side: deviations_of(context.job.plan.of_side(side), protocol, runner.loads[side], refreshes=False)
             for side in SIDES
         },
-        turns=runner.turns,
-        other_load=runner.other_load.worst_share,
         all_pairs=findings.pairs,
-        to_audit=checked.to_audit,
-        tests=runner.tests,
-        data=runner.loads[SIDES[0]].data,
         plans=keep_sides(context.job.id, plans) if any(query.is_private for query in changed) else plans,
         profiles=profiles,
     )

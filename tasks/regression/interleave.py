@@ -2,18 +2,18 @@ import os
 from time import monotonic
 
 from ...results.rounds.record import NextRound
-from ...runtime.context import Context, RunContext, TurnsPlan
-from ...runtime.evidence import BuildsChecked, Screened
+from ...runtime.context import Context, TurnsPlan
+from ...runtime.evidence import BuildsChecked, Qualified, Screened
 from ...runtime.execution.rounds import RoundRunner, can_restart
 from ..stage import stage
 
 
 @stage("interleave")
-def interleave(context: Context[TurnsPlan], builds: BuildsChecked, qualified: dict, queries: list) -> Screened:
-    """The first rounds: the engines run the queries, in turns. `qualified` has each side's qualification."""
+def interleave(
+    context: Context[TurnsPlan], builds: BuildsChecked, qualified: dict[str, Qualified], queries: list
+) -> Screened:
+    """The first rounds: the engines run the queries, in turns."""
     job, start = context.job, monotonic()
-    for side, own in qualified.items():
-        job.evidence.require(own, side)
     loads = {side: own.load for side, own in qualified.items()}
     last = [*loads.values()][-1]
     seed = job.plan.request.seed or last.clock_seed
@@ -24,7 +24,7 @@ def interleave(context: Context[TurnsPlan], builds: BuildsChecked, qualified: di
         runner.run(NextRound(list(loads), queries))
     return Screened(
         pairs=len(runner.turns),
-        restarted=[side for side, loaded in loads.items() if can_restart(RunContext(job, side), loaded)],
+        restarted=[side for side, loaded in loads.items() if can_restart(loaded)],
         seconds=monotonic() - start,
         turns=runner.turns,
         tests=runner.tests,

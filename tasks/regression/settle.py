@@ -15,16 +15,4 @@ def settle(
     question = close_pairs_after(close.pairs, close.queries, first.turns)
     runner = RoundRunner.after(context, first)
     ended = runner.settle(question, plan.request.budget - spent)
-    for loaded in runner.loads.values():
-        loaded.engine.close()
-    return FurtherTimings(
-        pairs=len(runner.turns) - len(first.turns),
-        restarted=first.restarted,
-        budget_seconds=plan.request.budget,
-        ended=ended,
-        turns=runner.turns,
-        other_load=runner.other_load.worst_share,
-        to_audit=checked.to_audit,
-        tests=runner.tests,
-        data=runner.loads[close.platforms[0]].data,
-    )
+    return FurtherTimings(**runner.finish(checked), budget_seconds=plan.request.budget, ended=ended)

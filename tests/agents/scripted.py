@@ -21,7 +21,6 @@ from benchgate.results.agent_record import Suite
 from benchgate.results.stored import Stage
 from benchgate.runtime.jobs.evidence_log import EvidenceLog
 from benchgate.runtime.plans.agent import AgentPlan
-from benchgate.tasks.launch import Launch
 
 HERE = Path(__file__).parent
 match = Match().compare
@@ -117,7 +116,7 @@ def carefully(answer, right):
 
 def facts_of(outcomes, **method):
     """The facts of a run in which each case went as its pattern says: 1 passed, 0 failed and ? unscored."""
-    facts = AgentPlan(method).facts(EvidenceLog(Launch()))
+    facts = AgentPlan(method).facts(EvidenceLog())
     facts.cases = [case(name) for name in outcomes]
     facts.suite = Suite(name="patterns", total=len(outcomes))
     evidence = {"probes": Counter(probe.kind for probe in Match().probes(facts.cases))}

@@ -11,7 +11,6 @@ from benchgate.interfaces.mcp.runs import of_journal
 from benchgate.runtime.jobs.evidence_log import EvidenceLog
 from benchgate.runtime.jobs.journal import Journal
 from benchgate.runtime.plans.benchmark import make_plan
-from benchgate.tasks.launch import Launch
 
 
 @pytest.fixture
@@ -47,7 +46,7 @@ def test_a_log_gets_a_line_now_and_then_and_none_once_the_estimate_has_passed(cl
 def test_an_agent_is_told_the_time_that_is_left_now(clock):
     journal = Journal("abc")
     with journal.kept():
-        journal.write_draft(lambda error: make_plan({}).result(EvidenceLog(Launch()), error))
+        journal.write_draft(lambda error: make_plan({}).result(EvidenceLog(), error))
         journal.write_progress(Progress(stage="load", fraction=0.25, ends_at=1600))
         clock.seconds += 120
         reply = of_journal(journal)

@@ -11,7 +11,7 @@ from benchgate.machine.page_cache import can_evict
 from benchgate.reports.render.clickbench import result_file
 from benchgate.results.benchmark.derive import derived
 from benchgate.results.benchmark.facts import facts_of
-from benchgate.runtime.execution import cold
+from benchgate.runtime import database
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
 
@@ -23,8 +23,8 @@ def failed_checks(result):
 def test_a_run_measures_all_that_a_decision_needs(any_run, home, monkeypatch):
     if not can_evict(home):
         pytest.skip("the temporary folder is not on a disk")
-    evicted, evict = [], cold.evict
-    monkeypatch.setattr(cold, "evict", lambda folder: (evicted.append(folder), evict(folder)))
+    evicted, evict = [], database.evict
+    monkeypatch.setattr(database, "evict", lambda folder: (evicted.append(folder), evict(folder)))
     result = any_run(queries="1,6", phases="power", iterations=2, cold=True, concurrency="2,1", price_per_hour=3.6)
     summary, used = result.summary, result.resources
     assert used.load_seconds == result.phases["load"].evidence["seconds"]

@@ -13,7 +13,7 @@ from benchgate.results.comparison.settling import ClosePairs
 from benchgate.results.regression.decision import SIDES, SUITE_LEVEL, Findings
 from benchgate.results.rounds import sequential
 from benchgate.results.rounds.record import NextRound
-from benchgate.runtime.execution.interleaving import until_settled
+from benchgate.runtime.execution.rounds import until_settled
 
 QUERIES = ["Q1", "Q2", "Q3", "Q4"]
 

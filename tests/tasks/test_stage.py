@@ -11,7 +11,6 @@ from benchgate.runtime.context import RunContext
 from benchgate.runtime.jobs.job import Job
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.tasks.benchmark.measure import measure
-from benchgate.tasks.launch import Launch
 
 
 @pytest.fixture
@@ -29,12 +28,12 @@ def first_evidence():
 
 def test_a_stage_refuses_to_run_without_the_evidence_of_the_gate_before_it():
     with pytest.raises(TypeError, match="Qualified"):
-        measure.fn(RunContext(Job(make_plan({}), Launch())), None)
+        measure.fn(RunContext(Job(make_plan({}))), None)
 
 
 def test_a_stage_cannot_assign_to_its_context():
     with pytest.raises(dataclasses.FrozenInstanceError):
-        RunContext(Job(make_plan({}), Launch())).engine = None
+        RunContext(Job(make_plan({}))).engine = None
 
 
 def test_another_runs_qualification_unlocks_nothing(run, first_evidence, monkeypatch):
@@ -44,7 +43,7 @@ def test_another_runs_qualification_unlocks_nothing(run, first_evidence, monkeyp
     assert_rejected(second, "INTERNAL_ERROR")
     assert ("Qualified is not evidence from this run" in second.error.message, second.phases) == (True, {})
 
-    job, [qualified, _] = Job(make_plan({}), Launch()), first_evidence.kept
+    job, [qualified, _] = Job(make_plan({})), first_evidence.kept
     job.evidence.add(qualified)
     with pytest.raises(TypeError, match="not evidence from this run"):
         measure.fn(RunContext(job), qualified.model_copy())

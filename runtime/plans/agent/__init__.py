@@ -18,7 +18,6 @@ from ....contracts.request import parse
 from ....results.agent.derive import GATES, AgentFacts, finished, rejected
 from ....results.agent_record import AgentResult, AgentRunInfo, Party, Suite
 from ....results.stored import warnings_of
-from ....tasks.launch import Launch
 from ...jobs.evidence_log import EvidenceLog
 from ...jobs.plan import JobPlan
 from ..benchmark import make_plan
@@ -59,7 +58,7 @@ class AgentPlan(JobPlan):
         self.scrub = Scrubber(self.agent, self.evaluation.judge)
         self.earlier = answers_to_rescore(local.rescore) if local.rescore else {}
         if local.resume:
-            self.earlier = answers_to_resume(local.resume, self.facts(EvidenceLog(Launch())))
+            self.earlier = answers_to_resume(local.resume, self.facts(EvidenceLog()))
             taken = counted(len(self.earlier), "answer was", "answers were")
             self.warnings.append(f"{taken} taken from run {local.resume.run.id}.")
         if source := local.rescore or local.resume:  # our signature must not hide whose answers they are
@@ -69,6 +68,10 @@ class AgentPlan(JobPlan):
     @property
     def name(self) -> str:
         return f"{self.flow}-{self.suite.name}-{self.agent_party.name}"
+
+    @property
+    def entry_point(self) -> str:
+        return "benchgate.flows.agent.agent_benchmark"
 
     @property
     def steps(self) -> int:
@@ -93,7 +96,7 @@ class AgentPlan(JobPlan):
         only = {name.casefold() for name in self.request.only}
         return [case for case in self.cases if not only or case.id.casefold() in only]
 
-    def check_runnable(self, launch: Launch | None = None) -> None:
+    def check_runnable(self) -> None:
         from ....agents.cases.gate import check_cases
 
         check_cases(self.cases, self.suite.name)

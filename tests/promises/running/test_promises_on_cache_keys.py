@@ -141,7 +141,9 @@ def misses(given, folder, installed, seen):
     }
     hits = {name: entry in seen for name, entry in found.items()} | {"data": generated.cached}
     seen.update(found.values())
-    loaded = SimpleNamespace(platform=platform, data=data, reused=True, file_digests={"database": "the same"})
+    loaded = SimpleNamespace(
+        platform=platform, data=data, auditor=None, reused=True, file_digests={"database": "the same"}
+    )
     for name, passed in (("load check", passed_load_check), ("qualification", passed_qualification)):
         hits[name] = bool((check := passed(run, loaded)).earlier())
         check.keep({})
