@@ -7,7 +7,6 @@ from pydantic import ConfigDict, Field, field_validator
 from ..contracts.sample import Record
 
 Outcome = Literal["passed", "failed", "unscored"]
-MatchName = Literal["text", "number", "choice", "exact", "sql"]
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 Count = Annotated[int, Field(ge=0, le=10**12)]
 

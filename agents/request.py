@@ -1,12 +1,11 @@
 """What a caller may choose about an agent benchmark. It carries names, and never code, a path, a URL or a secret."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from ..contracts.errors import invalid
-from ..contracts.request import Request
-from .records import MatchName
+from ..contracts.request import Metavar, Request
 
 NAME = r"^[a-z0-9][a-z0-9-]{0,39}$"
 EXAMPLE = "rag-example"
@@ -14,6 +13,7 @@ BENCHMARKING = "benchmarking"
 MATCH = "match"
 LEAST_REPEATS = 3
 
+MatchName = Literal["text", "number", "choice", "exact", "sql"]
 Name = Annotated[str, Field(pattern=NAME)]
 
 
@@ -25,19 +25,26 @@ class AgentRequest(Request):
     judge: Name = Field(default=MATCH, description=f"{MATCH} for a string match, or a model as in `agent add`.")
     match: MatchName | None = Field(default=None, description="Without a judge. Default: what the cases call for.")
     faithfulness: bool = Field(default=False, description="The judge also checks each answer against its context.")
-    repeats: int = Field(default=LEAST_REPEATS, ge=1, le=100, description="1 to 100. Fewer than 3 makes a trial.")
+    repeats: int = Field(
+        default=LEAST_REPEATS, ge=1, le=100, description="1 to 100 runs of every case. Fewer than 3 makes a trial."
+    )
     max_repeats: int | None = Field(
-        default=None, ge=1, le=100, description="Runs of a case whose outcome varies. Default: 10, or the repeats."
+        default=None,
+        ge=1,
+        le=100,
+        description="Runs of a case whose outcome varies. The extra ones are not scored. Default: 10, or the repeats.",
     )
     concurrency: int = Field(default=4, ge=1, le=64, description="1 to 64 questions at a time.")
-    timeout: float | None = Field(
+    timeout: Annotated[float | None, Metavar("S")] = Field(
         default=None, gt=0, le=86_400, description=f"Seconds per answer. Default: 120, and 1800 for {BENCHMARKING}."
     )
-    min_accuracy: float | None = Field(default=None, ge=0, le=1, description="0 to 1. Below it, the flow run fails.")
-    only: list[Annotated[str, Field(max_length=200)]] = Field(
-        default=[], max_length=1000, description="Ids of cases. Empty for all. A subset makes a trial."
+    min_accuracy: Annotated[float | None, Metavar("SHARE")] = Field(
+        default=None, ge=0, le=1, description="0 to 1. Below it, the flow run fails, and the exit code is 1."
     )
-    label: str | None = Field(
+    only: list[Annotated[str, Field(max_length=200)]] = Field(
+        default=[], max_length=1000, description="Ids of cases. A subset makes a trial. Default: all."
+    )
+    label: Annotated[str | None, Metavar("TEXT")] = Field(
         default=None,
         pattern=r"^[^\x00-\x1f\x7f-\x9f]*$",
         max_length=60,

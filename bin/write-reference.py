@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from benchgate.agents.request import AgentRequest
 from benchgate.contracts.answer_check import CheckRequest
-from benchgate.contracts.contests import ComparisonRequest, RegressionRequest, WatchRequest
+from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest, WatchRequest
 from benchgate.contracts.request import ProfileRequest, ResumeRequest, RunRequest
 from benchgate.interfaces.cli import app
 
@@ -26,17 +26,11 @@ REQUESTS = {
     "comparison": ComparisonRequest,
     "regression": RegressionRequest,
     "check": CheckRequest,
+    "bisect": BisectRequest,
     "profile": ProfileRequest,
     "resume": ResumeRequest,
     "agent-benchmark": AgentRequest,
     "watch": WatchRequest,
-}
-# For the fields that have no description in their model.
-MEANINGS = {
-    "candidate": "Written like the baseline.",
-    "concurrency": "Numbers of clients, each for one more test.",
-    "price_per_hour": "What the machine costs, in any currency.",
-    "run": "What to run on the schedule.",
 }
 
 
@@ -78,11 +72,6 @@ def argument_help(argument: Argument) -> str:
     return " ".join(filter(None, parts))
 
 
-def as_for_run(command: str, argument: Argument) -> str:
-    """`compare` explains only those of its options that differ from `run`'s."""
-    return "As for `run`." if command == "compare" and not is_positional(argument) else ""
-
-
 def commands_page() -> Iterator[str]:
     first_with: dict[str, str] = {}
     for name, command in commands(app):
@@ -99,7 +88,7 @@ def commands_page() -> Iterator[str]:
         yield f"## {name}"
         yield f"```\n{' '.join(usage)}\n```"
         yield prose(re.split(r"\n\s*Parameters\n", command.help)[0])
-        rows = [(f"`{argument_name(each)}`", argument_help(each) or as_for_run(name, each)) for each in shown]
+        rows = [(f"`{argument_name(each)}`", argument_help(each)) for each in shown]
         if rows := [row for row in rows if row[1] or row[0].startswith("`-")]:
             text = table(("Argument", "Meaning"), rows)
             first = first_with.setdefault(text, name)
@@ -128,9 +117,9 @@ def values(schema: dict[str, Any]) -> str:
     return f"{kind} {least} to {schema['maximum']}"
 
 
-def meaning(name: str, schema: dict[str, Any]) -> str:
+def meaning(schema: dict[str, Any]) -> str:
     """Without the range that a description may start with, which has a column of its own."""
-    return re.sub(r"^\d+ to \d+\. ", "", schema["description"]) if "description" in schema else MEANINGS[name]
+    return re.sub(r"^\d+ to \d+\. ", "", schema["description"])
 
 
 def fields(request: type[BaseModel]) -> Iterator[tuple[str, str, str, str]]:
@@ -140,8 +129,12 @@ def fields(request: type[BaseModel]) -> Iterator[tuple[str, str, str, str]]:
         yield (
             f"`{name}`",
             "an installed or registered name" if name in ("benchmark", "platform") else values(schemas[name]),
-            "required" if field.is_required() else "" if default in (None, [], {}) else f"`{str(default).lower()}`",
-            prose(meaning(name, schemas[name])),
+            "required"
+            if field.is_required()
+            else ""
+            if default in (None, [], {})
+            else f"`{str(default).lower().removesuffix('.0')}`",
+            prose(meaning(schemas[name])),
         )
 
 

@@ -24,7 +24,6 @@ STATUSES: tuple[QueryStatus, ...] = get_args(QueryStatus)
 FAILURES = STATUSES[:4]
 DEFAULT_SCALE = 0.01
 
-Seeds = Annotated[int, Field(ge=1, le=100, description="Drawn sets of parameters for each query.")]
 KnownFailure = Annotated[str, Field(pattern=rf"^\w[\w.-]{{0,69}}( ({'|'.join(FAILURES)}))?$")]
 
 
@@ -38,8 +37,12 @@ class CheckRequest(SharedWork):
     connection: ConnectionName = None
     storage: StorageChoice = "native"
     data: DataConnection = None
-    timeout: Timeout = Field(default=None, description="Seconds per query. Default: 60 on up to 50 MB of data.")
-    seeds: Seeds = 3
+    timeout: Timeout = Field(
+        default=None, description="Seconds per query. Default: 60 on up to 50 MB of data, and otherwise as for a run."
+    )
+    seeds: int = Field(
+        default=3, ge=1, le=100, description="Drawn sets of parameters for each query, besides those of qualification."
+    )
     seed: Seed = Field(default=1, description="Decides the drawn parameters.")  # pyright: ignore[reportIncompatibleVariableOverride]
     known: list[KnownFailure] = Field(
         default=[], max_length=1000, description="Expected failures, such as Q13, or Q6 wrong."

@@ -1,11 +1,13 @@
 """Requests for a comparison of platforms, a regression check, a bisection and a scheduled suite."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..storage.names import plugins
+from .errors import invalid
 from .request import (
     PLATFORM_FORM,
     RELEASE,
@@ -16,6 +18,7 @@ from .request import (
     DaskConnection,
     Iterations,
     Label,
+    Metavar,
     Phases,
     PlatformName,
     Price,
@@ -30,16 +33,20 @@ from .request import (
     Timeout,
     Warmup,
     refuse_url,
+    split_platform,
 )
 
-PlatformSpec = Annotated[str, Field(max_length=400)]
+PlatformSpec = Annotated[str, Metavar("PLATFORM"), Field(max_length=400)]
 BUDGET_SECONDS, BUDGET_ROUNDS = 180, 15
-Budget = Annotated[float, Field(ge=0, le=86_400)]
+Seconds = Annotated[float, Field(ge=0, le=86_400)]
+Budget = Annotated[Seconds | None, Metavar("S")]
+Symptom = Literal["wrong", "slow"]
+Release = Annotated[str, Metavar("VERSION"), Field(pattern=RELEASE)]
 
 
 class SharedWork(Request):
     benchmark: BenchmarkName = "tpch"
-    scale_factor: Scale = 1
+    scale_factor: Scale = 1.0
     queries: Queries = []
     skip: Skip = []
     seed: RunSeed = None
@@ -66,7 +73,9 @@ class ComparisonRequest(SharedWork):
     cold: ColdTest = False
     concurrency: Concurrency = []
     price_per_hour: Price = None
-    budget: Budget = Field(default=BUDGET_SECONDS, description="Seconds for rounds that rank close platforms.")
+    budget: Annotated[Seconds, Metavar("S")] = Field(
+        default=BUDGET_SECONDS, description="Seconds for rounds that rank close platforms; 0 for none."
+    )
 
     @field_validator("platforms", mode="before")
     @classmethod
@@ -81,10 +90,15 @@ class RegressionRequest(SharedWork):
     """A baseline and a candidate, which take turns on this machine."""
 
     baseline: PlatformSpec = Field(description=PLATFORM_FORM)
-    candidate: PlatformSpec
-    rounds: int = Field(default=5, ge=3, le=100, description="The first passes over all the queries.")
-    tolerance: float = Field(default=0.1, ge=0.03, le=1, description="The slowdown that 'no change' must rule out.")
-    budget: Budget | None = Field(default=None, description="Seconds for further rounds. Default: 180 or more.")
+    candidate: PlatformSpec = Field(description="In the same form. The baseline again measures this machine's noise.")
+    rounds: int = Field(default=5, ge=3, le=100, description="3 to 100 passes of each side before any verdict.")
+    tolerance: Annotated[float, Metavar("SHARE")] = Field(
+        default=0.1, ge=0.03, le=1, description="The slowdown that 'no change' must rule out."
+    )
+    budget: Budget = Field(
+        default=None,
+        description="Seconds for further rounds, until the verdict is settled. Default: 180, or 15 rounds if longer.",
+    )
 
     def budget_after(self, first_rounds_seconds: float) -> float:
         """The default grows with slow queries, because confirming a slowdown takes about 15 rounds at any speed."""
@@ -92,30 +106,34 @@ class RegressionRequest(SharedWork):
         return default if self.budget is None else self.budget
 
 
-Symptom = Literal["wrong", "slow"]
-Release = Annotated[str, Field(pattern=RELEASE, description="A release, such as 1.5.6.")]
+class BisectRequest(SharedWork):
+    """Two releases of an engine, between which a query became wrong or slow."""
 
-
-class BisectRequest(Request):
-    benchmark: BenchmarkName = "tpch"
-    platform: PlatformName
+    platform: PlatformName = Field(description="An embedded engine, as NAME[:KEY=VALUE,...].")
+    good: Release = Field(description="A release without the fault, such as 1.4.0. It may be the later of the two.")
+    bad: Release = Field(description="A release with the fault.")
+    find: Annotated[Symptom | None, Metavar("FAULT")] = Field(
+        default=None, description="wrong or slow. Default: wrong if a query has broken, and otherwise slow."
+    )
+    scale_factor: Annotated[Scale | None, Metavar("S")] = Field(  # pyright: ignore[reportIncompatibleVariableOverride]
+        default=None, description="About 1 GB of data per unit. Default: 0.01 for wrong, and 1 for slow."
+    )
     settings: Settings = {}
-    good: Release
-    bad: Release
-    find: Symptom | None = Field(default=None, description="Default: wrong if a query has broken, and otherwise slow.")
-    scale_factor: Scale | None = Field(default=None, description="Default: 0.01 for wrong, and 1 for slow.")
-    queries: Queries = []
-    skip: Skip = []
-    seed: RunSeed = None
-    timeout: Timeout = None
-    budget: Budget | None = Field(default=None, description="Of each regression check.")
-    label: Label = None
+    budget: Budget = Field(default=None, description="Seconds for each regression check's further rounds.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_settings_in_the_platform(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and split_platform(str(given.get("platform")))[1].keys() - {"settings"}:
+            action = "Leave it out: --good and --bad name releases of an embedded engine."
+            raise invalid("platform", "The platform of a bisection has a version or a connection.", action)
+        return given
 
 
 class WatchRequest(Request):
     """A suite whose runs form a history."""
 
-    run: RunRequest = Field(default_factory=RunRequest)
+    run: RunRequest = Field(default_factory=RunRequest, description="What to run on the schedule.")
     confirm: bool = Field(default=True, description="Rerun the earlier version after a slowdown. It is downloaded.")
 
 

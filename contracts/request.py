@@ -1,4 +1,8 @@
-"""What a caller may choose about a run. The command line, the Prefect form and MCP all use this one model."""
+"""What a caller may choose about a run.
+
+A field is declared only here. Its option on the command line, its place in the Prefect form, its argument over MCP and
+its part of the command that repeats a run are all made from it, and its description is the help in each.
+"""
 
 import json
 import os
@@ -36,52 +40,91 @@ def _as_levels(given: Any, as_numbers: Callable[[Any], list[int]]) -> list[int]:
     return sorted(set(as_numbers([] if levels is None else levels)))
 
 
-BenchmarkName = Annotated[str, Field(description="The workload.", json_schema_extra=_choices("benchmark"))]
-PlatformName = Annotated[str, Field(description="The engine under test.", json_schema_extra=_choices("platform"))]
+class Metavar(str):
+    """What stands for a field's value in `--help`, where the usual word for its type will not do."""
+
+
+PLATFORM_FORM = "NAME[@VERSION][:KEY=VALUE,...], like duckdb@1.5.6:threads=1 or postgresql:connection=mine."
+RELEASE = r"^[0-9]{1,4}(\.[0-9]{1,4}){1,3}((a|b|rc|\.dev|\.post)[0-9]{1,12})?$"
+OPTION_NAMES = {"scale_factor": "scale", "settings": "set"}
+
+BenchmarkName = Annotated[
+    str, Field(description="The name of a benchmark or a registered workload.", json_schema_extra=_choices("benchmark"))
+]
+PlatformName = Annotated[
+    str,
+    Field(
+        description="The engine under test, as NAME[@VERSION][:KEY=VALUE,...]. A version is downloaded once.",
+        json_schema_extra=_choices("platform"),
+    ),
+]
 Scale = Annotated[
-    float, Field(ge=0.001, le=10_000, description="0.001 to 10000, whole above 1. About 1 GB of data per unit.")
+    float,
+    Metavar("S"),
+    Field(ge=0.001, le=10_000, description="0.001 to 10000, whole above 1. About 1 GB of data per unit."),
 ]
 # The upper bound leaves room to add each stream's number without reaching the generator's modulus.
 Seed = Annotated[int, Field(ge=1, le=2_000_000_000)]
 QueryName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,69}$")]
-Phases = Annotated[list[Phase], Field(max_length=4, description="Empty for all. Each brings those before it.")]
+Phases = Annotated[
+    list[Phase],
+    Field(max_length=4, description="Of generate, load, power and throughput, with those before. Default: all."),
+]
 Queries = Annotated[
-    list[QueryName], Field(max_length=200, description="Such as Q6 or 1-5. Empty for all. A subset makes a trial.")
+    list[QueryName], Field(max_length=200, description="Such as 1,6 or 1-5. A subset makes a trial. Default: all.")
 ]
 Skip = Annotated[list[QueryName], Field(max_length=200, description="Queries to leave out.")]
-Label = Annotated[str | None, Field(max_length=100, description="Your note on the run.")]
+Label = Annotated[
+    str | None, Metavar("TEXT"), Field(max_length=100, description="Your note on the run, such as a branch.")
+]
 Iterations = Annotated[int, Field(ge=1, le=100, description="1 to 100. Fewer than 3 makes a trial.")]
 Warmup = Annotated[int, Field(ge=0, le=10, description="0 to 10 untimed passes before the first iteration.")]
-Streams = Annotated[int | None, Field(ge=1, le=64, description="Concurrent, up to 64. Default: the least allowed.")]
-RunSeed = Annotated[Seed | None, Field(description="1 to 2000000000. Decides the parameters. Default: from the clock.")]
-Timeout = Annotated[
-    float | None, Field(gt=0, le=604_800, description="Seconds per query, up to a week. Default: 600 or more.")
+Streams = Annotated[
+    int | None, Field(ge=1, le=64, description="Up to 64, at once, in the throughput test. Default: the least allowed.")
 ]
-ColdTest = Annotated[bool, Field(description="Add a cold test.")]
-Concurrency = Annotated[list[Annotated[int, Field(ge=1, le=64)]], Field(max_length=8), WrapValidator(_as_levels)]
-Price = Annotated[float | None, Field(gt=0, le=1_000_000)]
+RunSeed = Annotated[Seed | None, Field(description="Decides the query parameters. Default: from the clock.")]
+Timeout = Annotated[
+    float | None,
+    Metavar("S"),
+    Field(gt=0, le=604_800, description="Seconds per query. Default: 600 (TPC-DS 1800), more above scale 10."),
+]
+ColdTest = Annotated[
+    bool, Field(description="Also time each query after a restart, with the engine's files out of the page cache.")
+]
+Concurrency = Annotated[
+    list[Annotated[int, Field(ge=1, le=64)]],
+    Field(max_length=8, description="Also measure queries a second, p50 and p95 with so many clients, such as 1,2,4."),
+    WrapValidator(_as_levels),
+]
+Price = Annotated[
+    float | None,
+    Field(gt=0, le=1_000_000, description="What the machine costs, in any currency. Gives the cost of the queries."),
+]
 SettingValue = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.,-]{0,199}$")]
 Settings = Annotated[
     dict[str, SettingValue],
-    Field(max_length=20, description="Engine settings, from the platform's allow-list, such as threads."),
+    Field(max_length=20, description="Engine settings, such as threads=2. The list of platforms shows those allowed."),
 ]
-RELEASE = r"^[0-9]{1,4}(\.[0-9]{1,4}){1,3}((a|b|rc|\.dev|\.post)[0-9]{1,12})?$"
 PlatformVersion = Annotated[
     str | None,
-    Field(
-        pattern=RELEASE,
-        description="Another release of an embedded engine, such as 1.5.6. It is downloaded once.",
-    ),
+    Field(pattern=RELEASE, description="Another release of an embedded engine, such as 1.5.6. It is downloaded once."),
 ]
 ConnectionName = Annotated[
-    str | None, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,39}$", description="The name of a stored connection to a server.")
+    str | None,
+    Field(pattern=r"^[a-z0-9][a-z0-9-]{0,39}$", description="Your own server, by the name given to `connection add`."),
 ]
-DataConnection = Annotated[ConnectionName, Field(description="An S3 connection that holds the data.")]
-DaskConnection = Annotated[ConnectionName, Field(description="A Dask connection that makes the data.")]
-StorageChoice = Annotated[StorageFormat, Field(description="Or files, queried in place.")]
-AuditorName = Annotated[str | None, Field(max_length=400, description="A platform to check answers.")]
+DataConnection = Annotated[ConnectionName, Field(description="An S3 connection, to keep the data and read it there.")]
+DaskConnection = Annotated[ConnectionName, Field(description="A Dask connection, to generate and verify the data.")]
+StorageChoice = Annotated[
+    StorageFormat,
+    Metavar("FORMAT"),
+    Field(description="With parquet, delta or iceberg, the engine queries the tables where they lie."),
+]
+AuditorName = Annotated[
+    str | None,
+    Field(max_length=400, description="The platform that checks answers, such as spark. Default: a built-in engine."),
+]
 RunId = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,40}$")]
-PLATFORM_FORM = "NAME[@VERSION][:KEY=VALUE,...], like duckdb@1.5.6:threads=1 or postgresql:connection=mine."
 
 
 class Request(BaseModel):
@@ -185,7 +228,7 @@ class RunRequest(Request):
 
     benchmark: BenchmarkName = "tpch"
     platform: PlatformName = "duckdb"
-    scale_factor: Scale = 1
+    scale_factor: Scale = 1.0
     phases: Phases = []
     queries: Queries = []
     skip: Skip = []
@@ -205,20 +248,23 @@ class RunRequest(Request):
     auditor: AuditorName = None
     timeout: Timeout = None
     label: Label = None
-    keep_going: bool = Field(default=False, description="Time the queries that pass. Any failure makes a trial.")
+    keep_going: bool = Field(
+        default=False,
+        description="Time the queries that pass, and list the others. Any failure makes a trial, with exit code 1.",
+    )
 
 
 class QueryRequest(Request):
     benchmark: BenchmarkName = "tpch"
     query: str = Field(max_length=70, description="Such as Q6.")
-    scale_factor: Scale = 1
-    seed: Seed | None = Field(default=None, description="Default: the qualification parameters.")
-    platform: PlatformName = "duckdb"
+    scale_factor: Scale = 1.0
+    seed: Seed | None = Field(default=None, description="Decides the parameters. Default: those of qualification.")
+    platform: PlatformName = Field(default="duckdb", description="Whose dialect to use.")
 
 
 class DataRequest(Request):
     benchmark: BenchmarkName = "tpch"
-    scale_factor: Scale = 1
+    scale_factor: Scale = 1.0
 
 
 class OneRun(Request):
@@ -233,6 +279,10 @@ class ProfileRequest(OneRun):
     """Where the time of one query goes, with a stored run's data, parameters and build."""
 
     query: str = Field(max_length=70, description="Such as Q6.")
+
+
+def option_name(field: str) -> str:
+    return f"--{OPTION_NAMES.get(field, field).replace('_', '-')}"
 
 
 def refuse_url(platform: str, code: str) -> None:

@@ -13,6 +13,7 @@ from prefect.utilities.callables import ParameterSchema
 
 from ..flows.agent import agent_benchmark
 from ..flows.benchmark import benchmark
+from ..flows.bisect import bisect
 from ..flows.check import check
 from ..flows.comparison import comparison
 from ..flows.profile import profile
@@ -23,7 +24,7 @@ from .form_schema import as_people_type
 from .registration import SUITE_SLUG, SUITE_TAG, drop_missed_runs
 from .schedule import Suite
 
-FLOWS: tuple[Flow[..., Any], ...] = (benchmark, comparison, regression, check, profile, agent_benchmark, resume)
+FLOWS: tuple[Flow[..., Any], ...] = (benchmark, comparison, regression, check, bisect, profile, agent_benchmark, resume)
 
 
 class ClosedSchema(ParameterSchema):

@@ -10,14 +10,14 @@ from zoneinfo import available_timezones
 
 from ..contracts.contests import WatchRequest
 from ..contracts.errors import BenchgateError, invalid, unknown
-from ..contracts.request import RunRequest
+from ..contracts.request import OPTION_NAMES, RunRequest
 from ..runtime.plans.benchmark import make_plan
 from ..runtime.plans.comparison import plan_watch
 from ..storage.toml_files import read_toml
 
 MOST_SUITES, LONGEST_CRON = 100, 500
 OWN_KEYS = ("name", "cron", "timezone", "confirm")
-ALIASES = {"scale": "scale_factor", "set": "settings"}  # as on the command line
+ALIASES = {option: field for field, option in OPTION_NAMES.items()}  # as on the command line
 EXAMPLE = 'A suite is a line [[suite]], then name = "nightly" and cron = "0 2 * * *" on lines of their own.'
 
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..agents.records import Attempt, Case, MatchName
+from ..agents.records import Attempt, Case
+from ..agents.request import MatchName
 from ..contracts.evidence import System
 from ..contracts.sample import Record
 from .stored import Identity, Rows, Stage, Stored

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-OPTIONS = {"scale_factor": "scale", "settings": "set"}
+from ..contracts.request import option_name
 
 
 def command(words: str, request: Mapping[str, Any], *positional: str, **resolved: object) -> str:
@@ -18,7 +18,7 @@ def command(words: str, request: Mapping[str, Any], *positional: str, **resolved
     if benchmark := fields.pop("benchmark", None):
         line.append(benchmark)
     for name, value in fields.items():
-        option = f"--{OPTIONS.get(name, name).replace('_', '-')}"
+        option = option_name(name)
         if isinstance(value, bool):
             line += [option] * value
             continue

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...contracts.errors import invalid, unknown
 from ...contracts.sample import Record
-from ..records import MatchName
+from ..request import MatchName
 from ..targets.spec import AgentSpec
 from .fields import FIELDS
 

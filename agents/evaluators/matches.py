@@ -7,7 +7,8 @@ from ..matching.choice import choice_match, letter_of, options_of
 from ..matching.guessing import Candidates
 from ..matching.number import final_numbers, number_match
 from ..matching.text import exact_match, text_match
-from ..records import Case, Grade, MatchName, RunSeen
+from ..records import Case, Grade, RunSeen
+from ..request import MatchName
 from .base import Probe
 from .controls import echoed_passages, known_answers, overlaps
 

@@ -24,6 +24,7 @@ INSTRUCTIONS = (
     "PLATFORM stop and give the user the command, on EXECUTION follow the action, on SERVER point to the log."
 )
 DESCRIBED_IN_FULL = ("run_benchmark", "get_run")
+LIMITS = ("minimum", "maximum", "maxItems", "maxProperties", "pattern")
 
 
 def build_server() -> Server[Any]:
@@ -59,20 +60,21 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
 
 def _input_schema(name: str) -> dict[str, Any]:
     """Short, since a model reads it on every turn: a field is described once, and none is offered as null."""
-    schema = _without_titles({**TOOLS[name].arguments.model_json_schema(), "description": None})
+    model = TOOLS[name].arguments
+    schema = portable({**model.model_json_schema(), "description": None})
     others = (TOOLS[other].arguments for other in DESCRIBED_IN_FULL if name not in DESCRIBED_IN_FULL)
-    described = {field for arguments in others for field in arguments.model_fields}
+    described = {field: info for arguments in others for field, info in arguments.model_fields.items()}
     for field, rules in schema["properties"].items():
-        rules |= rules.pop("anyOf", [{}])[0]
-        for part in (rules, rules.get("items", {})):
-            part.pop("maxLength", None)  # far above anything that a caller means
-        if not rules.get("default"):
-            rules.pop("default", None)
-        if field in described:
-            for repeated in ("description", "default", "maxItems", "maxProperties", "pattern"):
-                rules.pop(repeated, None)
-            rules.get("items", {}).pop("pattern", None)
-    return portable(schema)
+        first = described.get(field)
+        for part in (rules, rules.get("items", {}), rules.get("additionalProperties", {})):
+            for limit in ("maxLength", *(LIMITS if first else ())):  # that length is far above what a caller means
+                part.pop(limit, None)
+        for told in ("description", "default"):
+            if not rules.get(told) or rules[told] == getattr(first, told, None):
+                rules.pop(told, None)
+    if name == "check_engine":  # a client that checks its arguments must let NAME@VERSION through
+        del schema["properties"]["platform"]["enum"]
+    return _without_titles(schema)
 
 
 def _output_schema(name: str) -> dict[str, Any]:

@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from inspect import getdoc
 from time import monotonic
-from typing import Annotated, Any, get_type_hints
+from typing import Any, get_type_hints
 
 import anyio
 from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
-from ...contracts.answer_check import DEFAULT_SCALE, KnownFailure, Seeds
+from ...contracts.answer_check import CheckRequest
 from ...contracts.contests import ComparisonRequest, PlatformSpec, RegressionRequest
-from ...contracts.request import BenchmarkName, Queries, QueryRequest, Request, RunRequest, Scale, Timeout
+from ...contracts.request import OneRun, ProfileRequest, QueryRequest, Request, ResumeRequest, RunId, RunRequest
 from ...contracts.sample import Record
 from ...deployments.detached import start_run
 from ...results import store
@@ -59,19 +59,8 @@ class Nothing(Request):
     pass
 
 
-RunId = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,40}$")]
-
-
-class OneRun(Request):
-    run_id: RunId = Field(description="An id, a unique prefix, or latest.")
-
-
 class SomeRuns(Request):
     run_ids: list[RunId] = Field(min_length=2, max_length=stored_runs.MOST_COMPARED)
-
-
-class OneQuery(OneRun):
-    query: str = Field(max_length=70)
 
 
 class Compared(Record):
@@ -90,20 +79,6 @@ class ListRuns(RunFilter):
 class OneWorkload(Request):
     workload: str = Field(max_length=40, description="A registered name, from list_benchmarks.")
     platforms: list[PlatformSpec] = Field(default=[], max_length=8, description="Default: all that are installed.")
-
-
-class EngineCheck(BaseModel):
-    """The main fields of a check's request, which keeps the listing short. That request reads the names in them."""
-
-    model_config = Request.model_config
-
-    benchmark: BenchmarkName = "tpch"
-    platform: PlatformSpec = "duckdb"
-    scale_factor: Scale = DEFAULT_SCALE
-    queries: Queries = []
-    timeout: Timeout = None
-    seeds: Seeds = 3
-    known: list[KnownFailure] = Field(default=[], description="Expected failures.")
 
 
 class Started(Record):
@@ -171,10 +146,10 @@ async def check_regression(request: RegressionRequest, notify: Notify) -> Starte
 
 
 @tool(read_only=False)
-async def check_engine(asked: EngineCheck, notify: Notify) -> Started:
-    """Find the queries that a platform, NAME[@VERSION][:KEY=VALUE], gets wrong, fails or hangs on. Default scale 0.01.
-    Follow it with get_run and the detail queries. For times or a metric, use run_benchmark instead."""
-    return await _start(await run_sync(plan_check, dict(asked)))
+async def check_engine(request: CheckRequest, notify: Notify) -> Started:
+    """Find the queries that a platform, NAME[@VERSION][:KEY=VALUE], gets wrong, fails or hangs on. Follow it with
+    get_run and the detail queries. For times or a metric, use run_benchmark instead."""
+    return await _start(await run_sync(plan_check, request))
 
 
 @tool()
@@ -194,9 +169,9 @@ async def cancel_run(asked: OneRun, notify: Notify) -> RunReply:
 
 
 @tool(read_only=False)
-async def resume_run(asked: OneRun, notify: Notify) -> Started:
+async def resume_run(request: ResumeRequest, notify: Notify) -> Started:
     """Finish a rejected run whose error says it can be resumed."""
-    return await _start(await run_sync(plan_resume, dict(asked)))
+    return await _start(await run_sync(plan_resume, request))
 
 
 @tool()
@@ -226,20 +201,20 @@ async def verify_result(asked: OneRun, notify: Notify) -> Verification:
 
 
 @tool()
-async def get_query_plan(asked: OneQuery, notify: Notify) -> stored_runs.QueryPlan:
+async def get_query_plan(asked: ProfileRequest, notify: Notify) -> stored_runs.QueryPlan:
     """A query's plan in a stored run; in a regression check, both sides' plans."""
     return await run_sync(lambda: stored_runs.query_plan(stored_runs.stored_result(asked.run_id), asked.query))
 
 
 @tool(read_only=False)
-async def profile_query(asked: OneQuery, notify: Notify) -> RunReply:
+async def profile_query(asked: ProfileRequest, notify: Notify) -> RunReply:
     """Each operator's time and rows for a query of a stored run; in a regression check, both sides' and what grew.
     If the status is running, follow it with get_run."""
     result = await run_sync(stored_runs.stored_result, asked.run_id)
     if kept := await run_sync(stored_runs.kept_profiles, result, asked.query):
         found = {"finding": kept.finding, "profile": kept.model_dump(include={"baseline", "candidate", "operator"})}
         return RunReply(run_id=result.run.id, status=result.status, what=result.title, **found)
-    plan = await run_sync(plan_profile, {"run_id": result.run.id, "query": asked.query})
+    plan = await run_sync(plan_profile, {**dict(asked), "run_id": result.run.id})
     return await _wait_for(await run_sync(start_run, plan), PROFILE_SECONDS, [], notify)
 
 

@@ -63,7 +63,7 @@ async def test_the_tool_listing_is_complete_strict_and_small():
     for name in plugins.names("platform"):  # the tests' own faulty engines are in no user's listing
         if not plugins.find("platform", name).value.startswith("benchgate."):
             listing = re.sub(rf'"{name}", |, "{name}"', "", listing)
-    assert len(listing) < 15_000
+    assert len(listing) < 17_500
 
 
 async def test_the_tools_that_run_nothing_answer():

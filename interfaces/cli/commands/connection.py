@@ -9,6 +9,7 @@ from cyclopts import App
 
 from ....contracts.errors import invalid
 from ....contracts.redaction import secrets_in
+from ....contracts.request import RunRequest, parse
 from ..terminal import Json, Replace, emit, print_table
 
 connection = App(name="connection", help="Store, list or remove connections to database servers, S3 or Dask.")
@@ -22,8 +23,6 @@ def _prefect() -> AbstractContextManager[object]:
 
 
 def _checked(name: str) -> str:
-    from ....contracts.request import RunRequest, parse
-
     return parse(RunRequest, {"connection": name}).connection or name
 
 

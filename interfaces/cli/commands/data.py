@@ -10,7 +10,8 @@ from cyclopts import App, Parameter
 
 from ....contracts.counting import first_few
 from ....contracts.errors import invalid
-from ....contracts.progress import Report
+from ....contracts.progress import Progress, Report
+from ....contracts.request import DataRequest, RunRequest, parse
 from ..terminal import Json, emit, gigabytes, print_fields
 
 data = App(name="data", help="Export, check or clean benchmark data.")
@@ -19,7 +20,6 @@ kit = App(name="kit", help="Add the templates and programs that a benchmark need
 
 @contextmanager
 def reporting(stage: str) -> Iterator[Callable[[str, float | None], None]]:
-    from ....contracts.progress import Progress
     from ..progress import progress_display
 
     with progress_display() as show:
@@ -49,7 +49,6 @@ def export(
     format
         tbl is the official generator's text, byte for byte; csv has a header.
     """
-    from ....contracts.request import DataRequest, parse
     from ...operations import data_export as exporting
 
     request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": scale})
@@ -71,7 +70,6 @@ def check(benchmark: str, folder: Path, /, *, scale: str | None = None, as_json:
     scale
         The scale factor. Default: inferred from the row counts.
     """
-    from ....contracts.request import DataRequest, parse
 
     request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": 1 if scale is None else scale})
     from ...operations.data_check import check_data
@@ -110,7 +108,6 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
 
 
 def _clean_bucket(name: str, report: Report) -> tuple[int, list[str]]:
-    from ....contracts.request import RunRequest, parse
     from ....deployments.api import prefect_api
     from ....runtime.jobs import buckets
     from ....runtime.jobs.journal import log_file

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
+from ....contracts.request import QueryRequest, parse
 from ....storage.names.workload_names import name_or_folder
+from ..request_options import Given, takes
 from ..terminal import Json, console, emit, gigabytes, print_fields, print_table
 
 listing = App(name="list", help="List platforms, benchmarks or stored runs.")
@@ -69,7 +71,6 @@ def runs(
     limit
         How many to list.
     """
-    from ....contracts.request import parse
     from ...operations import stored_runs
     from ...operations.run_filter import RunFilter
 
@@ -123,39 +124,9 @@ def system(*, as_json: Json = False) -> None:
     emit(catalog.system_profile(), as_json, for_people)
 
 
-def query(
-    benchmark: str,
-    query: str,
-    /,
-    *,
-    seed: str | None = None,
-    scale: str = "1",
-    platform: str = "duckdb",
-    as_json: Json = False,
-) -> None:
-    """Print a query's SQL as an engine receives it.
-
-    Parameters
-    ----------
-    benchmark
-        Such as tpch, or a folder of your own data and SQL.
-    query
-        Such as Q6 or 6.
-    seed
-        Draw the parameters from this seed. Default: the qualification parameters.
-    scale
-        Some parameters depend on it.
-    platform
-        Whose dialect to use.
-    """
-    from ....contracts.request import QueryRequest, parse
+@takes(QueryRequest, positional=("benchmark", "query"))
+def query(*, request: Given, as_json: Json = False) -> None:
+    """Print a query's SQL as an engine receives it."""
     from ...operations import catalog
 
-    given = {
-        "benchmark": name_or_folder(benchmark),
-        "query": query,
-        "seed": seed,
-        "scale_factor": scale,
-        "platform": platform,
-    }
-    emit(catalog.query_text(parse(QueryRequest, given)), as_json, lambda found: print(f"{found.sql};"))
+    emit(catalog.query_text(parse(QueryRequest, request)), as_json, lambda found: print(f"{found.sql};"))

@@ -8,8 +8,9 @@ from cyclopts import App, Parameter
 
 from ....contracts.errors import invalid
 from ....storage.names import registered_platforms
+from ..request_options import settings
 from ..terminal import Json, Replace, console, emit, print_fields
-from .run import interpreter, settings
+from .run import Python, interpreter
 
 platform = App(name="platform", help="Name your own build or configuration of an engine, or list or remove such names.")
 
@@ -27,7 +28,7 @@ def add(
         list[str] | None, Parameter(negative=(), metavar="TEXT", allow_leading_hyphen=True, json_list=False)
     ] = None,
     sql_file: Annotated[Path | None, Parameter(metavar="FILE")] = None,
-    python: Annotated[str | None, Parameter(metavar="PATH")] = None,
+    python: Python = None,
     jar: Annotated[list[Path] | None, Parameter(negative=(), metavar="FILE")] = None,
     env: Pairs = None,
     secret: Annotated[list[str] | None, Parameter(negative=(), metavar="VARIABLE")] = None,
@@ -51,8 +52,6 @@ def add(
         Start-up SQL, which runs in every session as it opens; may be repeated.
     sql_file
         The same from a file. It runs first.
-    python
-        Take the engine from this Python, to measure a local build. It needs pyarrow.
     jar
         A jar for Spark's class path; may be repeated.
     env

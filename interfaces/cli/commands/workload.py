@@ -3,13 +3,15 @@
 import shlex
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
+from ....contracts.contests import platforms_in
 from ....storage.names import workload_names
 from ....storage.names.workload_names import Folder, name_or_folder
 from ..terminal import Json, Replace, console, emit, print_table
+from .compare import Platforms
 from .data import reporting
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ def check(
     folder: str,
     /,
     *,
-    platforms: Annotated[list[str] | None, Parameter(consume_multiple=True, negative=(), metavar="A B")] = None,
+    platforms: Platforms = None,
     as_json: Json = False,
 ) -> int:
     """Show the tables as read, and which engines can run and confirm each query. Times nothing.
@@ -37,7 +39,6 @@ def check(
     platforms
         Try only these, each as NAME[@VERSION][:KEY=VALUE,...]. Default: every SQL engine that is installed.
     """
-    from ....contracts.contests import platforms_in
     from ...operations.catalog import connection_url
     from ...operations.workload_check import check_workload
 

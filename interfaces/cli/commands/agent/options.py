@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from .....agents.request import NAME, AgentRequest
 from .....contracts.errors import invalid
+from .....contracts.request import parse
+from .....storage.names.workload_names import Folder, name_or_folder
 
 if TYPE_CHECKING:
     from .....agents.cases.options import CaseOptions
@@ -77,10 +80,7 @@ class Grading:
 
     def options(self, reading: Reading) -> "CaseOptions":
         from .....agents.cases.options import CaseOptions, field_pairs
-        from .....agents.request import AgentRequest
         from .....agents.targets.spec import AgentSpec
-        from .....contracts.request import parse
-        from .....storage.names.workload_names import Folder, name_or_folder
 
         if self.match and self.scorer:
             raise invalid("scorer", "Both a scorer and a match are named.", "Choose one of them.")
@@ -123,27 +123,5 @@ class Judging:
         return {"judge": judge, "match": options.match, "faithfulness": self.faithfulness}
 
 
-# Values stay text here, so that only the request model validates them.
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Method:
-    repeats: Annotated[str, Parameter(metavar="N")] = "3"
-    """Runs of every case. Fewer than 3 makes the run a trial."""
-    max_repeats: Annotated[str | None, Parameter(metavar="N")] = None
-    """Runs of a case whose outcome varies. The extra ones are not in the score. Default: 10."""
-    concurrency: Annotated[str, Parameter(metavar="N")] = "4"
-    """Questions at a time."""
-    timeout: Annotated[str | None, Parameter(metavar="S")] = None
-    """Seconds allowed per answer. Default: 120, and 1800 in the benchmarking suite."""
-    min_accuracy: Annotated[str | None, Parameter(metavar="SHARE")] = None
-    """From 0 to 1. Below it, the exit code is 1."""
-    only: Annotated[str | None, Parameter(metavar="ID,ID")] = None
-    """Run these cases alone, as a trial."""
-    label: Annotated[str | None, Parameter(metavar="TEXT")] = None
-    """A label to tell this run from others."""
-
-
 def is_name(text: str) -> bool:
-    from .....agents.request import NAME
-
     return bool(re.fullmatch(NAME, text.lower()))

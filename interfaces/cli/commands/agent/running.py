@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from .....agents.request import EXAMPLE, AgentRequest
 from .....contracts.errors import invalid
+from ...request_options import Given, takes
 from ...terminal import Json, emit
-from .options import AgentOptions, Grading, Judging, Method, Reading, is_name
+from ..results import conclude
+from ..run import launching
+from .options import AgentOptions, Grading, Judging, Reading, is_name
 
 if TYPE_CHECKING:
     from .....results.agent_record import AgentResult
     from .....runtime.plans.agent import AgentPlan
 
 
+@takes(AgentRequest, positional=(), without=("agent", "judge", "match", "faithfulness"))
 def run(
     cases: str,
     /,
@@ -23,7 +28,7 @@ def run(
     reading: Reading = Reading(),
     grading: Grading = Grading(),
     judging: Judging = Judging(),
-    method: Method = Method(),
+    request: Given,
     resume: Annotated[str | None, Parameter(metavar="RUN")] = None,
     as_json: Json = False,
 ) -> int:
@@ -39,7 +44,6 @@ def run(
         A run of this same command that was stopped or has unscored answers. Its answers are not asked for again.
     """
     from .....agents.registry import UNREGISTERED
-    from .....agents.request import EXAMPLE
     from .....runtime.plans.agent import AgentPlan, Unregistered
     from ....operations.stored_runs import MOST_COMPARED
 
@@ -49,7 +53,7 @@ def run(
         raise invalid("agent", message, "Run them apart, and then: benchgate compare RUN RUN")
     file = None if is_name(cases) and not Path(cases).is_file() else Path(cases).expanduser()
     given, earlier = grading.options(reading), _stored(resume) if resume else None
-    request = {"cases": UNREGISTERED if file else cases.lower(), **judging.request(given), **vars(method)}
+    request |= {"cases": UNREGISTERED if file else cases.lower(), **judging.request(given)}
     plans = [
         AgentPlan(
             request | {"agent": each.lower() if isinstance(each, str) else UNREGISTERED},
@@ -103,18 +107,15 @@ def _run_each(plans: "list[AgentPlan]", as_json: bool) -> int:
     """The first rejected run ends it, and is what is shown."""
     from .....deployments.agent_local import import_functions, run_agent_benchmark
     from .....reports.pages import page_of
-    from .....tasks.launch import Launch
     from ....operations.stored_runs import compared
     from ...page_view import print_page
-    from ...progress import progress_display
-    from ..results import conclude
 
     for plan in plans[1:]:
         import_functions(plan)
     results: list[AgentResult] = []
     for plan in plans:
-        with progress_display() as show:
-            results.append(result := run_agent_benchmark(plan, Launch(on_progress=show)))
+        with launching() as launch:
+            results.append(result := run_agent_benchmark(plan, launch))
         if result.error or len(plans) == 1:
             for done in results[:-1]:
                 print(f"Run {done.run.id} is stored: {done.title}, {done.finding}.", file=sys.stderr)
