@@ -6,11 +6,13 @@ from collections.abc import Awaitable, Callable
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
+
 from .records import AgentFailed
 
 # Not 500, which is what a crashing agent answers. 402 is a spent quota, and 529 an overloaded provider.
 OUTAGE_STATUSES = (402, 429, 502, 503, 504, 529)
-PAUSES = (1, 2, 4)  # seconds before each further try, where the server names none
+RETRIES = 3  # after 1, 2 and 4 seconds, where the server names no pause
 LONGEST_WAIT = 60  # seconds in all, for one question
 LASTING = 8  # questions in a row that waiting did not help
 
@@ -32,6 +34,11 @@ def retry_after(header: str | None) -> float | None:
         return max(0.0, mktime_tz(date) - time.time()) if date else None
 
 
+def _pause(tries: RetryCallState) -> float:
+    asked = getattr(tries.outcome and tries.outcome.exception(), "retry_after", None)
+    return wait_exponential()(tries) if asked is None else asked
+
+
 class Patience:
     """Once an outage has lasted, each question gets one try and no wait, until one is answered."""
 
@@ -39,18 +46,18 @@ class Patience:
         self.given_up = 0
 
     async def wait_out(self, ask: Callable[[], Awaitable[Answer]]) -> Answer:
-        pauses, waited = list(PAUSES), 0.0
-        while True:
-            try:
-                answer = await ask()
-            except Outage as outage:
-                pause = pauses[0] if pauses and outage.retry_after is None else outage.retry_after or 0
-                if not pauses or self.given_up >= LASTING or waited + pause > LONGEST_WAIT:
-                    self.given_up += 1
-                    raise
-                del pauses[0]
-                waited += pause
-                await sleep(pause)
-            else:
-                self.given_up = 0
-                return answer
+        retrying = AsyncRetrying(
+            sleep=sleep, retry=retry_if_exception_type(Outage), wait=_pause, stop=self._gives_up, reraise=True
+        )
+        return await retrying(self._try, ask)
+
+    async def _try(self, ask: Callable[[], Awaitable[Answer]]) -> Answer:
+        answer = await ask()
+        self.given_up = 0
+        return answer
+
+    def _gives_up(self, tries: RetryCallState) -> bool:
+        too_long = tries.attempt_number > RETRIES or tries.idle_for + tries.upcoming_sleep > LONGEST_WAIT
+        if gives_up := too_long or self.given_up >= LASTING:
+            self.given_up += 1
+        return gives_up

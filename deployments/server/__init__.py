@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -121,10 +120,10 @@ def stop() -> bool:
 
 
 def _wait_for(condition: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not (held := bool(condition())) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return held
+    from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed  # it imports asyncio
+
+    waiting = Retrying(retry=retry_if_not_result(bool), wait=wait_fixed(0.05), stop=stop_after_delay(seconds))
+    return bool(waiting.copy(retry_error_callback=lambda _: False)(condition))
 
 
 def launch() -> bool:

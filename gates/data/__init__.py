@@ -13,18 +13,16 @@ from typing import Any, TypeVar
 
 from ...contracts.errors import ExecutionError
 from ...contracts.evidence import Generated, TableEvidence, VerifiedData
-from ...contracts.progress import Report
+from ...contracts.progress import ProgressMeter, Report
 from ...contracts.storage import Bucket
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
 from ...storage.caches import DATA, DATA_FILE, DATA_SCRATCH
 from ...storage.files import sha256_of_values
-from .bucket_manifest import BucketManifest
-from .manifest import Manifest
+from .manifest import BucketManifest, Manifest
 from .parts import Site, Workers, generate_part, hash_part, inspect_part
 from .pinned_files import Inspection, pinned_files
 from .places import BucketPlace, FolderPlace, Place, bucket_folder, table_of
-from .progress_meter import ProgressMeter
 
 Item = TypeVar("Item")
 INSPECTION_COST = 10  # reading a file in full takes about so many times as long as hashing it

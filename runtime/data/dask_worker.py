@@ -2,11 +2,13 @@
 
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from tenacity import retry, retry_if_exception_type
 
 from ...contracts.errors import BenchgateError, ExecutionError, cancelled
 from ...gates.data.parts import Site, Workers
@@ -79,12 +81,10 @@ class FlowsFolder:
             for offset in range(0, max(1, file.stat().st_size), CHUNK_BYTES):
                 self._send((name, offset, source.read(CHUNK_BYTES)))
 
+    @retry(retry=retry_if_exception_type(TimeoutError))
     def _send(self, chunk: tuple[str, int, bytes]) -> None:
-        while True:
-            self.check_wanted(0)
-            with suppress(TimeoutError):
-                self.queue.put(chunk, timeout=PUT_SECONDS)
-                return
+        self.check_wanted(0)
+        self.queue.put(chunk, timeout=PUT_SECONDS)
 
 
 @contextmanager

@@ -11,8 +11,7 @@ from ....contracts.workload import Query
 from ...benchmark import QuerySet, derived_seed
 from .. import sizes
 from ..kit import TpcDsKit, kit_folder
-from ..kit.streams import UNREPEATABLE, draw
-from ..kit.templates import Template
+from ..kit.streams import UNREPEATABLE, Template, draw
 
 SPARE_DRAWS, SPARE_STREAMS = 6, 8  # dsqgen takes seconds for a stream at large scales, so the search is bounded
 

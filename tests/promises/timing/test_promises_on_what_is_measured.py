@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 import pytest
 from helpers import assert_rejected
 
-from benchgate.machine import cgroups, hardware
+from benchgate.machine import hardware, memory
 from benchgate.machine.hardware import this_system
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.results.comparison.ranking import compare
@@ -98,8 +98,8 @@ def large_machine(tmp_path, monkeypatch):
     """Of 64 cores. Gives the folder of its control groups."""
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    monkeypatch.setattr(cgroups, "ROOT", tmp_path / "cgroup")
-    monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "cgroup/membership")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path / "cgroup")
+    monkeypatch.setattr(memory, "MEMBERSHIP", tmp_path / "cgroup/membership")
     for name in [name for name in os.environ if name.startswith("SLURM_")]:
         monkeypatch.delenv(name)
     return tmp_path / "cgroup"

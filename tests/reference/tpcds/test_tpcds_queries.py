@@ -15,8 +15,7 @@ from benchgate.gates.answers import compare
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.tpcds import OUTLINE, metric
 from benchgate.reference.tpcds.kit.programs import TEMPLATES, output_of
-from benchgate.reference.tpcds.kit.streams import DIALECT, UNREPEATABLE, draw
-from benchgate.reference.tpcds.kit.templates import Template
+from benchgate.reference.tpcds.kit.streams import DIALECT, UNREPEATABLE, Template, draw
 from benchgate.reference.tpcds.queries.rules import reading
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.sql.portable import edited
