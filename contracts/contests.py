@@ -1,12 +1,11 @@
 """Requests for a comparison of platforms, a regression check, a bisection and a scheduled suite."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from ..storage.names import plugins
 from .errors import invalid
 from .request import (
     PLATFORM_FORM,
@@ -79,11 +78,11 @@ class ComparisonRequest(SharedWork):
 
     @field_validator("platforms", mode="before")
     @classmethod
-    def _separated(cls, given: Any) -> Any:
+    def _separated(cls, given: Any, info: ValidationInfo) -> Any:
         items = [given] if isinstance(given, str) else given
         if not isinstance(items, list | tuple):
             return items
-        return [name.strip() for item in map(str, items) for name in platforms_in(item) if name.strip()]
+        return platforms_in(map(str, items), info.context["platforms"] if info.context else ())
 
 
 class RegressionRequest(SharedWork):
@@ -145,7 +144,8 @@ def platform_spec(request: RunRequest) -> str:
     return ":".join(filter(None, (name, ",".join(f"{key}={value}" for key, value in options.items()))))
 
 
-def platforms_in(text: str) -> list[str]:
-    """Split a list of platforms at commas. After a colon, a comma separates settings unless a platform follows."""
-    names = "|".join(map(re.escape, plugins.platform_names()))
-    return re.split(rf",(?=\s*(?:{names})\s*(?:[,@:]|$))" if ":" in text else ",", text, flags=re.IGNORECASE)
+def platforms_in(texts: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Split lists of platforms at commas. After a colon, a comma separates settings unless a known platform follows."""
+    before_name = rf",(?=\s*(?:{'|'.join(map(re.escape, known))})\s*(?:[,@:]|$))"
+    parts = (re.split(before_name if ":" in text else ",", text, flags=re.IGNORECASE) for text in texts)
+    return [name.strip() for part in parts for name in part if name.strip()]

@@ -8,31 +8,25 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    ValidationError,
     ValidationInfo,
     WrapValidator,
     field_validator,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
-from ..storage.names import plugins
-from ..storage.names.workload_names import Folder, benchmark_names, find_name
 from .errors import ClientError, invalid, unknown
-from .request_errors import client_error, invalid_field
 from .storage import StorageFormat
+from .workload import Folder
 
 Phase = Literal["generate", "load", "power", "throughput"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
-
-
-def _choices(kind: plugins.Kind) -> Any:
-    return lambda schema: schema.update(enum=benchmark_names() if kind == "benchmark" else plugins.platform_names())
 
 
 def _as_levels(given: Any, as_numbers: Callable[[Any], list[int]]) -> list[int]:
@@ -48,15 +42,10 @@ PLATFORM_FORM = "NAME[@VERSION][:KEY=VALUE,...], like duckdb@1.5.6:threads=1 or 
 RELEASE = r"^[0-9]{1,4}(\.[0-9]{1,4}){1,3}((a|b|rc|\.dev|\.post)[0-9]{1,12})?$"
 OPTION_NAMES = {"scale_factor": "scale", "settings": "set"}
 
-BenchmarkName = Annotated[
-    str, Field(description="The name of a benchmark or a registered workload.", json_schema_extra=_choices("benchmark"))
-]
+BenchmarkName = Annotated[str, Field(description="The name of a benchmark or a registered workload.")]
 PlatformName = Annotated[
     str,
-    Field(
-        description="The engine under test, as NAME[@VERSION][:KEY=VALUE,...]. A version is downloaded once.",
-        json_schema_extra=_choices("platform"),
-    ),
+    Field(description="The engine under test, as NAME[@VERSION][:KEY=VALUE,...]. A version is downloaded once."),
 ]
 Scale = Annotated[
     float,
@@ -128,7 +117,10 @@ RunId = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,40}$")]
 
 
 class Request(BaseModel):
-    """Base of every request: unknown fields are refused, and names are read whatever their case."""
+    """Base of every request: unknown fields are refused, and names are read whatever their case.
+
+    Whether a benchmark or a platform of that name exists is for `runtime.request_parsing.parse` to say.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
@@ -136,15 +128,10 @@ class Request(BaseModel):
 
     @field_validator("benchmark", mode="wrap", check_fields=False)
     @classmethod
-    def _known_benchmark(cls, given: Any, as_text: Callable[[Any], str]) -> str:
+    def _name_or_folder(cls, given: Any, as_text: Callable[[Any], str]) -> str:
         if isinstance(given, Folder):
             return given
-        return Folder(os.path.abspath(given)) if isinstance(given, os.PathLike) else find_name(as_text(given))  # noqa: PTH100
-
-    @field_validator("platform", check_fields=False)
-    @classmethod
-    def _known_platform(cls, name: str) -> str:
-        return plugins.find("platform", name).name
+        return Folder(os.path.abspath(given)) if isinstance(given, os.PathLike) else as_text(given)  # noqa: PTH100
 
     @field_validator("auditor", check_fields=False)
     @classmethod
@@ -213,13 +200,11 @@ class Request(BaseModel):
             merged[field] = _given_once(field, parts[field], given.get(field))
         return merged
 
-    @model_validator(mode="before")
+    @field_validator("*", mode="before")
     @classmethod
-    def _no_booleans_for_numbers(cls, given: Any) -> Any:
-        for name, value in given.items() if isinstance(given, Mapping) else ():
-            field = cls.model_fields.get(name)
-            if isinstance(value, bool) and field and field.annotation is not bool:
-                raise invalid_field(cls, name, f"{name} cannot be {str(value).lower()}.")
+    def _no_booleans_for_numbers(cls, given: Any, info: ValidationInfo) -> Any:
+        if isinstance(given, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise PydanticCustomError("boolean", "It cannot be true or false")
         return given
 
 
@@ -341,15 +326,3 @@ def _given_once(field: str, in_platform: Any, apart: Any) -> Any:
             field, f"{twice[0][:40]} has one value in the platform's name and another beside it.", "Give it once."
         )
     return merged
-
-
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def parse(model: type[Model], given: Any) -> Model:
-    """Validate input, and turn its first problem into a ClientError."""
-    try:
-        # A model is validated again, because pydantic can build one without validation.
-        return model.model_validate(dict(given) if isinstance(given, model) else given)
-    except ValidationError as problems:
-        raise client_error(model, problems.errors()) from None

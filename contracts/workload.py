@@ -16,6 +16,13 @@ SUBQUERIES = "EXISTS, and comparisons with a subquery"
 CORRELATED_SUBQUERIES = "comparisons with a correlated subquery"
 
 
+class Folder(str):
+    """The path of a workload. JSON cannot make one, so no request from the UI, the API or MCP can hold one."""
+
+    def __fspath__(self) -> str:
+        return str(Path(str(self)).expanduser())
+
+
 @dataclass(frozen=True)
 class Query:
     id: str

@@ -1,9 +1,8 @@
 """Let a deployment's schema allow what people type into the form, such as `1,6`. The request reads every such form."""
 
 import re
-from typing import Any
 
-Schema = dict[str, Any]
+from ..runtime.request_parsing import Schema, with_choices
 
 # These keep SQL, paths and URLs out of Prefect's database, as the fields' own patterns do.
 NAMES = {"type": "string", "title": "Text", "pattern": r"^[\w., -]*$", "maxLength": 2000}
@@ -17,7 +16,8 @@ BESIDE_THE_FORMS = ("title", "description", "default", "position")
 def as_people_type(schema: Schema) -> Schema:
     """It goes by the fields' names, which mean the same in every request."""
     definitions = {
-        name: model | {"properties": {field: _widened(field, rules) for field, rules in model["properties"].items()}}
+        name: model
+        | {"properties": {field: _widened(field, rules) for field, rules in with_choices(model)["properties"].items()}}
         for name, model in schema["definitions"].items()
         if "properties" in model
     }

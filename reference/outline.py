@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..contracts.errors import invalid, unknown
+from ..contracts.workload import Folder
 from ..platforms.engine import Engine
 from ..storage.names import plugins
-from ..storage.names.workload_names import Folder, find_name, registered
+from ..storage.names.workload_names import find_name, registered
 
 if TYPE_CHECKING:  # a worker imports this module with a benchmark's dataframe code, and may have no pydantic
     from ..contracts.evidence import VerifiedData, WorkloadInfo

@@ -11,9 +11,9 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from ...contracts.errors import unknown
-from ...contracts.request import parse
 from ...runtime.failures import structured
 from ...runtime.jobs.journal import log_path
+from ...runtime.request_parsing import parse, with_choices
 from . import prompts, resources
 from .schemas import portable
 from .tools import TOOLS
@@ -61,7 +61,7 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
 def _input_schema(name: str) -> dict[str, Any]:
     """Short, since a model reads it on every turn: a field is described once, and none is offered as null."""
     model = TOOLS[name].arguments
-    schema = portable({**model.model_json_schema(), "description": None})
+    schema = portable({**with_choices(model.model_json_schema()), "description": None})
     others = (TOOLS[other].arguments for other in DESCRIBED_IN_FULL if name not in DESCRIBED_IN_FULL)
     described = {field: info for arguments in others for field, info in arguments.model_fields.items()}
     for field, rules in schema["properties"].items():

@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
 from ...contracts.answer_check import CheckRequest
-from ...contracts.contests import ComparisonRequest, PlatformSpec, RegressionRequest
+from ...contracts.contests import BisectRequest, ComparisonRequest, PlatformSpec, RegressionRequest
 from ...contracts.request import OneRun, ProfileRequest, QueryRequest, Request, ResumeRequest, RunId, RunRequest
 from ...contracts.sample import Record
 from ...deployments.detached import start_run
@@ -20,6 +20,7 @@ from ...results.verification import Verification, verify
 from ...runtime.jobs.journal import Journal
 from ...runtime.plans.answer_check import CheckPlan, plan_check
 from ...runtime.plans.benchmark import Plan, make_plan
+from ...runtime.plans.bisect import BisectPlan, plan_bisect
 from ...runtime.plans.comparison import ComparisonPlan, plan_comparison
 from ...runtime.plans.profile import plan_profile
 from ...runtime.plans.regression import RegressionPlan, plan_regression
@@ -152,6 +153,12 @@ async def check_engine(request: CheckRequest, notify: Notify) -> Started:
     return await _start(await run_sync(plan_check, request))
 
 
+@tool(read_only=False)
+async def bisect_releases(request: BisectRequest, notify: Notify) -> Started:
+    """Find the first release at which a query became wrong or slow. It downloads releases; follow it with get_run."""
+    return await _start(await run_sync(plan_bisect, request))
+
+
 @tool()
 async def get_run(asked: GetRun, notify: Notify) -> RunReply:
     """A run's progress, or its verdicts, metric and warnings. Quote a metric only from a qualified run, with its
@@ -218,7 +225,7 @@ async def profile_query(asked: ProfileRequest, notify: Notify) -> RunReply:
     return await _wait_for(await run_sync(start_run, plan), PROFILE_SECONDS, [], notify)
 
 
-async def _start(plan: Plan | CheckPlan | ComparisonPlan | RegressionPlan) -> Started:
+async def _start(plan: Plan | BisectPlan | CheckPlan | ComparisonPlan | RegressionPlan) -> Started:
     status = "trial" if plan.trial_reasons else "qualified"
     return Started(run_id=await run_sync(start_run, plan), expected_status=status, trial_reasons=plan.trial_reasons)
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...contracts.errors import ClientError, invalid
-from ...contracts.request import RunRequest, parse
+from ...contracts.request import RunRequest
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...runtime.hosting import python_for
 from ...runtime.jobs.journal import log_file
 from ...runtime.plans.benchmark import check_platform_choices, find_engine
+from ...runtime.request_parsing import parse
 from ...storage.names import plugins, registered_platforms
 from ...storage.names.registered_platforms import Registration
 from ...workloads.settings import known_dialect

@@ -7,11 +7,12 @@ from pydantic import Field, field_validator
 
 from ...contracts.errors import unknown
 from ...contracts.request import Label, Request, split_platform
+from ...contracts.workload import Folder
 from ...results.kinds import KINDS
 from ...results.store.subjects import benchmark_of, platforms_of
 from ...results.stored import Status
 from ...storage.names import plugins
-from ...storage.names.workload_names import Folder, find_name, known_name, name_of
+from ...storage.names.workload_names import find_name, known_name, name_of
 
 
 class RunFilter(Request):
@@ -21,18 +22,13 @@ class RunFilter(Request):
     kind: str | None = Field(default=None, json_schema_extra={"enum": [*KINDS]})
     label: Label = None
 
-    # A run outlives the name of its workload or platform, so these three replace the checks that a name is known.
+    # A run outlives the name of its workload or platform, so the filter keeps both as they were given.
     @field_validator("benchmark", mode="wrap")
     @classmethod
-    def _known_benchmark(cls, given: Any, as_text: Any) -> Any:
+    def _name_or_folder(cls, given: Any, as_text: Any) -> Any:
         if isinstance(given, Folder):
             return name_of(Path(given))
         return (name := as_text(given)) and (known_name(name) or name.lower())
-
-    @field_validator("platform")
-    @classmethod
-    def _known_platform(cls, name: Any) -> Any:
-        return name
 
     @classmethod
     def _platform_in_parts(cls, given: Any) -> Any:  # pyright: ignore[reportIncompatibleVariableOverride]

@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 from ...contracts.contests import platform_spec
 from ...contracts.errors import STOPPED, BenchgateError, invalid
 from ...contracts.progress import Report
-from ...contracts.request import RunRequest, parse
+from ...contracts.request import RunRequest
 from ...contracts.workload import Query
 from ...platforms.auditors import AUDITORS, auditors_of
 from ...platforms.engine import Engine, Setup
@@ -22,6 +22,7 @@ from ...runtime.plans.platform_choices import (
     find_engine,
     with_registered_source,
 )
+from ...runtime.request_parsing import parse
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
 from ...workloads.benchmark import Workload

@@ -5,12 +5,12 @@ from typing import Any
 
 from ...contracts.answer_check import DEFAULT_SCALE, CheckRequest
 from ...contracts.errors import BenchgateError
-from ...contracts.request import parse
 from ...results.check.derive import NOT_TIMED, check_result
 from ...results.check.record import CheckResult
 from ...storage.names import plugins
 from ..evidence import QueriesChecked, Reproduced
 from ..jobs.evidence_log import EvidenceLog
+from ..request_parsing import parse
 from .benchmark import make_plan
 from .platform_choices import unsupported_by_release
 from .untimed import UntimedPlan

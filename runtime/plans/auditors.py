@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ...contracts.contests import platform_spec
 from ...contracts.errors import ClientError, PlatformError, install_command, invalid
 from ...contracts.evidence import VerifiedData
-from ...contracts.request import RunRequest, parse, split_platform
+from ...contracts.request import RunRequest, split_platform
 from ...machine.memory import memory_bytes
 from ...platforms.auditors import AUDITORS, POLARS_MOST_ROWS, auditor_class, auditors_of, can_count, underlying_engines
 from ...platforms.engine import Engine, size_in_bytes
@@ -14,6 +14,7 @@ from ...reference.outline import Outline
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
 from .. import connections
+from ..request_parsing import parse
 from .platform_choices import (
     check_files_exist,
     check_platform_choices,

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ...contracts.errors import BenchgateError, ClientError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
-from ...contracts.request import RunRequest, parse
+from ...contracts.request import RunRequest
 from ...contracts.sample import Record
+from ...contracts.workload import Folder
 from ...machine.hardware import this_system
 from ...machine.installation import benchgate_build
 from ...platforms.auditors import auditors_of
@@ -24,11 +25,11 @@ from ...results.record import BenchmarkInfo, FailedQuery, Result, RunInfo, hardw
 from ...results.stored import Failure
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
-from ...storage.names.workload_names import Folder
 from ..evidence import Loaded, Measured, PlatformChecked, Scored, SystemChecked
 from ..jobs.checkpoint import Checkpoint, Sitting, discard_old_checkpoints, with_resume_advice
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.plan import JobPlan
+from ..request_parsing import parse
 from .auditors import Auditor, audit_budget, check_independent, choose, find_auditor, too_many_rows
 from .capacity import LocalEngine, Needs, check_fits, needs
 from .platform_choices import (

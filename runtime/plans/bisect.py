@@ -1,22 +1,21 @@
 """The plan of a bisection, which makes a check or a regression check for each release that it tries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from packaging.version import Version
 
-from ...contracts.contests import BisectRequest, platform_spec
+from ...contracts.contests import BisectRequest, SharedWork, platform_spec
 from ...contracts.errors import BenchgateError, invalid
-from ...contracts.request import RunRequest, parse, split_platform
+from ...contracts.request import RunRequest
 from ...results.bisect.derive import bisect_result
 from ...results.bisect.record import BisectResult, Search, Trial
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.plan import JobPlan
+from ..request_parsing import parse
 from .answer_check import CheckPlan, plan_check
 from .regression import RegressionPlan, plan_regression
-
-SHARED = ("benchmark", "scale_factor", "queries", "skip", "seed", "timeout", "label")
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,10 @@ class BisectPlan(JobPlan):
     def steps(self) -> int:
         """A guess: the two ends, and the trials that 32 releases need."""
         return 8
+
+    @property
+    def trial_reasons(self) -> list[str]:
+        return ["a bisection gives no metric"]
 
     @property
     def package(self) -> str:
@@ -62,9 +65,6 @@ class BisectPlan(JobPlan):
 
 
 def plan_bisect(given: Any) -> BisectPlan:
-    if isinstance(given, Mapping) and split_platform(str(given.get("platform")))[1].keys() - {"settings"}:
-        action = "Leave it out: --good and --bad name releases of an embedded engine."
-        raise invalid("platform", "The platform of a bisection has a version or a connection.", action)
     request = parse(BisectRequest, given)
     if Version(request.good) == Version(request.bad):
         raise invalid("bad", "The good and the bad release are the same.", "Name two releases.")
@@ -76,7 +76,7 @@ def _check(request: BisectRequest, release: str, queries: Sequence[str]) -> Chec
 
 
 def _work(request: BisectRequest, queries: Sequence[str]) -> dict[str, Any]:
-    work = {name: value for name, value in request if name in SHARED and value is not None}
+    work = {name: value for name, value in request if name in SharedWork.model_fields and value is not None}
     return work | ({"queries": list(queries), "skip": []} if queries else {})
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from ...contracts.contests import ComparisonRequest, WatchRequest, platform_spec
 from ...contracts.errors import BenchgateError, invalid
-from ...contracts.request import parse
 from ...results.benchmark.warnings import audit_warnings
 from ...results.comparison.derive import ComparisonFacts, FurtherRounds, doubt_about_rounds
 from ...results.comparison.settling import FIRST_ROUNDS
@@ -15,6 +14,7 @@ from ...results.record import Result
 from ...results.stored import Failure, Identity
 from ..evidence import Audited, CloseRuns, FurtherTimings, RoundsStopped, Screened
 from ..jobs.evidence_log import EvidenceLog
+from ..request_parsing import parse
 from .benchmark import Plan, make_plan
 from .rounds import SeveralEngines, rounds_warnings
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from ...contracts.errors import BenchgateError, ClientError, invalid
 from ...contracts.evidence import PlatformInfo, VerifiedData
-from ...contracts.request import ProfileRequest, parse
-from ...contracts.workload import Query
+from ...contracts.request import ProfileRequest
+from ...contracts.workload import Folder, Query
 from ...reference.benchmark import RunSpec
 from ...reference.distinct_parameters import without_repeats
 from ...results import method, store
@@ -19,9 +19,10 @@ from ...results.record import Result, hardware
 from ...results.signing import own_key
 from ...results.stored import Failure
 from ...results.verdicts import Verdict
-from ...storage.names.workload_names import Folder, known_name
+from ...storage.names.workload_names import known_name
 from ..evidence import Profiled
 from ..jobs.evidence_log import EvidenceLog
+from ..request_parsing import parse
 from .benchmark import make_plan
 from .untimed import UntimedPlan
 

@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from ...contracts.contests import RegressionRequest, platform_spec
 from ...contracts.errors import BenchgateError
-from ...contracts.request import parse
 from ...machine.hardware import this_system
 from ...results.regression.decision import SIDES
 from ...results.regression.derive import RegressionFacts
 from ...results.regression_record import RegressionResult
 from ..evidence import Confirmed, Loaded
 from ..jobs.evidence_log import EvidenceLog
+from ..request_parsing import parse
 from .benchmark import Plan, make_plan
 from .capacity import check_fit_at_once
 from .rounds import SeveralEngines, rounds_warnings

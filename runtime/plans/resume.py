@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ...contracts.evidence import System
-from ...contracts.request import ResumeRequest, parse
+from ...contracts.request import ResumeRequest
+from ...contracts.workload import Folder
 from ...results import store
 from ...results.benchmark.facts import Facts
 from ...results.record import RESUMABLE, EarlierRun, Result, Resumption, Reused
@@ -15,11 +16,11 @@ from ...results.stored import Stored
 from ...storage.caches import work_folder
 from ...storage.files import is_locked, size_on_disk
 from ...storage.home import folder
-from ...storage.names.workload_names import Folder
 from ..evidence import KeptTimings
 from ..jobs.checkpoint import DAYS_KEPT, Checkpoint, Sitting, not_resumable
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.journal import journals, store_killed_runs, unreported
+from ..request_parsing import parse
 from .benchmark import LOCAL_BUILD, Plan, make_plan
 
 NO_SECOND_CHANCE = (

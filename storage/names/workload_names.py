@@ -5,18 +5,12 @@ import re
 from pathlib import Path
 
 from ...contracts.errors import ClientError, invalid, unknown
+from ...contracts.workload import Folder
 from ..files import write_atomically
 from ..home import folder, home
 from . import plugins
 
 NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
-
-
-class Folder(str):
-    """The path of a workload. JSON cannot make one, so no request from the UI, the API or MCP can hold one."""
-
-    def __fspath__(self) -> str:
-        return str(Path(str(self)).expanduser())
 
 
 def name_or_folder(word: str) -> str:

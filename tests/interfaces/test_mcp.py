@@ -50,6 +50,7 @@ async def test_the_tool_listing_is_complete_strict_and_small():
         "check_regression",
         "profile_query",
         "check_engine",
+        "bisect_releases",
         "check_workload",
     }
     assert all(tool.output_schema and tool.input_schema["additionalProperties"] is False for tool in tools.values())

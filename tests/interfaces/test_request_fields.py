@@ -12,13 +12,14 @@ from pydantic import Field
 from benchgate.agents.request import AgentRequest
 from benchgate.contracts.answer_check import CheckRequest
 from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest
-from benchgate.contracts.request import ProfileRequest, QueryRequest, ResumeRequest, RunRequest, option_name, parse
+from benchgate.contracts.request import ProfileRequest, QueryRequest, ResumeRequest, RunRequest, option_name
 from benchgate.deployments.definitions import FLOWS, deployments
 from benchgate.interfaces.cli import app
 from benchgate.interfaces.cli.request_options import Given, takes
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.interfaces.operations.run_filter import RunFilter
 from benchgate.results.commands import command
+from benchgate.runtime.request_parsing import parse
 from benchgate.storage.names import plugins, workload_names
 
 COMMANDS = {
@@ -38,6 +39,7 @@ TOOLS = {
     "check_engine": CheckRequest,
     "compare_platforms": ComparisonRequest,
     "check_regression": RegressionRequest,
+    "bisect_releases": BisectRequest,
     "profile_query": ProfileRequest,
     "resume_run": ResumeRequest,
     "get_query": QueryRequest,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchgate.contracts.errors import ClientError
-from benchgate.contracts.request import QueryRequest, parse
+from benchgate.contracts.request import QueryRequest
 from benchgate.deployments.schedule import read_suites
 from benchgate.interfaces.operations import catalog
 from benchgate.reference.outline import find_outline
@@ -14,6 +14,7 @@ from benchgate.results.commands import command
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
 from benchgate.runtime.plans.regression import plan_regression
+from benchgate.runtime.request_parsing import parse
 
 
 def test_a_platform_carries_its_version_settings_and_connection(tmp_path):

@@ -8,11 +8,11 @@ from helpers import cli_json
 from mcp import Client
 
 from benchgate.contracts.errors import ClientError
-from benchgate.contracts.request import parse
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.interfaces.operations import stored_runs
 from benchgate.interfaces.operations.run_filter import RunFilter
 from benchgate.results import store
+from benchgate.runtime.request_parsing import parse
 
 RELEASED = Path(__file__).parents[1] / "compatibility" / "ded1c1f" / "home" / "results"
 

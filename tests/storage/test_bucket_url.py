@@ -3,10 +3,11 @@
 import pytest
 
 from benchgate.contracts.errors import ClientError
-from benchgate.contracts.request import RunRequest, parse
+from benchgate.contracts.request import RunRequest
 from benchgate.contracts.storage import ObjectStore
 from benchgate.runtime.connections import platform_of
 from benchgate.runtime.plans.benchmark import make_plan
+from benchgate.runtime.request_parsing import parse
 from benchgate.storage.bucket_url import parse_bucket
 
 

@@ -21,12 +21,12 @@ from mcp import Client, StdioServerParameters
 from workload_folders import shop, write
 
 from benchgate.contracts.errors import BenchgateError
+from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import run_benchmark, run_regression
 from benchgate.interfaces.operations.catalog import connection_url
 from benchgate.interfaces.operations.workload_check import check_workload
 from benchgate.results import store
 from benchgate.results.verification import verify
-from benchgate.storage.names.workload_names import Folder
 
 SMALL = {
     "sales.csv": "city,amount,secret\n" + "".join(f"{city},{n},hush{n}\n" for n, city in enumerate("abcdef" * 3)),

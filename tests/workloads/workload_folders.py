@@ -6,8 +6,8 @@ from datetime import date, datetime, timedelta
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchgate.contracts.workload import Folder
 from benchgate.reference.outline import find_outline
-from benchgate.storage.names.workload_names import Folder
 
 NOTES = ["O'Hare", "a\\b", "Zürich", "東京", "x -- y", ":city", "50%", None]
 

@@ -9,7 +9,8 @@ from cyclopts import App
 
 from ....contracts.errors import invalid
 from ....contracts.redaction import secrets_in
-from ....contracts.request import RunRequest, parse
+from ....contracts.request import RunRequest
+from ....runtime.request_parsing import parse
 from ..terminal import Json, Replace, emit, print_table
 
 connection = App(name="connection", help="Store, list or remove connections to database servers, S3 or Dask.")

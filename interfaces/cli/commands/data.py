@@ -11,7 +11,8 @@ from cyclopts import App, Parameter
 from ....contracts.counting import first_few
 from ....contracts.errors import invalid
 from ....contracts.progress import Progress, Report
-from ....contracts.request import DataRequest, RunRequest, parse
+from ....contracts.request import DataRequest, RunRequest
+from ....runtime.request_parsing import parse
 from ..terminal import Json, emit, gigabytes, print_fields
 
 data = App(name="data", help="Export, check or clean benchmark data.")

@@ -7,8 +7,9 @@ from cyclopts import Parameter, validators
 
 from ....contracts.counting import counted
 from ....contracts.errors import invalid
+from ....contracts.workload import Folder
 from ....storage.names import plugins
-from ....storage.names.workload_names import Folder, find_name, name_of, name_or_folder
+from ....storage.names.workload_names import find_name, name_of, name_or_folder
 from ..terminal import Json, console, emit, print_table
 
 if TYPE_CHECKING:

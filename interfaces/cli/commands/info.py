@@ -4,7 +4,8 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
-from ....contracts.request import QueryRequest, parse
+from ....contracts.request import QueryRequest
+from ....runtime.request_parsing import parse
 from ....storage.names.workload_names import name_or_folder
 from ..request_options import Given, takes
 from ..terminal import Json, console, emit, gigabytes, print_fields, print_table

@@ -48,12 +48,13 @@ def run(*, request: Given, python: Python = None, as_json: Json = False) -> int:
     """Run a benchmark through every gate, and store the result."""
     from ....runtime.plans.benchmark import make_plan
 
-    checked = make_plan(request).request
+    planned = make_plan(request)
 
-    from ....deployments.local import run_benchmark
+    from ....deployments.local import run_flow
+    from ....results.record import Result
 
     with launching(python=interpreter(python)) as launch:
-        result = run_benchmark(checked, launch)
+        result = run_flow(planned, launch, Result)
     return conclude(result, as_json)
 
 

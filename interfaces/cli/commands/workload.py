@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from cyclopts import App
 
 from ....contracts.contests import platforms_in
-from ....storage.names import workload_names
-from ....storage.names.workload_names import Folder, name_or_folder
+from ....contracts.workload import Folder
+from ....storage.names import plugins, workload_names
+from ....storage.names.workload_names import name_or_folder
 from ..terminal import Json, Replace, console, emit, print_table
 from .compare import Platforms
 from .data import reporting
@@ -43,7 +44,7 @@ def check(
     from ...operations.workload_check import check_workload
 
     given = name_or_folder(folder) if workload_names.known_name(folder) else Folder(folder)
-    named = [name for text in platforms or () for name in platforms_in(text)]
+    named = platforms_in(platforms or (), plugins.platform_names())
     with reporting("check") as report:
         found = check_workload(given, named, report, connection_url)
     emit(found, as_json, _print_check)

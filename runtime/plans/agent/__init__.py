@@ -14,12 +14,12 @@ from ....agents.request import BENCHMARKING, AgentRequest
 from ....agents.targets.spec import AgentSpec, Scrubber
 from ....contracts.counting import counted
 from ....contracts.errors import BenchgateError, unknown
-from ....contracts.request import parse
 from ....results.agent.derive import GATES, AgentFacts, finished, rejected
 from ....results.agent_record import AgentResult, AgentRunInfo, Party, Suite
 from ....results.stored import warnings_of
 from ...jobs.evidence_log import EvidenceLog
 from ...jobs.plan import JobPlan
+from ...request_parsing import parse
 from ..benchmark import make_plan
 from .command_line import rescore_command, run_command
 from .earlier_run import answers_to_rescore, answers_to_resume

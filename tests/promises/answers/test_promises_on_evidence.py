@@ -4,13 +4,13 @@ import duckdb
 import pytest
 
 from benchgate.contracts.errors import ClientError
+from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import run_benchmark
 from benchgate.gates.empty_answers import proves_nothing
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.sqlite import SQLite
 from benchgate.reference.outline import find_outline
 from benchgate.runtime.plans.benchmark import make_plan
-from benchgate.storage.names.workload_names import Folder
 
 SETTINGS = """[parameters]
 city = ["oslo", "lima", "pune"]

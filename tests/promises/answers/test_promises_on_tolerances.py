@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchgate.contracts.errors import ExecutionError
+from benchgate.contracts.workload import Folder
 from benchgate.gates.second_engine import SecondEngine
 from benchgate.gates.stated_answers import check_stated_answers
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.reference.outline import find_outline
-from benchgate.storage.names.workload_names import Folder
 
 # Group 0 has no value at a half, so there rounding explains nothing.
 ROWS = """select i as id, i % 3 as g, (i * 7 % 40 - 9 + if(i % 3 = 0, 0.25, i % 4 / 4))::double as x,

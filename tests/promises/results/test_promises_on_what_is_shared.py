@@ -15,7 +15,7 @@ from user_data import write
 from benchgate.contracts.errors import BenchgateError, ClientError
 from benchgate.contracts.evidence import RegisteredInfo, WorkloadInfo
 from benchgate.contracts.redaction import shared_statement, without_sql
-from benchgate.contracts.workload import Query
+from benchgate.contracts.workload import Folder, Query
 from benchgate.deployments.local import run_check, run_regression
 from benchgate.interfaces.operations import stored_runs
 from benchgate.platforms.clickhouse import ClickHouse
@@ -33,7 +33,6 @@ from benchgate.results.store import plans
 from benchgate.results.verification import verify
 from benchgate.storage.names import plugins, registered_platforms
 from benchgate.storage.names.registered_platforms import Registration
-from benchgate.storage.names.workload_names import Folder
 
 
 def unpacked(bundle):

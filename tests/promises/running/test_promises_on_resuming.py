@@ -11,6 +11,7 @@ from helpers import assert_rejected, cli, cli_json, faulty
 from holding import held_in, stopping_in
 
 from benchgate.contracts.errors import ClientError, ExecutionError, PlatformError
+from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import resume_run, run_benchmark
 from benchgate.platforms.worker import Worker
 from benchgate.reports.pages import page_of
@@ -21,7 +22,6 @@ from benchgate.runtime.context import RunContext
 from benchgate.runtime.plans import benchmark as planning
 from benchgate.runtime.plans.resume import plan_resume
 from benchgate.storage.caches import CHECKPOINTS, checkpointed_runs
-from benchgate.storage.names.workload_names import Folder
 from benchgate.tasks.benchmark import check_platform
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("home")]

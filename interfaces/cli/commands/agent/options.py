@@ -9,8 +9,9 @@ from cyclopts import Parameter
 
 from .....agents.request import NAME, AgentRequest
 from .....contracts.errors import invalid
-from .....contracts.request import parse
-from .....storage.names.workload_names import Folder, name_or_folder
+from .....contracts.workload import Folder
+from .....runtime.request_parsing import parse
+from .....storage.names.workload_names import name_or_folder
 
 if TYPE_CHECKING:
     from .....agents.cases.options import CaseOptions
