@@ -38,9 +38,8 @@ class ExpectedAnswers:
 
 
 class AnswerCache:
-    def __init__(self, folder: Path, data: VerifiedData) -> None:
-        """`folder` holds one seed's answers, and its siblings those of other seeds."""
-        self.folder = folder
+    def __init__(self, benchmark: str, seed: int, data: VerifiedData) -> None:
+        self.folder = ANSWERS.folder(benchmark) / f"sf{data.scale_factor:g}" / str(seed)
         self.fresh = Path(mkdtemp(dir=ready_work_folder()))  # on disk, since answers grow with the scale
         self.named: dict[str, tuple[type[Engine], str]] = {}  # an auditor that the user named: its class and its build
         self.recalled = 0

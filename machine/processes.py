@@ -3,11 +3,39 @@
 import os
 import subprocess
 import sys
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 # The shell exits at once, so that the module's process is no child of ours.
 DETACH = 'exec 3<&0; "$0" -P -m "$1" <&3 3<&- &'
+# The watcher waits for our end of the pipe to close, and then kills the program's process group.
+WATCHED = 'exec 3<&0; (cat <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
+
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+def run_child(command: Sequence[object], cwd: Path | None = None) -> tuple[int, str]:
+    """Run a program that cannot outlive this process, even if that is killed. Gives its exit code and its output."""
+    with tempfile.TemporaryFile() as output:
+        arguments = ["/bin/sh", "-c", WATCHED, "sh", *map(str, command)]
+        with subprocess.Popen(
+            arguments, stdin=subprocess.PIPE, stdout=output, stderr=output, cwd=cwd, start_new_session=True
+        ) as process:
+            _running.add(process)
+            try:
+                process.wait()
+            finally:
+                _running.discard(process)
+        output.seek(0)
+        return process.returncode, output.read().decode(errors="replace")
+
+
+def kill_children() -> None:
+    """Kill the programs that other threads are waiting for."""
+    for process in list(_running):
+        process.kill()
 
 
 def start_detached(

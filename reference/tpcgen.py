@@ -5,7 +5,7 @@ from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 from ..contracts.errors import ExecutionError, PlatformError, install_command
-from ..machine.child_process import run_child
+from ..machine.processes import run_child
 from ..storage.files import sha256
 
 VERSION = "4.0.0"

@@ -6,7 +6,7 @@ from importlib.metadata import distributions, version
 from pathlib import Path
 
 from ..contracts.errors import PlatformError
-from ..machine.child_process import run_child
+from ..machine.processes import run_child
 from ..platforms.engine import Engine
 from ..storage.caches import ENVIRONMENTS
 

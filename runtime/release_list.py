@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from packaging.version import Version
 
 from ..contracts.errors import PlatformError, invalid
-from ..machine.child_process import run_child
+from ..machine.processes import run_child
 
 MOST_RELEASES = 300
 

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .home import folder, home
-from .ownership import DATA_FILE, SCALE, SUFFIXES, OwnFolders
+from .ownership import SCALE, SUFFIXES, OwnFolders
 from .signed_cache import SignedCache, any_note
 
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 TEMPORARY = r"tmp[a-z0-9_]{8}/.+"
+DATA_FILE = r"(?P<table>[^/]+)/(?P=table)\.\d+\.parquet"
 
 
 def _has(pattern: str, test: Callable[[Path], object] = bool) -> Callable[[Path], bool]:
@@ -105,10 +106,6 @@ def is_own(folder: Path) -> bool:
     return any(kind.owns(folder) for kind in _KINDS)
 
 
-def answer_folder(benchmark: str, scale: float, seed: int) -> Path:
-    return ANSWERS.folder(benchmark) / f"sf{scale:g}" / str(seed)
-
-
 def checkpointed_runs() -> list[str]:
     return [kept.name.partition(".")[0] for kept in CHECKPOINTS.folders()]
 
@@ -126,7 +123,3 @@ def clear_caches() -> tuple[int, list[Path]]:
     """The bytes freed, and what benchgate did not make, by its topmost file or folder."""
     freed = sum(cache.clear() for cache in _CACHES)
     return freed, sorted(path for top in CACHES for path in home().glob(f"{top}/*") if path != work_folder())
-
-
-# Until their last callers use the caches themselves.
-data_folder, refresh_folder, checkpoint_folder = DATA.folder, REFRESH_SETS.folder, CHECKPOINTS.folder

@@ -16,7 +16,6 @@ from .home import home
 MARKER = ".benchgate"  # a file in the folder. Also the suffix of a folder whose usual name is taken
 SUFFIXES = r"(\.(benchgate|draft|scratch|rejected|s3-[0-9a-f]{16}))*"
 SCALE = r"sf[0-9.e+-]+"
-DATA_FILE = r"(?P<table>[^/]+)/(?P=table)\.\d+\.parquet"
 
 
 @dataclass(frozen=True)
@@ -124,22 +123,3 @@ def _is_free(folder: Path) -> bool:
     with suppress(OSError):
         return not any(folder.iterdir()) and not folder.is_symlink()
     return False
-
-
-# Until their last callers use the caches themselves.
-def claim(folder: Path, mode: int) -> Path:
-    from .caches import CHECKPOINTS
-
-    return CHECKPOINTS.claim(folder, mode)
-
-
-def mark(folder: Path) -> None:
-    from .caches import CHECKPOINTS
-
-    CHECKPOINTS.mark(folder)
-
-
-def remove(folder: Path) -> int:
-    from .caches import CHECKPOINTS, DATABASES
-
-    return CHECKPOINTS.remove(folder) + DATABASES.remove(folder)

@@ -5,7 +5,6 @@ from ..runtime.context import Context, RunContext, TurnsPlan
 from ..runtime.evidence import Audited, FurtherTimings, Timings
 from ..runtime.execution.auditing import second_engine
 from ..runtime.execution.wrong_answers import showing_sql
-from ..storage.caches import answer_folder
 from .stage import stage
 
 
@@ -14,7 +13,7 @@ def audit(run: RunContext, timings: Timings) -> Audited:
     """Gate: a second engine gives the same answers as the timed tests did."""
     plan, tested = run.plan, timings.sides[run.side]
     timed = [test for test in timings.tests if test.phase != "warmup"]
-    cache = AnswerCache(answer_folder(plan.outline.name, plan.scale, timings.seed), tested.data)
+    cache = AnswerCache(plan.outline.name, timings.seed, tested.data)
     second = {run.side: second_engine(run, tested, cache)}
     with showing_sql(run, timings.sides):
         found = audit_tests(timed, second, run.progress, timings.to_audit, keep_going=plan.request.keep_going)

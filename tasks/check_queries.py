@@ -10,7 +10,6 @@ from ..runtime.execution.attempts import Attempts
 from ..runtime.execution.auditing import second_engine
 from ..runtime.plans.answer_check import CheckPlan
 from ..runtime.reproducers.cases import write_case
-from ..storage.caches import answer_folder
 from .stage import stage
 
 
@@ -18,7 +17,7 @@ from .stage import stage
 def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> QueriesChecked:
     """Run every query with every set of parameters, and compare each answer with an independent engine's."""
     plan, run, loaded = context.job.plan, RunContext(context.job), verified.load
-    cache = AnswerCache(answer_folder(run.plan.outline.name, run.plan.scale, plan.request.seed), loaded.data)
+    cache = AnswerCache(run.plan.outline.name, plan.request.seed, loaded.data)
     database, second = loaded.database, second_engine(run, loaded, cache)
     attempts, made, failing = Attempts(plan, database, second), [], []
     for done, name in enumerate(run.plan.queries):

@@ -4,13 +4,14 @@ import json
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...contracts.errors import BenchgateError, ServerError
 from ...machine.processes import environment_without_prefect, start_detached
+from ...machine.waiting import wait_until
 from ...storage.caches import SERVER
 from ...storage.files import is_locked, locked, stored_secret
 from ...storage.home import check_writable, folder, home, unusable
@@ -114,16 +115,9 @@ def stop() -> bool:
     for request in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError):
             os.kill(server.pid, request)
-        if _wait_for(lambda: not _alive(), STOP_SECONDS):
+        if wait_until(lambda: not _alive(), STOP_SECONDS):
             break
     return True
-
-
-def _wait_for(condition: Callable[[], object], seconds: float) -> bool:
-    from tenacity import Retrying, retry_if_not_result, stop_after_delay, wait_fixed  # it imports asyncio
-
-    waiting = Retrying(retry=retry_if_not_result(bool), wait=wait_fixed(0.05), stop=stop_after_delay(seconds))
-    return bool(waiting.copy(retry_error_callback=lambda _: False)(condition))
 
 
 def launch() -> bool:
@@ -148,15 +142,15 @@ def _spawn() -> None:
     environment = {**environment_without_prefect(), "BENCHGATE_HOME": str(home())}
     with server_log().open("wb") as log:
         start_detached(f"{__package__}.process", server_file("."), environment, log, log)
-    _wait_for(_alive, STOP_SECONDS)
+    wait_until(_alive, STOP_SECONDS)
 
 
 def _start() -> Server:
     # One that is on its way out must go first; one that was launched may yet come up.
-    _wait_for(lambda: running() or not _alive(), START_SECONDS)
+    wait_until(lambda: running() or not _alive(), START_SECONDS)
     if not _alive():
         _spawn()
-        _wait_for(lambda: running() or not _alive(), START_SECONDS)
+        wait_until(lambda: running() or not _alive(), START_SECONDS)
     if server := running():
         return server
     raise ServerError(

@@ -14,7 +14,6 @@ from typing import Any, cast
 
 from distributed import Future, KilledWorker, Queue
 from prefect_dask.client import PrefectDaskClient
-from tenacity import RetryError, retry, retry_if_not_result, stop_after_delay, wait_fixed
 
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
 from ...contracts.progress import Report
@@ -22,6 +21,7 @@ from ...contracts.redaction import redacted
 from ...gates.data.parts import Outcome, PartFile, Site, Workers
 from ...gates.data.places import FolderPlace, Place
 from ...machine.installation import benchgate_build
+from ...machine.waiting import wait_until
 from ...reference.benchmark import DataSource
 from . import dask_worker
 
@@ -136,23 +136,17 @@ class DaskCluster(Workers):
         return {worker: answer for worker, answer in answers.items() if not isinstance(answer, OSError)}
 
     def _wait_for_a_worker(self, seconds: float, waiting: Callable[[], None]) -> None:
-        @retry(retry=retry_if_not_result(bool), wait=wait_fixed(POLL_SECONDS), stop=stop_after_delay(seconds))
         def has_worker() -> bool:
             with self._talking():
-                found = bool(self.client.nthreads())
-            if not found:
-                waiting()
-            return found
+                return bool(self.client.nthreads())
 
-        try:
-            has_worker()
-        except RetryError:
+        if not wait_until(has_worker, seconds, POLL_SECONDS, waiting):
             raise PlatformError(
                 "DASK_UNAVAILABLE",
                 f"The Dask scheduler of the connection {self.connection} has had no worker for {seconds:g} s.",
                 "None was started, they all died, or the cluster has scaled down to none.",
                 f"On a machine that has this benchgate, run: dask worker {redacted(self.address, self.address)}",
-            ) from None
+            )
 
     @contextmanager
     def _talking(self) -> Iterator[None]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...contracts.evidence import PlatformInfo, VerifiedData
-from ...machine.child_process import run_child
 from ...machine.installation import releases
+from ...machine.processes import run_child
 from ...storage.caches import CHECKPOINTS, DATABASES
 from ...storage.files import sha256_of_each, sha256_of_values, size_on_disk
 from ...storage.ownership import MARKER

@@ -14,8 +14,9 @@ from ...contracts.progress import Report
 from ...contracts.storage import Bucket, ObjectStore
 from ...platforms.engine import Setup
 from ...storage import object_store
+from ...storage.caches import DATA_FILE
 from ...storage.home import home
-from ...storage.ownership import DATA_FILE, SCALE
+from ...storage.ownership import SCALE
 from .. import connections
 from .machine_lock import machine_lock
 

@@ -16,10 +16,9 @@ from ...contracts.sample import Record
 from ...results.benchmark.facts import Facts
 from ...results.record import RESUMABLE, BenchmarkInfo
 from ...results.stored import Stage
-from ...storage.caches import checkpoint_folder, checkpointed_runs
+from ...storage.caches import CHECKPOINTS, checkpointed_runs
 from ...storage.files import is_locked, locked, sha256
-from ...storage.ownership import claim, mark, remove
-from ...storage.signed_json import read_signed, write_signed
+from ...storage.signed_cache import Entry
 from ..evidence import MeasuredChecked
 from .kept_timings import write_timings
 
@@ -44,17 +43,18 @@ class Sitting(Record):
 
 class Checkpoint:
     def __init__(self, first_run: str) -> None:
-        self.first_run, self.folder = first_run, checkpoint_folder(first_run)
-        self.note_file, self.answers_file = self.folder / "checkpoint.json", self.folder / "answers.arrows"
-        self.databases, self.note = self.folder / "databases", self._read()
+        self.first_run, self.folder = first_run, CHECKPOINTS.folder(first_run)
+        self.note_file, self.answers_file = self.folder / CHECKPOINTS.note, self.folder / "answers.arrows"
+        self.entry = Entry(self.note_file, {"first_run": first_run})
+        self.databases, self.note = self.folder / "databases", self.entry.read() or {}
 
     @contextmanager
     def held(self) -> Iterator[None]:
         """Only one run at a time goes on from it."""
-        claim(self.folder, 0o700)
+        CHECKPOINTS.claim(self.folder, 0o700)
         try:
             with locked(self.folder / "lock"):
-                self.note = self._read()
+                self.note = self.entry.read() or {}
                 yield
         finally:
             if not self.note_file.exists():
@@ -76,9 +76,8 @@ class Checkpoint:
             )
 
     def add(self, **entries: Any) -> None:
-        claim(self.folder, 0o700)
-        note = {**self.note, **entries, "first_run": self.first_run}
-        write_signed(self.note_file, note)
+        CHECKPOINTS.claim(self.folder, 0o700)
+        self.entry.write(note := self.note | entries)
         self.note = note
 
     def keep(self, stage: str, evidence: Record, facts: Facts) -> None:
@@ -120,18 +119,14 @@ class Checkpoint:
     def discard(self) -> None:
         if self.note_file.exists():
             with suppress(OSError):
-                mark(self.folder)  # or only the note would show whose the folder is
+                CHECKPOINTS.mark(self.folder)  # or only the note would show whose the folder is
             self.note_file.unlink(missing_ok=True)  # first, since deleting a database takes a while
-        remove(self.folder)
-
-    def _read(self) -> dict[str, Any]:
-        note = read_signed(self.note_file) or {}
-        return note if note.get("first_run") == self.first_run else {}
+        CHECKPOINTS.remove(self.folder)
 
     def _keep_timings(self, checked: MeasuredChecked, facts: Facts) -> None:
         if not facts.request["keep_going"]:  # which may time the other queries again
-            remove(self.databases)
-        claim(self.folder, 0o700)
+            CHECKPOINTS.remove(self.databases)
+        CHECKPOINTS.claim(self.folder, 0o700)
         write_timings(self.answers_file, checked.tests, checked.to_audit)
         sitting = Sitting(
             run=facts.run.id,
@@ -176,6 +171,6 @@ def with_resume_advice(error: BenchgateError, facts: Facts) -> BenchgateError:
 def discard_old_checkpoints() -> None:
     for first_run in checkpointed_runs():
         with suppress(OSError):
-            is_old = time.time() - checkpoint_folder(first_run).stat().st_mtime > DAYS_KEPT * 86_400
-            if is_old and not is_locked(checkpoint_folder(first_run) / "lock"):
+            is_old = time.time() - CHECKPOINTS.folder(first_run).stat().st_mtime > DAYS_KEPT * 86_400
+            if is_old and not is_locked(CHECKPOINTS.folder(first_run) / "lock"):
                 Checkpoint(first_run).discard()

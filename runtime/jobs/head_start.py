@@ -8,7 +8,7 @@ from time import perf_counter
 
 from ...contracts.errors import BenchgateError, cancelled
 from ...gates.data import Dataset
-from ...machine.child_process import kill_children
+from ...machine.processes import kill_children
 from ...platforms.worker.process import SpareProcesses
 from ...reference.benchmark import DataSource
 from .machine_lock import machine_lock

@@ -17,7 +17,7 @@ from ...contracts.evidence import VerifiedData
 from ...contracts.progress import Progress, TimeLeft
 from ...contracts.sample import Record
 from ...gates.data.objects import unchanged
-from ...machine.child_process import kill_children
+from ...machine.processes import kill_children
 from ...results import store
 from ...results.stored import Stage, Stored
 from ...storage.caches import work_folder

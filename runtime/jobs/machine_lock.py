@@ -4,11 +4,11 @@ import os
 import re
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ...machine.waiting import wait_until
 from ...storage.caches import ready_work_folder, work_folder
 from ...storage.files import locked
 from ...storage.home import folder
@@ -34,17 +34,18 @@ def _remove_if_empty(path: Path) -> None:
 
 @contextmanager
 def _in_turn(lock: Path, mode: int, who: str, waiting_for: Callable[[str], None]) -> Iterator[None]:
-    while True:
-        with locked(lock, wait=False, mode=mode) as ours:
-            if ours:
-                _sign(lock, f"{who} (process {os.getpid()})")
-                try:
-                    yield
-                finally:
-                    _sign(lock, "")
-                return
+    def take() -> bool:
+        held.close()
+        return held.enter_context(locked(lock, wait=False, mode=mode))
+
+    def say_who_has_it() -> None:
         waiting_for(lock.read_text(errors="replace")[:200] or "another user's run")
-        time.sleep(0.5)
+
+    with ExitStack() as held:
+        wait_until(take, pause=0.5, meanwhile=say_who_has_it)
+        _sign(lock, f"{who} (process {os.getpid()})")
+        held.callback(_sign, lock, "")
+        yield
 
 
 def _sign(lock: Path, text: str) -> None:

@@ -8,7 +8,7 @@ from ...contracts.evidence import System
 from ...machine.memory import memory_bytes
 from ...platforms.engine import Engine, size_in_bytes
 from ...reference.outline import Outline
-from ...storage.caches import data_folder
+from ...storage.caches import DATA
 from ...storage.files import size_on_disk
 
 # The flow, the generator and the Prefect server, at any scale: while they make and verify data, and after that.
@@ -138,7 +138,7 @@ def check_fits(
 
 def _still_to_make(outline: Outline, scale: float) -> float:
     """A run that was cut short leaves its finished parts in a draft."""
-    if (folder := data_folder(outline.name, scale)).exists():
+    if (folder := DATA.folder(outline.name, scale)).exists():
         return 0
     return max(0, _files(outline, scale) - size_on_disk(folder.with_name(f"{folder.name}.draft")))
 

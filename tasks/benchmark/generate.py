@@ -2,7 +2,7 @@ from ...contracts.errors import ClientError
 from ...contracts.evidence import Generated
 from ...runtime.context import RunContext
 from ...runtime.evidence import PlatformChecked
-from ...storage.caches import refresh_folder
+from ...storage.caches import REFRESH_SETS
 from ..stage import stage
 from .parts import dataset_of
 
@@ -42,5 +42,5 @@ def _generate_refreshes(run: RunContext) -> None:
     plan = run.plan
     if "power" in plan.phases and not (run.side or plan.storage.read_only):  # sides that take turns only run queries
         run.progress("refresh sets")
-        cache = refresh_folder(plan.outline.name, plan.scale)
+        cache = REFRESH_SETS.folder(plan.outline.name, plan.scale)
         plan.benchmark.generate_refreshes(plan.scale, plan.request.iterations, plan.streams, cache)

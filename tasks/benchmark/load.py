@@ -9,9 +9,15 @@ from ...gates.load.startup_sql import check_startup_sql
 from ...gates.timings.deferred_work import whole_load_seconds
 from ...runtime.context import RunContext
 from ...runtime.evidence import AuditorQualified, Loaded, PlatformChecked
-from ...runtime.execution.caches import cached_database, can_reuse, has_room_for_copy, restore_database, save_database
+from ...runtime.execution.caches import (
+    cached_database,
+    can_reuse,
+    discard_database,
+    has_room_for_copy,
+    restore_database,
+    save_database,
+)
 from ...runtime.execution.storage import placed_for_refreshes
-from ...storage.ownership import remove
 from ..stage import stage
 
 
@@ -41,7 +47,7 @@ def load(run: RunContext, checked: PlatformChecked, data: VerifiedData, auditor:
                 )
         except BenchgateError as error:
             if error.code not in STOPPED:
-                remove(cached)
+                discard_database(cached)
             raise
     threading.Thread(target=os.sync, daemon=True).start()  # the timed tests wait until all is written out
     seed = run.plan.earlier_seed or int(f"{datetime.now():%m%d%H%M%S}")

@@ -5,7 +5,7 @@ from ...runtime.context import RunContext
 from ...runtime.evidence import Measured, Qualified
 from ...runtime.execution.deviations import deviations_of
 from ...runtime.execution.passes import refreshed_tables, run_passes, why_not_cold
-from ...storage.caches import refresh_folder
+from ...storage.caches import REFRESH_SETS
 from ..stage import stage
 
 
@@ -17,7 +17,7 @@ def measure(run: RunContext, qualified: Qualified) -> Measured:
     work = (plan.scale, plan.phases, plan.queries)
     protocol = RunSpec(*work, request.iterations, request.warmup, plan.streams, seed, plan.storage.read_only)
     run.progress("drawing parameters")
-    passes = protocol_passes(plan.benchmark, protocol, refresh_folder(plan.outline.name, plan.scale))
+    passes = protocol_passes(plan.benchmark, protocol, REFRESH_SETS.folder(plan.outline.name, plan.scale))
     not_cold = why_not_cold(run) if request.cold else None
     added = added_passes(plan.benchmark, protocol, request.concurrency, cold=request.cold and not not_cold)
     passes = without_repeats([*passes, *added], plan.benchmark, plan.scale, seed)

@@ -9,7 +9,7 @@ from ...runtime.evidence import AuditorQualified, PlatformChecked
 from ...runtime.execution.adapters import adapter_digest
 from ...runtime.execution.auditing import asking
 from ...runtime.plans.auditors import check_independent, too_many_rows
-from ...storage.caches import refresh_folder
+from ...storage.caches import REFRESH_SETS
 from ...storage.signed_json import private_digest
 from ..stage import stage
 from .parts import dataset_of
@@ -42,7 +42,7 @@ def qualify_auditor(run: RunContext, tested: PlatformChecked | None, data: Verif
 def _one_of_each_refresh(run: RunContext, scale: float) -> list[Refresh]:
     plan, first = run.plan, {}
     one_iteration = RunSpec(scale, plan.phases, plan.queries, iterations=1, warmup=0, streams=plan.streams, seed=1)
-    for planned in plan.benchmark.passes(one_iteration, refresh_folder(plan.outline.name, scale)):
+    for planned in plan.benchmark.passes(one_iteration, REFRESH_SETS.folder(plan.outline.name, scale)):
         for refresh in (each for each in planned.operations if isinstance(each, Refresh)):
             first.setdefault(refresh.id, refresh)
     return list(first.values())

@@ -2,9 +2,8 @@ from ...contracts.errors import STOPPED, BenchgateError
 from ...gates.load import bad_load
 from ...runtime.context import RunContext
 from ...runtime.evidence import Loaded, VerifiedLoad
-from ...runtime.execution.caches import cached_database
+from ...runtime.execution.caches import cached_database, discard_database
 from ...runtime.execution.passed_checks import passed_load_check
-from ...storage.ownership import remove
 from ..stage import stage
 
 
@@ -21,7 +20,7 @@ def verify_load(run: RunContext, loaded: Loaded) -> VerifiedLoad:
             raise bad_load("The stored database has changed since it was loaded.")
     except BenchgateError as error:
         if cached and error.code not in STOPPED:
-            remove(cached)
+            discard_database(cached)
         raise
     rows, aggregates = sum(table.rows for table in tables), sum(len(table.profile) for table in tables)
     found = VerifiedLoad(tables=len(tables), rows=rows, aggregates=aggregates, rows_read_back=read_back, load=loaded)

@@ -9,7 +9,7 @@ from benchgate.gates.data import Dataset
 from benchgate.reference.lean_pandera import config_context
 from benchgate.reference.tpch import OUTLINE
 from benchgate.reference.tpch.refresh import refresh_pairs
-from benchgate.storage.caches import REFRESH_SETS, answer_folder
+from benchgate.storage.caches import REFRESH_SETS
 
 TPCH = OUTLINE.load()
 
@@ -63,7 +63,7 @@ def test_a_repeated_seed_recalls_the_second_engines_answers_and_still_catches_a_
 
 def test_an_answer_is_not_recalled_for_another_state_of_the_data(home):
     data = Dataset(TPCH, 0.01).verify(Dataset(TPCH, 0.01).generate())
-    store, query = AnswerCache(answer_folder("tpch", 0.01, 7), data), TPCH.query("Q1", 0.01, 7)
+    store, query = AnswerCache("tpch", 7, data), TPCH.query("Q1", 0.01, 7)
     store.note(query, ExpectedAnswers("polars", "2", [pa.table({"sum": [1]})]))
     store.keep()
     assert store.recall(query, "polars").answers == [pa.table({"sum": [1]})]

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ....contracts.errors import ExecutionError, PlatformError, invalid
-from ....machine.child_process import run_child
+from ....machine.processes import run_child
 from ....storage.caches import KITS
 from ....storage.files import sha256
 from ....storage.home import folder

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ....contracts.errors import ClientError, ExecutionError
-from ....machine.child_process import run_child
+from ....machine.processes import run_child
 
 TEMPLATES = tuple(f"query{number}.tpl" for number in range(1, 100))
 

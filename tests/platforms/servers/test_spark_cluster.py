@@ -12,7 +12,7 @@ from helpers import cli_json, eventually
 from test_spark_platform import TARGET, quick_jvms  # noqa: F401
 
 from benchgate.contracts.errors import BenchgateError
-from benchgate.machine.child_process import WATCHED
+from benchgate.machine.processes import WATCHED
 from benchgate.platforms.contract import data, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.spark import Spark
