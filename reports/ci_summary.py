@@ -6,7 +6,7 @@ from ..results.comparison.gate import MOST_ROWS
 from ..results.regression_record import Decision, RegressionResult
 from ..results.stored import warnings_of
 from .deviations import deviation_blocks, replacement_notes
-from .page import Block, Bullets, Page, Text
+from .page import Block, Bullets, Page, Text, warning_blocks
 from .pages.profile import change_in_words
 from .pages.regression import query_table
 
@@ -29,7 +29,7 @@ def summary(result: RegressionResult, *, strict: bool) -> Page:
         blocks += [Text(f"{error.code}: {error.message}"), Text(error.action)]
     elif result.summary:
         blocks += [Text(f"{result.verdicts[-1].text} {in_doubt or ''}".strip()), *_figures(result, result.summary)]
-    blocks += [*replacement_notes(result.deviations), *(Text(warning, "warning") for warning in warnings_of(result))]
+    blocks += [*replacement_notes(result.deviations), *warning_blocks(warnings_of(result))]
     blocks += deviation_blocks(result.deviations)
     blocks += [Text(f"Run {result.run.id}, {result.status}. To repeat it:", "note"), Text(result.command or "", "code")]
     return Page(result.title, "failed" if error or result.is_negative or in_doubt else "passed", blocks)

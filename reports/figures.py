@@ -1,10 +1,7 @@
 """How a run's figures are written, so that each reads the same in every report."""
 
-from collections.abc import Sequence
-
 from ..contracts.counting import number
-from ..results.record import Cold, ConcurrencyLevel, Cost, Resources
-from .page import Table
+from ..results.record import ConcurrencyLevel, Resources
 
 UNKNOWN = "unknown"
 LEVEL_HEADER = ("clients", "queries/s", "p50 ms", "p95 ms", "queries run")
@@ -25,26 +22,6 @@ def stored(resources: Resources, in_memory: bool) -> str:
     return "in memory" if in_memory and resources.storage_bytes is None else size(resources.storage_bytes)
 
 
-def measure_fields(resources: Resources, cold: Cold | None, cost: Cost | None, *, in_memory: bool) -> dict[str, str]:
-    fields = {
-        "load time": seconds(resources.load_seconds),
-        "stored": stored(resources, in_memory),
-        "peak memory": size(resources.peak_memory_bytes),
-        "CPU a pass": seconds(resources.cpu_seconds),
-        "spill a pass": size(resources.spill_bytes),
-    }
-    if cold:
-        fields["cold"] = f"geometric mean {number(cold.geometric_mean_ms)} ms, {seconds(cold.total_ms / 1000)} in all"
-    if cost:
-        both = f"{number(cost.per_pass)} a pass, {number(cost.per_1000_queries)} for 1,000 queries"
-        fields["cost"] = f"{both}, at {cost.price_per_hour:g} an hour"
-    return fields
-
-
 def level_cells(level: ConcurrencyLevel) -> tuple[str, ...]:
     figures = map(number, (level.queries_per_second, level.p50_ms, level.p95_ms))
     return str(level.clients), *figures, f"{level.queries:,}"
-
-
-def level_table(levels: Sequence[ConcurrencyLevel]) -> Table:
-    return Table(LEVEL_HEADER, list(map(level_cells, levels)), range(len(LEVEL_HEADER)))

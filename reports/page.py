@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from typing import Literal
 
+from ..results.stored import Failure
 from ..results.verdicts import Verdict
 
 Range = tuple[float, float | None, float | None]  # a value, and the two ends of its spread or interval
@@ -26,6 +28,19 @@ class Verdicts:
 
 
 @dataclass(frozen=True)
+class Error:
+    failure: Failure
+    to_stderr: bool = False
+
+    @property
+    def blocks(self) -> list["Block"]:
+        """For HTML and Markdown. The terminal prints it as it does any error."""
+        error = self.failure
+        reasons = {"error": error.message, "likely cause": error.likely_cause, "action": error.action}
+        return [Heading(f"{error.code} ({error.category})"), Fields(reasons)]
+
+
+@dataclass(frozen=True)
 class Fields:
     fields: Mapping[str, str | None]  # those without a value are left out
 
@@ -41,6 +56,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()  # the columns, from 0, that are right-aligned
     keys: int = 1  # how many of the first columns name a row. They are repeated where a table must be split
+    bars: Sequence[float] = ()  # a length for each row. The terminal has no charts, and draws these beside the rows
 
 
 @dataclass(frozen=True)
@@ -117,7 +133,7 @@ class Folded:
     open: bool = False
 
 
-Block = Heading | Text | Verdicts | Fields | Bullets | Table | Bars | Panels | Timeline | Transcripts | Folded
+Block = Heading | Text | Verdicts | Error | Fields | Bullets | Table | Bars | Panels | Timeline | Transcripts | Folded
 
 
 @dataclass(frozen=True)
@@ -125,6 +141,15 @@ class Page:
     title: str
     status: str
     blocks: Sequence[Block]
+
+    def section(self, heading: str) -> list[Block]:
+        """The heading and the blocks up to the next one. Empty if the page has no such heading."""
+        rest = list(dropwhile(lambda block: block != Heading(heading), self.blocks))
+        return [*rest[:1], *takewhile(lambda block: not isinstance(block, Heading), rest[1:])]
+
+
+def warning_blocks(warnings: Iterable[str]) -> list[Block]:
+    return [Text(warning, "warning") for warning in warnings]
 
 
 def interval(low: float | None, high: float | None) -> str:

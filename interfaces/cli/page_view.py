@@ -1,72 +1,105 @@
 """A page in the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import ceil
 
+from rich.bar import Bar
 from rich.cells import cell_len
 from rich.text import Text
 
 from ...reports import page as blocks
-from .terminal import console, print_fields, print_table
+from .terminal import console, print_error, print_fields, print_table
 
-GAP, WRAPPED_WIDTH = 2, 12
+GAP, WRAPPED_WIDTH, BAR_WIDTH = 2, 12, 14
+FEW_BARS = 8  # more are set in two columns, if there is room
 STATUS_STYLES = {"qualified": "bold green", "trial": "bold yellow", "rejected": "bold red"}
 STATUS_STYLES |= {"passed": "bold green", "unconfirmed": "bold yellow", "failed": "bold red"}  # of a check
 
 
-def print_title(status: str, title: str) -> None:
-    console().print(Text.assemble((status, STATUS_STYLES.get(status, "bold")), f"  {title}"))
-
-
 def print_page(page: blocks.Page) -> None:
-    print_title(page.status, page.title)
-    for block in page.blocks:
-        print_block(block, "red" if page.status == "rejected" else "yellow")
+    console().print(Text.assemble((page.status, STATUS_STYLES.get(page.status, "bold")), f"  {page.title}"))
+    print_blocks(page.blocks, "red" if page.status == "rejected" else "yellow")
 
 
-def print_block(block: blocks.Block, failure_colour: str = "red") -> None:
+def print_blocks(some: Iterable[blocks.Block], failure_colour: str = "red") -> None:
+    printed = list(_printable(some))
+    for earlier, block in zip([None, *printed], printed, strict=False):
+        if _stands_apart(block, earlier):
+            console().print()
+        _print_block(block, failure_colour)
+
+
+def _printable(some: Iterable[blocks.Block]) -> Iterator[blocks.Block]:
+    for block in some:
+        if isinstance(block, blocks.Folded):
+            yield from _printable([blocks.Heading(block.title), *block.blocks]) if "terminal" in block.shown_in else ()
+        elif not isinstance(block, blocks.Bars | blocks.Panels | blocks.Timeline | blocks.Transcripts):
+            yield block
+
+
+def _stands_apart(block: blocks.Block, earlier: blocks.Block | None) -> bool:
+    match earlier, block:
+        case (blocks.Heading(), _) | (blocks.Text(tone="warning"), blocks.Text(tone="warning")):
+            return False
+        case (_, blocks.Heading() | blocks.Verdicts() | blocks.Error() | blocks.Text(tone="answer" | "warning")):
+            return True
+        case (blocks.Text(tone="answer") | blocks.Verdicts() | blocks.Table(), blocks.Table()):
+            return True
+    return False
+
+
+def _print_block(block: blocks.Block, failure_colour: str) -> None:
     out = console()
     match block:
         case blocks.Heading(text):
-            out.print(f"\n{text}", style="bold underline")
+            out.print(text, style="bold underline")
         case blocks.Text(text, "warning"):
             print_fields([(Text("warning", "yellow"), text)])
-        case blocks.Text(text, "answer"):
-            out.print(f"\n{text}\n", style="bold")
         case blocks.Text(text, tone):
-            out.print(text, style="dim" if tone == "note" else "", soft_wrap=tone == "code")
+            out.print(text, style={"note": "dim", "answer": "bold"}.get(tone), soft_wrap=tone == "code")
         case blocks.Verdicts(verdicts):
             marks = {True: ("✓", "green"), False: ("✗", failure_colour)}
-            out.print()
             print_fields((Text.assemble(marks[each.passed], f" {each.name}"), each.text) for each in verdicts)
+        case blocks.Error(failure, to_stderr):
+            out.file.flush()
+            print_error(failure.model_dump(), stderr=to_stderr)
         case blocks.Fields(fields):
             print_fields((name, text) for name, text in fields.items() if text)
         case blocks.Bullets(items):
             print_fields(("-", item) for item in items)
+        case blocks.Table() if block.bars and (fit := (out.width + GAP) // (sum(_widths(block)) + BAR_WIDTH + GAP)):
+            _print_with_bars(block, min(fit, 2 if block.rows[FEW_BARS:] else 1))
         case blocks.Table(header, rows, numeric):
-            parts = list(_parts_that_fit(block, out.width))
-            for columns in parts:
+            for number, columns in enumerate(_parts_that_fit(block, out.width)):
+                if number:
+                    out.print()
                 right = [index for index, column in enumerate(columns) if column in numeric]
                 print_table([header[column] for column in columns], [[row[c] for c in columns] for row in rows], right)
-                if parts[1:]:
-                    out.print()
-        case blocks.Folded(title, inner, shown_in) if "terminal" in shown_in:
-            for each in (blocks.Heading(title), *inner):
-                print_block(each, failure_colour)
-        case blocks.Bars() | blocks.Panels() | blocks.Timeline() | blocks.Transcripts() | blocks.Folded():
-            pass
+
+
+def _print_with_bars(table: blocks.Table, abreast: int) -> None:
+    longest, header, height = max(table.bars), [*table.header, ""], ceil(len(table.rows) / abreast)
+    bars = (Bar(longest, 0, max(length, longest / 110), width=BAR_WIDTH, color="cyan") for length in table.bars)
+    rows = [(*row, bar) for row, bar in zip(table.rows, bars, strict=True)]
+    lines = [[cell for row in rows[line::height] for cell in row] for line in range(height)]
+    print_table(header * abreast, lines, [n for n in range(len(header) * abreast) if n % len(header) in table.numeric])
+
+
+def _widths(table: blocks.Table) -> list[int]:
+    """The least for each column. Text can wrap, but no number or name may be broken."""
+    longest = (max(map(cell_len, cells)) for cells in zip(table.header, *table.rows, strict=True))
+    return [
+        GAP + (width if column in table.numeric or column < table.keys else min(width, WRAPPED_WIDTH))
+        for column, width in enumerate(longest)
+    ]
 
 
 def _parts_that_fit(table: blocks.Table, width: int) -> Iterator[list[int]]:
-    """A table too wide for the terminal is printed in parts, so that no number is broken. Text can wrap."""
-
-    def needed(column: int) -> int:
-        longest = max(cell_len(row[column]) for row in (table.header, *table.rows))
-        return GAP + (longest if column in table.numeric or column < table.keys else min(longest, WRAPPED_WIDTH))
-
-    keys = list(range(table.keys))
+    """A table too wide for the terminal is printed in parts."""
+    keys, widths = list(range(table.keys)), _widths(table)
     part = list(keys)
     for column in range(table.keys, len(table.header)):
-        if part != keys and sum(map(needed, [*part, column])) - GAP > width:
+        if part != keys and sum(widths[each] for each in (*part, column)) - GAP > width:
             yield part
             part = list(keys)
         part.append(column)

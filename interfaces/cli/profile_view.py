@@ -1,19 +1,21 @@
 """`show RUN --profile QUERY`."""
 
+from collections.abc import Iterable
+
 from ...contracts.errors import BenchgateError
-from ...reports.page import Text
+from ...reports.page import Block, Text, warning_blocks
 from ...reports.pages.profile import pair_blocks, profile_blocks
-from ...results.profile.record import ProfileResult
 from ...results.stored import Stored
 from ..operations import stored_runs
-from .page_view import print_block
+from .page_view import print_blocks
 from .progress import progress_display
 from .terminal import console, emit
 
 
 def show_profile(result: Stored, query: str, as_json: bool) -> None:
     if kept := stored_runs.kept_profiles(result, query):
-        emit(kept, as_json, _print_pair)
+        title = f"Profiles of {kept.query}, taken off the clock by run {kept.run_id}"
+        emit(kept, as_json, lambda _: _print(title, pair_blocks(kept.query, kept)))
         return
     from ...deployments.local import run_profile
     from ...tasks.launch import Launch
@@ -22,19 +24,11 @@ def show_profile(result: Stored, query: str, as_json: bool) -> None:
         taken = run_profile({"run_id": result.run.id, "query": query}, Launch(on_progress=show))
     if taken.error:
         raise BenchgateError.from_dict(taken.error.model_dump())
-    emit(taken.document(), as_json, lambda _: _print_taken(taken))
+    assert taken.summary
+    blocks = [Text(f"{taken.verdicts[0].text}\n"), *profile_blocks(taken.summary), *warning_blocks(taken.warnings)]
+    emit(taken.document(), as_json, lambda _: _print(taken.title, blocks))
 
 
-def _print_taken(result: ProfileResult) -> None:
-    assert result.summary
-    console().print(result.title, style="bold")
-    for block in (Text(f"{result.verdicts[0].text}\n"), *profile_blocks(result.summary)):
-        print_block(block)
-    for warning in result.warnings:
-        print_block(Text(warning, "warning"))
-
-
-def _print_pair(kept: stored_runs.KeptProfiles) -> None:
-    console().print(f"Profiles of {kept.query}, taken off the clock by run {kept.run_id}", style="bold")
-    for block in pair_blocks(kept.query, kept):
-        print_block(block)
+def _print(title: str, blocks: Iterable[Block]) -> None:
+    console().print(title, style="bold")
+    print_blocks(blocks)

@@ -12,7 +12,7 @@ from .streams import escaped, for_styles
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
-    from rich.console import Console
+    from rich.console import Console, RenderableType
     from rich.text import Text
 
 Json = Annotated[bool, Parameter(name="--json", negative=(), show_default=False, help="Print one JSON document.")]
@@ -39,7 +39,7 @@ def emit(answer: Answer, as_json: bool, for_people: Callable[[Answer], object]) 
         print(answer.model_dump_json(indent=1), flush=True)
 
 
-def print_table(header: Sequence[str], rows: "Iterable[Sequence[str | Text]]", numeric: Sequence[int] = ()) -> None:
+def print_table(header: Sequence[str], rows: "Iterable[Sequence[RenderableType]]", numeric: Sequence[int] = ()) -> None:
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False, header_style="bold")

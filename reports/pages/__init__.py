@@ -1,4 +1,7 @@
-"""A module for each kind of result, named after it. It has `page`, and `side_by_side` if such results are compared."""
+"""A module for each kind of result, named after it.
+
+It has `page`. It may have `brief`, a shorter page for the end of a run, and `side_by_side`, for compared results.
+"""
 
 from importlib import import_module
 
@@ -6,7 +9,8 @@ from ...results.stored import Reportable, Stored
 from ..page import Page
 
 
-def page_of(subject: Reportable) -> Page:
-    if isinstance(subject, Stored):
-        return import_module(f".{subject.kind}", __name__).page(subject.for_reports())
-    return import_module(f".{subject.shown_by}", __name__).side_by_side(subject)
+def page_of(subject: Reportable, *, brief: bool = False) -> Page:
+    if not isinstance(subject, Stored):
+        return import_module(f".{subject.shown_by}", __name__).side_by_side(subject)
+    pages = import_module(f".{subject.kind}", __name__)
+    return (pages.brief if brief and hasattr(pages, "brief") else pages.page)(subject.for_reports())

@@ -7,7 +7,7 @@ from ...agents.records import Attempt
 from ...contracts.counting import counted
 from ...results.agent.compare import FIGURES, AgentComparison, Difference
 from ...results.agent_record import AgentResult, AgentSummary, Total
-from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts
+from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts, warning_blocks
 from .common import result_page
 from .transcripts import TAGS, excerpt, passes, transcripts
 
@@ -104,7 +104,7 @@ def side_by_side(comparison: AgentComparison) -> Page:
     rows = [(run.id, run.title, run.status, *run.cells()) for run in comparison.runs]
     series = [(100 * run.accuracy, 100 * run.interval.low, 100 * run.interval.high) for run in comparison.runs]
     blocks = [
-        *(Text(warning, "warning") for warning in comparison.warnings),
+        *warning_blocks(comparison.warnings),
         Heading("Runs"),
         Bars("Accuracy, with its 95% interval over cases.", "%", [run.id for run in comparison.runs], {"": series}),
         Table(("run", "what", "status", *FIGURES), rows, (3, 4, 5)),

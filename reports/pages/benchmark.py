@@ -3,30 +3,37 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
-from ...contracts.counting import counted
-from ...results.record import FailedQuery, Result
-from ..figures import level_table, measure_fields
-from ..page import Bars, Block, Bullets, Fields, Heading, Page, Table, Text, Timeline
-from .common import machine_fields, platform_fields, result_page
+from ...contracts.counting import counted, number
+from ...results.record import FailedQuery, QueryStatistics, Result
+from ...results.stored import warnings_of
+from ..figures import LEVEL_HEADER, level_cells, seconds, size, stored
+from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
+from .common import environment_blocks, result_page
+
+METRIC, QUERIES, DEVIATIONS = "Metric", "Queries", "Deviations from the specification"
 
 
 def page(result: Result) -> Page:
-    deviations = [Heading("Deviations from the specification"), Bullets(result.deviations)] if result.deviations else []
-    environment = Fields({**machine_fields(result.system), **platform_fields(result.platform)})
-    figures = [
-        *metric_blocks(result),
-        *_queries(result),
-        *measure_blocks(result),
-        *_throughput(result),
-        *_stages(result),
-    ]
-    shown = result_page(result, *figures, Heading("Environment"), environment, *deviations)
-    return replace(shown, blocks=[*failed_blocks(result), *shown.blocks])
+    figures = [*_metric(result), *_queries(result), *_measures(result), *_throughput(result), *_stages(result)]
+    deviations = [Heading(DEVIATIONS), Bullets(result.deviations)] if result.deviations else []
+    environment = environment_blocks(result.system, result.platform)
+    return result_page(result, *figures, *environment, *deviations, first=_failed(result))
 
 
-def failed_blocks(result: Result) -> Iterator[Block]:
+def brief(result: Result) -> Page:
+    statistics, run = result.summary.per_query, result.run.id
+    cells = [(row.query, f"{row.mean_ms:,.1f}", _variation(row)) for row in statistics]
+    queries = Table(("query", "mean ms", "cv"), cells, (1, 2), bars=[row.mean_ms for row in statistics])
+    metric = [block for block in _metric(result) if block != Heading(METRIC)]
+    blocks = [*_failed(result), Verdicts(result.verdicts), *([queries] if cells else ()), *metric, *_measures(result)]
+    blocks += warning_blocks(warnings_of(result))
+    blocks += [Error(result.error, to_stderr=True)] if result.error else []
+    blocks.append(Text(f"\nStored as run {run}. For settings and deviations: benchgate show {run}"))
+    return Page(result.title, result.status, blocks)
+
+
+def _failed(result: Result) -> Iterator[Block]:
     if failed := result.failed_queries:
         cells = [(each.query, each.stage.replace("_", " "), _reason(each)) for each in failed]
         yield Text(f"{counted(len(failed), 'query')} failed, and no timing includes {'them' if failed[1:] else 'it'}.")
@@ -40,22 +47,35 @@ def _reason(failed: FailedQuery) -> str:
     )
 
 
-def metric_blocks(result: Result) -> Iterator[Block]:
+def _metric(result: Result) -> Iterator[Block]:
     if metrics := result.summary.tpc_metrics:
         figures = [(s.name, f"{value:,.1f}", f"{s.mean:,.1f} ± {s.stdev:,.1f}") for value, s in metrics.figures()]
-        yield Heading("Metric")
+        yield Heading(METRIC)
         yield Table(("metric", "reported", "mean of iterations"), figures, (1, 2))
         yield Text(metrics.label, "note")
 
 
-def measure_blocks(result: Result) -> Iterator[Block]:
-    summary, in_memory = result.summary, bool(result.evidence("load").get("in_memory"))
-    if result.resources.load_seconds is not None:
-        yield Heading("Resources")
-        yield Fields(measure_fields(result.resources, summary.cold, summary.cost, in_memory=in_memory))
-    if summary.concurrency:
+def _measures(result: Result) -> Iterator[Block]:
+    used, cold, cost = result.resources, result.summary.cold, result.summary.cost
+    if used.load_seconds is not None:
+        fields = {
+            "load time": seconds(used.load_seconds),
+            "stored": stored(used, bool(result.evidence("load").get("in_memory"))),
+            "peak memory": size(used.peak_memory_bytes),
+            "CPU a pass": seconds(used.cpu_seconds),
+            "spill a pass": size(used.spill_bytes),
+        }
+        if cold:
+            fields["cold"] = (
+                f"geometric mean {number(cold.geometric_mean_ms)} ms, {seconds(cold.total_ms / 1000)} in all"
+            )
+        if cost:
+            both = f"{number(cost.per_pass)} a pass, {number(cost.per_1000_queries)} for 1,000 queries"
+            fields["cost"] = f"{both}, at {cost.price_per_hour:g} an hour"
+        yield from (Heading("Resources"), Fields(fields))
+    if levels := result.summary.concurrency:
         yield Heading("Concurrency")
-        yield level_table(summary.concurrency)
+        yield Table(LEVEL_HEADER, list(map(level_cells, levels)), range(len(LEVEL_HEADER)))
 
 
 def _queries(result: Result) -> Iterator[Block]:
@@ -65,16 +85,20 @@ def _queries(result: Result) -> Iterator[Block]:
     ranges = [(row.mean_ms, min(times[row.query]), max(times[row.query])) for row in statistics]
     caption = "Mean time in the power tests. The line runs from the fastest execution to the slowest."
     cells = [
-        (row.query, *(f"{ms:,.1f}" for ms in spread), "" if row.cv is None else f"{row.cv:.0%}")
+        (row.query, *(f"{ms:,.1f}" for ms in spread), _variation(row))
         for row, spread in zip(statistics, ranges, strict=True)
     ]
-    yield Heading("Queries")
+    yield Heading(QUERIES)
     yield Bars(caption, "milliseconds", [row.query for row in statistics], {result.platform.name: ranges})
     header = ("query", "mean ms", "fastest", "slowest", "variation")
     if cold := result.summary.cold:
         times = {query: f"{ms:,.1f}" for query, ms in cold.milliseconds.items()}
         header, cells = (*header, "cold ms"), [(*row, times.get(row[0], "")) for row in cells]
-    yield Table(header, cells, range(1, len(header)))
+    yield Table(header, cells, range(1, len(header)), bars=[row.mean_ms for row in statistics])
+
+
+def _variation(row: QueryStatistics) -> str:
+    return "" if row.cv is None else f"{row.cv:.0%}"
 
 
 def _throughput(result: Result) -> Iterator[Block]:
@@ -87,18 +111,14 @@ def _throughput(result: Result) -> Iterator[Block]:
     if tests:
         ends = {name: max(sum(spans[-1][1:]) for spans in streams.values()) for name, streams in tests.items()}
         yield Heading("Throughput")
-        yield Text("; ".join(f"{name}: {seconds:,.2f} s" for name, seconds in ends.items()) + ".")
+        yield Text("; ".join(f"{name}: {end:,.2f} s" for name, end in ends.items()) + ".")
         yield from (Timeline(name, streams) for name, streams in tests.items() if len(streams) > 1)
 
 
 def _stages(result: Result) -> Iterator[Block]:
-    if result.phases:
-        names = [name.replace("_", " ") for name in result.phases]
-        stages = list(result.phases.values())
-        seconds = [(stage.duration_ms / 1000, None, None) for stage in stages]
-        cells = [
-            (name, each.status, f"{each.duration_ms / 1000:,.1f}") for name, each in zip(names, stages, strict=True)
-        ]
+    if stages := {name.replace("_", " "): stage for name, stage in result.phases.items()}:
+        lengths = {"stage": [(stage.duration_ms / 1000, None, None) for stage in stages.values()]}
+        cells = [(name, stage.status, f"{stage.duration_ms / 1000:,.1f}") for name, stage in stages.items()]
         yield Heading("Stages")
-        yield Bars("Time in each stage, which is not a measure of the engine.", "seconds", names, {"stage": seconds})
+        yield Bars("Time in each stage, which is not a measure of the engine.", "seconds", list(stages), lengths)
         yield Table(("stage", "outcome", "seconds"), cells, (2,))

@@ -8,16 +8,24 @@ from ...contracts.counting import counted
 from ...results.check.compare import CheckComparison
 from ...results.check.derive import deciding
 from ...results.check.record import CheckResult, CheckSummary, QueryOutcome
-from ..page import Block, Fields, Heading, Page, Table, Text
-from .common import machine_fields, platform_fields, result_page
+from ..page import Block, Error, Fields, Heading, Page, Table, Text, Verdicts, warning_blocks
+from .common import environment_blocks, result_page
 
 NOTE_CHARACTERS = 160
 
 
 def page(result: CheckResult) -> Page:
-    environment = Fields({**machine_fields(result.system), **platform_fields(result.platform)})
-    whole = result_page(result, *findings(result), *_failures(result), Heading("Environment"), environment)
+    whole = result_page(
+        result, *findings(result), *_failures(result), *environment_blocks(result.system, result.platform)
+    )
     return replace(whole, status=outcome(result))
+
+
+def brief(result: CheckResult) -> Page:
+    ending = Error(result.error, to_stderr=True) if result.error else Text(result.verdicts[0].text, "answer")
+    more = f" For the parameters and the rows that differ: benchgate show {result.run.id}" * result.is_negative
+    blocks = [Verdicts(result.verdicts), *warning_blocks(result.warnings), *findings(result), ending]
+    return Page(result.title, outcome(result), [*blocks, Text(f"Stored as run {result.run.id}.{more}")])
 
 
 def outcome(result: CheckResult) -> str:
@@ -81,7 +89,7 @@ def side_by_side(comparison: CheckComparison) -> Page:
     blocks = [
         Text(comparison.finding),
         Fields(comparison.runs),
-        *(Text(each, "warning") for each in comparison.warnings),
+        *warning_blocks(comparison.warnings),
         *table,
     ]
     return Page(

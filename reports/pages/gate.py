@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...results.comparison.gate import MOST_ROWS, GatedComparison
 from ..deviations import deviation_blocks, replacement_notes
-from ..page import Block, Page, Table, Text, interval
+from ..page import Block, Page, Table, Text, interval, warning_blocks
 
 
 def side_by_side(comparison: GatedComparison) -> Page:
@@ -24,6 +24,6 @@ def _blocks(comparison: GatedComparison) -> Iterator[Block]:
         yield Table(("query", "ratio", "interval", "verdict"), rows, (1, 2))
         yield Text(f"These ratios hold {comparison.only_on}. " * bool(comparison.only_on) + gate.sensitivity)
     yield from replacement_notes(comparison.deviations)
-    yield from (Text(warning, "warning") for warning in comparison.warnings)
+    yield from warning_blocks(comparison.warnings)
     yield from deviation_blocks(comparison.deviations)
     yield Text(f"A ratio is the time of run {run.run_id} over that of the baseline, {base.run_id}.", "note")

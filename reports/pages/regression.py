@@ -1,7 +1,6 @@
 """A regression check's report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ...results.benchmark.confirmation import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
@@ -9,7 +8,7 @@ from ...results.regression.same_sides import SAME
 from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
 from ..deviations import deviation_blocks, replacement_notes
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, interval
-from .common import machine_fields, platform_fields, result_page
+from .common import environment_blocks, platform_fields, result_page
 from .profile import change_blocks
 
 ANSWERS = {
@@ -27,9 +26,8 @@ def page(result: RegressionResult) -> Page:
     for side in SIDES:
         blocks += [Heading(side.capitalize()), Fields(platform_fields(getattr(result, side).platform))]
     blocks += deviation_blocks(result.deviations)
-    whole = result_page(result, *blocks, Heading("Environment"), Fields(machine_fields(result.system)))
     answer = [Text(answer_of(result), "answer")] if result.summary else []
-    return replace(whole, blocks=[*answer, *whole.blocks])
+    return result_page(result, *blocks, *environment_blocks(result.system), first=answer)
 
 
 def answer_of(result: RegressionResult) -> str:

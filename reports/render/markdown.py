@@ -44,6 +44,8 @@ def _block(block: blocks.Block) -> str:
         case blocks.Verdicts(verdicts):
             rows = [(each.name.capitalize(), each.text, "yes" if each.passed else "no") for each in verdicts]
             return table(("Verdict", "Finding", "Passed"), rows)
+        case blocks.Error():
+            return section(block.blocks)
         case blocks.Fields(fields):
             return "\n".join(f"- **{escaped(name)}:** {escaped(text)}" for name, text in fields.items() if text)
         case blocks.Bullets(items):

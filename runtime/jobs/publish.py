@@ -4,6 +4,8 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
@@ -15,9 +17,9 @@ from prefect.states import Cancelled, Crashed
 
 from ...contracts.errors import ClientError, ExecutionError
 from ...reports.dashboard.link import link_to
-from ...reports.page import Bullets, Fields, Heading, Page, Text, Verdicts
+from ...reports.page import Error, Heading, Page, Table, Text
 from ...reports.pages import page_of
-from ...reports.pages.benchmark import failed_blocks, metric_blocks
+from ...reports.pages.benchmark import DEVIATIONS, METRIC, QUERIES
 from ...reports.render import markdown
 from ...results import store
 from ...results.record import Result
@@ -53,7 +55,7 @@ def publish_refusal(flow_run_id: str, error: Failure) -> None:
     with showing() as client:
         begin_attempt(client, UUID(flow_run_id), None, ())
     document = {"error": error.model_dump(mode="json")}
-    _create(flow_run_id, iter([("error", "markdown", _failure(error)), ("result", "result", document)]))
+    _create(flow_run_id, iter([_failure(error), ("result", "result", document)]))
 
 
 def raise_alarm(result: RegressionResult) -> None:
@@ -100,9 +102,9 @@ def report_killed_runs() -> None:
 
 def _artifacts(result: Stored) -> Iterator[Artifact]:
     if result.error:
-        yield "error", "markdown", _failure(result.error)
+        yield _failure(result.error)
     if isinstance(result, Result):
-        yield from _benchmark_artifacts(result)
+        yield from _parts_of(page_of(result), result.run.id)
     else:
         yield "report", "markdown", markdown.rendered(page_of(result))
     if link := link_to(result.run.id):
@@ -113,32 +115,18 @@ def _artifacts(result: Stored) -> Iterator[Artifact]:
     yield "result", "result", document
 
 
-def _failure(error: Failure) -> str:
-    reasons = Fields({"Likely cause": error.likely_cause, "Action": error.action})
-    return markdown.section([Heading(f"{error.code} ({error.category})"), Text(error.message), reasons])
+def _failure(error: Failure) -> Artifact:
+    return "error", "markdown", markdown.section([Error(error)])
 
 
-def _benchmark_artifacts(result: Result) -> Iterator[Artifact]:
-    opening = [*failed_blocks(result), Verdicts(result.verdicts), *(Text(each, "warning") for each in result.warnings)]
-    yield (
-        "verdicts",
-        "markdown",
-        markdown.rendered(Page(result.title, result.status, [*opening, Text(f"Run {result.run.id}.")])),
-    )
-    if figures := list(metric_blocks(result)):
-        deviations = [Text("Deviations from the specification:"), Bullets(result.deviations)]
-        yield "metric", "markdown", markdown.section([*figures, *deviations])
-    if result.summary.per_query:
-        rows = [
-            {
-                "query": row.query,
-                "mean (ms)": round(row.mean_ms, 2),
-                "deviation (ms)": row.stdev_ms and round(row.stdev_ms, 2),
-                "variation": "" if row.cv is None else f"{row.cv:.1%}",
-            }
-            for row in result.summary.per_query
-        ]
-        yield "queries", "table", json.dumps(rows)
+def _parts_of(page: Page, run_id: str) -> Iterator[Artifact]:
+    """A benchmark run's page is long, so only its main parts are shown."""
+    opening = takewhile(lambda block: not isinstance(block, Heading | Error), page.blocks)
+    yield "verdicts", "markdown", markdown.rendered(replace(page, blocks=[*opening, Text(f"Run {run_id}.")]))
+    if metric := page.section(METRIC):
+        yield "metric", "markdown", markdown.section([*metric, *page.section(DEVIATIONS)])
+    for table in (block for block in page.section(QUERIES) if isinstance(block, Table)):
+        yield "queries", "table", json.dumps([dict(zip(table.header, row, strict=True)) for row in table.rows])
 
 
 def _create(flow_run_id: str, artifacts: Iterator[Artifact]) -> None:

@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 import pytest
 
 from benchgate.contracts.errors import ClientError
-from benchgate.interfaces.cli.result_view import print_result
+from benchgate.interfaces.cli.page_view import print_page
 from benchgate.reference.outline import find_outline
 from benchgate.reports.pages import page_of
 from benchgate.reports.render import markdown
@@ -69,7 +69,7 @@ def test_a_small_scale_on_a_cluster_is_warned_of(facts):
 
 
 def test_the_metric_is_shown_with_its_label(result, capsys):
-    print_result(result)
+    print_page(page_of(result, brief=True))
     for text in (" ".join(capsys.readouterr().out.split()), markdown.rendered(page_of(result))):
         assert f"{result.summary.tpc_metrics.qphh_at_size:,.1f}" in text
         assert "At scale factor 1. Unaudited. Derived from TPC-H" in text

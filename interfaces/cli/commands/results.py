@@ -40,7 +40,7 @@ def show(run: str = "latest", /, *, plan: Query = None, profile: Query = None, a
             raise invalid("profile", "--plan and --profile are both given.", "Choose one of them.")
         show_profile(stored_runs.result_or_file(run), profile, as_json)
     elif plan is None:
-        emit((result := stored_runs.result_or_file(run)).document(), as_json, lambda _: print_stored(result, True))
+        emit((result := stored_runs.result_or_file(run)).document(), as_json, lambda _: print_stored(result))
     else:
         found = stored_runs.query_plan(stored_runs.result_or_file(run), plan)
         emit(found, as_json, print)
@@ -58,24 +58,23 @@ def verify(
     known_signer
         Also fail if the signer is neither this installation nor named with `signer add`.
     """
-    from ....reports.page import Text, Verdicts
+    from ....reports.page import Page, Text, Verdicts
     from ....results import verification
     from ...operations.stored_runs import file_of
-    from ..page_view import print_block, print_title
+    from ..page_view import print_blocks, print_page
 
     def for_people(found: verification.Verification) -> None:
         console().print(
             "verified" if found.verified else "not verified", style="bold green" if found.verified else "bold red"
         )
-        print_block(Verdicts(found.checks))
+        print_blocks([Verdicts(found.checks)])
         if found.signer and not found.signer.known:
             naming = f"If its owner confirms the key: benchgate signer add NAME {found.signer.public_key}"
-            print_block(Text(naming, "code"))
+            print_blocks([Text(naming, "code")])
         if found.verdicts:
             console().print()
-            print_title(found.status or "", found.title or "")
-            print_block(Verdicts(found.verdicts), "yellow")
-            print_block(Text(f"\nTo repeat it: {found.command}", "code"))
+            repeat = Text(f"\nTo repeat it: {found.command}", "code")
+            print_page(Page(found.title or "", found.status or "", [Verdicts(found.verdicts), repeat]))
 
     outcome = verification.verify(file_of(run), known_signer_only=known_signer)
     emit(outcome, as_json, for_people)
@@ -122,21 +121,16 @@ def write_report(subject: "Reportable", name: str, kind: Format | None, out: Pat
     emit({"format": kind, "file": target}, as_json, lambda _: print(target))
 
 
-def print_stored(result: "Stored", in_full: bool) -> None:
+def print_stored(result: "Stored", *, brief: bool = False) -> None:
     from ....reports.pages import page_of
-    from ....results.record import Result
     from ..page_view import print_page
-    from ..result_view import print_result
 
-    if isinstance(result, Result):
-        print_result(result, in_full=in_full)
-    else:
-        print_page(page_of(result))
+    print_page(page_of(result, brief=brief))
 
 
 def conclude(result: "Stored", as_json: bool) -> int:
     """Print the result of a flow that has just ended, and return the exit code."""
-    emit(result.document(), as_json, lambda _: print_stored(result, False))
+    emit(result.document(), as_json, lambda _: print_stored(result, brief=True))
     return BenchgateError.from_dict(result.error.model_dump()).exit_code if result.error else int(result.is_negative)
 
 

@@ -12,8 +12,22 @@ from ....results.store import plans
 from ....results.stored import warnings_of
 from ...deviations import deviation_blocks, replacement_notes
 from ...figures import LEVEL_HEADER, level_cells
-from ...page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, interval
-from ..common import machine_fields, origin_blocks, platform_fields, result_page
+from ...page import (
+    Bar,
+    Block,
+    Fields,
+    Folded,
+    Heading,
+    Page,
+    Panel,
+    Panels,
+    Table,
+    Text,
+    Verdicts,
+    interval,
+    warning_blocks,
+)
+from ..common import machine, origin_blocks, platform_fields, result_page
 from .answer import answer
 from .contenders import Contender, contenders_of, took_turns
 from .overview import ranking_blocks, suite_panels
@@ -67,7 +81,7 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
             Text(f"{each.name} failed with {each.error.code}: {each.error.message}", "warning")
             for each in comparison.failed
         ),
-        *(Text(warning, "warning") for warning in warnings),
+        *warning_blocks(warnings),
         *(measured if comparison.confirmed else ()),
         *_set_up(contenders),
         *deviation_blocks(comparison.deviations),
@@ -147,9 +161,7 @@ def _set_up(contenders: Sequence[Contender]) -> Iterator[Block]:
     yield Heading("Set-up")
     yield Fields(
         {
-            "machine": shared(
-                lambda run: "a server, of unknown hardware" if run.on_server else machine_fields(run.system)["machine"]
-            ),
+            "machine": shared(lambda run: "a server, of unknown hardware" if run.on_server else machine(run.system)),
             "protocol": shared(lambda run: run.protocol),
             "price": shared(lambda run: f"{run.cost.price_per_hour:g} an hour" if run.cost else ""),
         }
