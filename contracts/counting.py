@@ -1,7 +1,12 @@
-"""Counts and figures in words."""
+"""Counts and figures in words, and the groups that are counted."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from math import floor, log10
+from typing import TypeVar
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -20,3 +25,11 @@ def number(value: float | None) -> str:
     if value is None:
         return "unknown"
     return f"{value:,.{2 - floor(log10(value)) if 0 < value < 1 else 1}f}"
+
+
+def grouped(pairs: Iterable[tuple[Key, Value]]) -> defaultdict[Key, list[Value]]:
+    """The values of each key, in the order in which they came."""
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups

@@ -197,3 +197,12 @@ class Audit(Record):
     unconfirmed: int = Field(default=0, description="Timed executions that no independent engine could check.")
     unconfirmed_queries: dict[str, str] = Field(default={}, description="Their queries, each with the reason.")
     outvoted: dict[str, str] = Field(default={}, description="Queries that a third engine settled, and against whom.")
+
+
+def replacement_deviation(query: str, file: object) -> str:
+    return f"{query} ran as written in {file}, in place of its translation."
+
+
+def is_replacement(deviation: str) -> bool:
+    """Stored results record a replacement file only in that sentence, so its wording never changes."""
+    return " ran as written in " in deviation

@@ -2,26 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..contracts.counting import grouped
+from ..contracts.evidence import is_replacement
 from .page import Block, Bullets, Folded, Text
 
-REPLACED = " ran as written in "  # as a workload words the use of a replacement file
 Deviations = Mapping[str, Sequence[str]]  # by platform or side
 
 
 def merged(deviations: Deviations) -> list[str]:
     """Those that only some engines have come first, with their names."""
-    whose = {
-        text: [name for name in deviations if text in deviations[name]] for own in deviations.values() for text in own
-    }
+    whose = grouped((text, name) for name, own in deviations.items() for text in dict.fromkeys(own))
     some = [f"{', '.join(names)}: {text}" for text, names in whose.items() if len(names) < len(deviations)]
     return [*some, *(text for text, names in whose.items() if len(names) == len(deviations))]
 
 
 def replacement_notes(deviations: Deviations) -> Iterator[Block]:
     """For the top of a report, since a ratio then compares two texts as well as two engines."""
-    yield from (Text(text, "warning") for text in merged(deviations) if REPLACED in text)
+    yield from (Text(text, "warning") for text in merged(deviations) if is_replacement(text))
 
 
 def deviation_blocks(deviations: Deviations) -> Iterator[Block]:
-    if others := [text for text in merged(deviations) if REPLACED not in text]:
+    if others := [text for text in merged(deviations) if not is_replacement(text)]:
         yield Folded("Deviations", [Bullets(others)])

@@ -130,6 +130,7 @@ class Comparison(SideBySide):
     unconfirmed: Unconfirmed = Field(default={}, description="In any of the runs. No rank or ratio rests on them.")
     failed: list[FailedRun] = []
     settling: Settling | None = Field(default=None, description="Null if no further rounds were called for.")
+    plans_seem_public: bool = Field(default=False, exclude=True)  # for runs that are not stored here
 
     @property
     def pairs(self) -> list[HeadToHead]:

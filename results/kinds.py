@@ -1,46 +1,26 @@
-"""The kinds of result, and the class and functions of each. They are named, so listing runs imports only records."""
+"""The kinds of result. Their modules are named, so that listing runs imports only records."""
 
 import pkgutil
-from typing import Any
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    record: str  # the class
+    verify: str  # the module with `checks`, and perhaps `derived_verdicts`
+    compare: str | None = None  # the module with `compare`, and perhaps `likeness` for the dashboard
+
 
 KINDS = {
-    "benchmark": {
-        "record": "record:Result",
-        "checks": "benchmark.verify_benchmark:checks",
-        "derived_verdicts": "benchmark.verify_benchmark:derived_verdicts",
-        "compare": "comparison.shared_queries:compare_stored",
-        "likeness": "comparison.likeness:likeness",
-    },
-    "comparison": {
-        "record": "comparison_record:ComparisonResult",
-        "checks": "comparison.verify_comparison:checks",
-    },
-    "regression": {
-        "record": "regression_record:RegressionResult",
-        "checks": "regression.verify_regression:checks",
-    },
-    "bisect": {
-        "record": "bisect.record:BisectResult",
-        "checks": "bisect.derive:checks",
-    },
-    "profile": {
-        "record": "profile.record:ProfileResult",
-        "checks": "profile.verify_profile:checks",
-    },
-    "check": {
-        "record": "check.record:CheckResult",
-        "checks": "check.verify_check:checks",
-        "derived_verdicts": "check.verify_check:derived_verdicts",
-        "compare": "check.compare:compare",
-    },
-    "agent": {
-        "record": "agent_record:AgentResult",
-        "checks": "agent.verify_agent:checks",
-        "compare": "agent.compare:compare",
-        "likeness": "agent.compare:likeness",
-    },
+    "benchmark": Kind("record:Result", "benchmark.verify_benchmark", "comparison.compare"),
+    "comparison": Kind("comparison_record:ComparisonResult", "comparison.verify_comparison"),
+    "regression": Kind("regression_record:RegressionResult", "regression.verify_regression"),
+    "bisect": Kind("bisect.record:BisectResult", "bisect.derive"),
+    "profile": Kind("profile.record:ProfileResult", "profile.record"),
+    "check": Kind("check.record:CheckResult", "check.verify_check", "check.compare"),
+    "agent": Kind("agent_record:AgentResult", "agent.verify_agent", "agent.compare"),
 }
 
 
 def load(kind: str, part: str) -> Any:
-    return pkgutil.resolve_name(f"{__package__}.{KINDS[kind][part]}")
+    """`part` is a field of `Kind`. None if the kind has no such part."""
+    return (name := getattr(KINDS[kind], part)) and pkgutil.resolve_name(f"{__package__}.{name}")

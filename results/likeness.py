@@ -26,9 +26,9 @@ class Likeness:
 def likeness_of(result: Stored) -> Likeness:
     """Refuses a run that can be compared with none."""
     require_figures([result])
-    if "likeness" not in kinds.KINDS[result.kind]:
+    if not (likeness := getattr(kinds.load(result.kind, "compare"), "likeness", None)):
         raise not_comparable({"kind": [result.kind]}, f"A {result.kind} run cannot be compared with another run.")
-    return kinds.load(result.kind, "likeness")(result)
+    return likeness(result)
 
 
 def require_figures(results: Sequence[Stored]) -> None:
@@ -47,6 +47,7 @@ def version_conditions(kind: str, version: int) -> dict[str, Any]:
     return {warning: version >= each for each, warnings in changes.items() for warning in warnings}
 
 
-def differing(aspects: Sequence[dict[str, Any]]) -> list[str]:
-    """The names under which some runs' `work` or `conditions` differ."""
-    return [name for name, value in aspects[0].items() if any(each[name] != value for each in aspects)]
+def differing(aspects: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    """The names under which some runs' `work` or `conditions` differ, with each run's value."""
+    values = {name: [each[name] for each in aspects] for name in aspects[0]}
+    return {name: own for name, own in values.items() if any(each != own[0] for each in own)}

@@ -149,7 +149,7 @@ class Stored(Record):
         """Derive the result again, by the rules of its own method version, and say whether the record agrees."""
         if self.error or self.status == "rejected":
             return [check("figures", self._rejection_problems(), "The run was rejected, and claims no figure.")]
-        return kinds.load(self.kind, "checks")(self)
+        return kinds.load(self.kind, "verify").checks(self)
 
     def _rejection_problems(self) -> Iterator[str]:
         if self.status != "rejected" or self.error is None:
@@ -159,16 +159,14 @@ class Stored(Record):
 
     def derived_verdicts(self) -> list[Verdict]:
         """The verdicts written again from the evidence, if the kind can do so. Call it only if the checks pass."""
-        if "derived_verdicts" not in kinds.KINDS[self.kind]:
-            return self.verdicts
-        return kinds.load(self.kind, "derived_verdicts")(self)
+        derive = getattr(kinds.load(self.kind, "verify"), "derived_verdicts", None)
+        return derive(self) if derive else self.verdicts
 
     def compared_with(self, others: Sequence["Stored"]) -> SideBySide:
         """The others must be of this kind, signed, and not rejected. Refuses runs that did different work."""
-        if "compare" not in kinds.KINDS[self.kind]:
+        if not (module := kinds.load(self.kind, "compare")):
             raise not_comparable({"kind": [self.kind]}, f"A {self.kind} run is itself a comparison.")
-        runs = [each.for_reports() for each in (self, *others) if each.kind == self.kind]
-        return kinds.load(self.kind, "compare")(runs)
+        return module.compare([each.for_reports() for each in (self, *others) if each.kind == self.kind])
 
     def document(self) -> dict[str, Any]:
         """The JSON document as it was signed. A field that was added in a later release stays absent."""
@@ -185,6 +183,14 @@ Reportable = Stored | SideBySide
 def evidence_in(phases: dict[str, Stage], stage: str) -> dict[str, Any]:
     """Empty unless the stage has passed."""
     return (phases[stage].evidence if stage in phases else None) or {}
+
+
+def failed_stage(phases: dict[str, Stage]) -> str | None:
+    return next((name for name, stage in phases.items() if stage.status == "failed"), None)
+
+
+def stopped(what: str, stage: str | None, code: str) -> str:
+    return f"The {what} stopped{' at ' + stage.replace('_', ' ') if stage else ''} with {code}."
 
 
 def warnings_of(result: Stored) -> list[str]:

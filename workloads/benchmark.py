@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ..contracts.evidence import replacement_deviation
 from ..platforms.engine import Engine
 from ..reference.benchmark import Benchmark, RunSpec
 from ..reference.outline import Outline
@@ -38,4 +39,4 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
 
     def deviations_on(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         own = {query: text for query in queries if (text := self.replacement(query, engine))}
-        return [f"{query} ran as written in {text.source}, in place of its translation." for query, text in own.items()]
+        return [replacement_deviation(query, text.source) for query, text in own.items()]

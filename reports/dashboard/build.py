@@ -73,7 +73,7 @@ def _build(site: OwnFiles) -> Built:
     sizes = site.listing(RUNS) | site.listing(f"{FOLDER}/series")
     runs, written = _runs(site, earlier["runs"], sizes)
     shown = list({note["row"]["id"]: note for note in runs.values() if "row" in note}.values())
-    by_series = history.grouped(Point(*note["point"]) for note in shown if note["point"])
+    by_series = history.in_series(Point(*note["point"]) for note in shown if note["point"])
     series = _series(site, by_series.values(), earlier["series"], sizes)
     refused = [note["refused"] for note in runs.values() if "refused" in note]
     write_data(site, "index", _index(shown, list(by_series.values()), list(series.values()), refused))
@@ -157,5 +157,6 @@ def _fixed_files() -> dict[str, str]:
 @cache
 def _code() -> str:
     """Another release words its pages otherwise, and so writes them all again."""
-    files = sorted(file for file in SITE.parents[1].rglob("*") if file.suffix in (".py", ".html", ".css"))
+    found = (file for package in ("reports", "results") for file in (SITE.parents[2] / package).rglob("*"))
+    files = sorted(file for file in found if file.suffix in (".py", ".html", ".css"))
     return digest(b"".join(file.read_bytes() for file in files))

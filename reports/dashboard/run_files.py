@@ -1,6 +1,7 @@
 """What the dashboard holds for one stored result: its page, its half of a side by side, and its row in the list."""
 
 import json
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,17 @@ from ...results.likeness import likeness_of
 from ...results.signers import signer_of
 from ...results.store.subjects import benchmark_of, platforms_of
 from ...results.stored import Point, Stored
+from ..pages import page_of
 from .own_files import OwnFiles, digest
 
 FOLDER = "dashboard"
 RUNS = f"{FOLDER}/runs"
+INDEX = "../../index.html"
+# The side-by-side view opens the page at #framed, where the links would only lead into its frame.
+STYLE = """
+#framed { display: flex; flex-wrap: wrap; gap: .2rem 1.4rem; margin-bottom: 1rem; }
+#framed a { color: #1f5c9e; } #framed:target { display: none; }
+"""
 Note = dict[str, Any]  # all that the next build needs to know of a result, so that it need not open it again
 
 
@@ -25,12 +33,10 @@ def write_data(site: OwnFiles, name: str, data: object) -> str:
 
 
 def write_run(site: OwnFiles, path: Path) -> Note:
-    from .run_page import run_page  # slow to import, and a dashboard that is up to date does without it
-
     try:
         result = store.read(path)
         store.check_id(result, path)
-        page, side, row = run_page(result), _side(result), _row(result, point := result.point)
+        page, side, row = _page(result), _side(result), _row(result, point := result.point)
     except ClientError as error:
         return {"refused": error.message.replace(str(path), path.name), "files": {}}
     except (
@@ -51,6 +57,21 @@ def signer_mark(key: str | None) -> dict[str, Any] | None:
     if key is None:
         return {"text": "unsigned", "known": False}
     return {"text": signer.mark, "known": signer.known} if (signer := signer_of(key)).mark else None
+
+
+def _page(result: Stored) -> str:
+    """Its report, with links to the rest of the dashboard."""
+    from ..render import html  # slow to import, and a dashboard that is up to date does without it
+
+    links = {
+        "Trends": "trends",
+        "Runs": "runs",
+        **({"This run's trend": f"series?run={result.run.id}"} if result.point else {}),
+        "Beside another run": f"runs?with={result.run.id}",
+    }
+    anchors = "".join(f'<a href="{INDEX}#{escape(view)}">{escape(text)}</a>' for text, view in links.items())
+    head, body = html.rendered(page_of(result)).split("</head>\n<body>", 1)
+    return f'{head}<style>{STYLE}</style></head>\n<body><nav id="framed"><b>benchgate</b>{anchors}</nav>{body}'
 
 
 def _row(result: Stored, point: Point | None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...results.benchmark.confirmation import reasons
+from ...results.benchmark.verdicts import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
 from ...results.regression.same_sides import SAME
 from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding

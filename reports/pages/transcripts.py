@@ -1,13 +1,12 @@
 """Every case with its answers, for the HTML report."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 
 import regex
 
 from ...agents.records import Attempt, Case
-from ...contracts.counting import counted
+from ...contracts.counting import counted, grouped
 from ...results.agent_record import AgentResult, CaseScore
 from ..page import Entry, Part
 
@@ -23,9 +22,7 @@ def excerpt(text: str, length: int) -> str:
 
 
 def transcripts(result: AgentResult) -> Iterator[Entry]:
-    by_case: dict[str, list[Attempt]] = defaultdict(list)
-    for attempt in result.attempts:
-        by_case[attempt.case].append(attempt)
+    by_case = grouped((attempt.case, attempt) for attempt in result.attempts)
     scores = {score.id: score for score in result.summary.per_case}
     for case in (case for case in result.cases if case.id in by_case):
         attempts = by_case[case.id]

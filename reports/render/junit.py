@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from ...results.check.derive import deciding
 from ...results.check.record import CheckResult
+from ...results.stored import failed_stage
 from ..pages.check import evidence_of
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -18,7 +19,7 @@ def junit(result: CheckResult) -> str:
         return ElementTree.SubElement(suite, "testcase", name=name, classname=group, time="0")
 
     if error := result.error:
-        stage = next((name for name, each in result.phases.items() if each.status == "failed"), "start")
+        stage = failed_stage(result.phases) or "start"
         stopped = ElementTree.SubElement(case(stage), "error", type=error.code, message=error.message)
         stopped.text = f"{error.likely_cause}\n{error.action}"
     for each in result.summary.per_query if result.summary else ():

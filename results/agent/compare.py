@@ -85,11 +85,11 @@ def likeness(result: AgentResult) -> Likeness:
 def compare(results: Sequence[AgentResult]) -> AgentComparison:
     alike = list(map(likeness, results))
     if unlike := differing([each.work for each in alike]):
-        error = not_comparable({name: [each.work[name] for each in alike] for name in unlike})
+        error = not_comparable(unlike)
         error.likely_cause = "Scores can be compared only on the same cases, graded in the same way."
         error.action = "Run each agent again on one file of cases, with the same evaluator and repeats."
         raise error
-    warnings = differing([each.conditions for each in alike])
+    warnings = list(differing([each.conditions for each in alike]))
     warnings += [f"Run {result.run.id}: {warning}" for result in results for warning in warnings_of(result)]
     warnings += [f"Run {r.run.id} is a trial: {'; '.join(r.trial_reasons)}." for r in results if r.trial_reasons]
     differences = [_difference(results[0], other) for other in results[1:]]

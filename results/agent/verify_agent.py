@@ -1,6 +1,6 @@
 """Derive an agent's result again from its cases and transcripts."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 
@@ -15,7 +15,7 @@ from ...agents.evaluators.sql import sql_probes
 from ...agents.matching.final_answer import without_reasoning
 from ...agents.records import AGENT_FAILURES, Attempt, Case, Grade, Reply
 from ...agents.suites import benchmarking
-from ...contracts.counting import counted
+from ...contracts.counting import counted, grouped
 from ...contracts.errors import BenchgateError
 from ..agent_record import AgentResult
 from ..verdicts import Verdict, check, differences
@@ -47,9 +47,7 @@ def _figures(result: AgentResult) -> Iterator[str]:
 
 
 def _repeats(result: AgentResult) -> Iterator[str]:
-    by_case: dict[str, list[Attempt]] = defaultdict(list)
-    for attempt in result.attempts:
-        by_case[attempt.case].append(attempt)
+    by_case = grouped((attempt.case, attempt) for attempt in result.attempts)
     for case in result.cases:
         attempts = by_case[case.id]
         expected = result.run.max_repeats if varies(attempts[: result.run.repeats]) else result.run.repeats

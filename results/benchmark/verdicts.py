@@ -1,17 +1,22 @@
-"""The five verdicts of a benchmark run."""
+"""The five verdicts of a benchmark run, and the sentences that other kinds of result share with them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ...contracts.counting import counted, first_few
-from ..record import Summary, failed_in_words
-from ..stored import Failure
+from ...contracts.counting import counted, first_few, grouped
+from ..record import Summary, Unconfirmed, failed_in_words
+from ..stored import Failure, failed_stage, stopped
 from ..verdicts import Outcome, Verdict, verdict_list
 from .facts import Facts
 from .status import LEAST_ITERATIONS, SAME_WORK_ADVICE
 
 NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")
+# Why no finding may rest on a query (no rank, no verdict of a regression check, no pass in CI), and what to do.
+REASONS = {
+    "unchecked": "no independent engine could check {}",
+    "empty": "empty tables would give the same answers to {}",
+}
+REMEDIES = {"unchecked": "Name an --auditor that can run such a query", "empty": "Choose parameters that select rows"}
 
 
 def verdicts(facts: Facts, summary: Summary, trial_reasons: list[str], error: Failure | None) -> list[Verdict]:
@@ -44,8 +49,7 @@ def data_origin(facts: Facts) -> Outcome:
 def _validation(facts: Facts, summary: Summary, error: Failure | None) -> Outcome:
     qualified, audit = facts.evidence("qualify"), facts.evidence("audit")
     if error:
-        stage = next((name for name, stage in facts.phases.items() if stage.status == "failed"), None)
-        return False, f"The run stopped{' at ' + stage.replace('_', ' ') if stage else ''} with {error.code}."
+        return False, stopped("run", failed_stage(facts.phases), error.code)
     if not audit:
         return False, "No query was run."
     unproven, counts = [*qualified["empty"], *qualified.get("unconfirmed", ())], summary.queries
@@ -80,16 +84,24 @@ def unconfirmed_text(audit: Mapping[str, Any], *qualifications: Mapping[str, Any
     return queries and f" Unconfirmed, as no independent engine could run it: {queries}."
 
 
+def reasons(unconfirmed: Unconfirmed) -> str:
+    named = {reason: [query for query, own in unconfirmed.items() if own == reason] for reason in REASONS}
+    return ", and ".join(REASONS[reason].format(first_few(queries)) for reason, queries in named.items() if queries)
+
+
+def remedy(unconfirmed: Unconfirmed, *, others: bool) -> str:
+    """`others` says whether any query is confirmed."""
+    skip = f", or run with --skip {','.join(unconfirmed)}" if others else ""
+    return f"{REMEDIES[next(iter(unconfirmed.values()))]}{skip}."
+
+
 def _variation(facts: Facts) -> Outcome:
-    passes = defaultdict(set)
-    for sample in facts.timed_queries():
-        passes[sample.phase, sample.iteration, sample.stream].add((sample.query, *sample.parameters))
-    distinct, total = len(set().union(*passes.values())), len(facts.timed_queries())
+    timed = [(each.query, tuple(each.parameters)) for each in facts.timed_queries()]
+    distinct, total = len(set(timed)), len(timed)
     different = counted(distinct, "different query")
     text = f"Parameters drawn for each pass from seed {facts.run.seed}: {different} in {total} timed."
     if facts.method_version < 2:
         return distinct > len(facts.benchmark.queries), text
-    timed = ((each.query, each.parameters) for each in facts.timed_queries())
     return each_query_varies(timed, text, facts.evidence("audit").get("same_work", ()))
 
 
@@ -97,10 +109,8 @@ def each_query_varies(timed: Iterable[tuple[str, Sequence[str]]], text: str, sam
     """The audit names the queries in `same_work`, from method version 3."""
     if same_work:
         text += f" They do not change the work of {first_few(same_work)}: {SAME_WORK_ADVICE}."
-    drawn = defaultdict(set)
-    for query, parameters in timed:
-        drawn[query].add(tuple(parameters))
-    if not (fixed := [query for query, own in drawn.items() if len(own) == 1]):
+    drawn = grouped((query, tuple(parameters)) for query, parameters in timed)
+    if not (fixed := [query for query, own in drawn.items() if len(set(own)) == 1]):
         return not same_work, text
     named = "any query" if len(fixed) == len(drawn) else ", ".join(fixed[:5]) + " and others" * bool(fixed[5:])
     return False, f"{text} They did not vary for {named}."

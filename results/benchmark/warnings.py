@@ -1,9 +1,9 @@
 """Warnings about timings that passed every gate."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...contracts.counting import grouped
 from ...contracts.evidence import PlatformInfo
 from ...platforms.engine import SIZE, size_in_bytes
 from .facts import Facts
@@ -78,8 +78,6 @@ def _memory_limit(facts: Facts) -> str:
 
 
 def _too_even(facts: Facts) -> bool:
-    times = defaultdict(list)
-    for sample in facts.timed_queries("power"):
-        times[sample.query].append(sample.seconds)
+    times = grouped((sample.query, sample.seconds) for sample in facts.timed_queries("power"))
     spreads = [max(each) - min(each) for each in times.values() if len(each) >= 3 and min(each) >= EVEN_FROM_SECONDS]
     return len(spreads) >= 3 and sum(spread < EVEN_SECONDS for spread in spreads) >= EVEN_SHARE * len(spreads)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import sqrt
 
-from ..benchmark.confirmation import reasons
+from ..benchmark.verdicts import reasons
 from ..check.record import CheckResult
 from ..regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
 from .record import Trial

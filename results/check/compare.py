@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...contracts.answer_check import FAILURES, QueryStatus
 from ...contracts.sample import Record
+from ..likeness import differing
 from ..stored import Rows, SideBySide, not_comparable
 from .record import CheckResult
 
@@ -39,11 +40,8 @@ class CheckComparison(SideBySide):
 def compare(results: Sequence[CheckResult]) -> CheckComparison:
     if len(results) != 2:
         raise not_comparable({"runs": [each.run.id for each in results]}, "Checks are compared two at a time.")
-    work = {
-        "benchmark": [each.benchmark.identity or each.benchmark.name for each in results],
-        "scale": [each.benchmark.scale_factor for each in results],
-    }
-    if unlike := {name: values for name, values in work.items() if values[0] != values[1]}:
+    asked = [each.benchmark for each in results]
+    if unlike := differing([{"benchmark": each.identity or each.name, "scale": each.scale_factor} for each in asked]):
         raise not_comparable(unlike)
     before, after = ({q.query: q for q in (each.summary.per_query if each.summary else ())} for each in results)
     if not (shared := [query for query in before if query in after]):

@@ -1,6 +1,6 @@
 """Make a check's result from its attempts. The summary and the verdicts are derived here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...contracts.answer_check import FAILURES, STATUSES, Attempt, Case
@@ -10,7 +10,7 @@ from ...gates.query_check import cause_key
 from ..benchmark.facts import Facts
 from ..benchmark.verdicts import data_origin
 from ..commands import command
-from ..stored import Failure, status_of
+from ..stored import Failure, failed_stage, status_of, stopped
 from ..verdicts import Outcome, Verdict, verdict_list
 from .record import Cause, CheckResult, CheckSummary, QueryOutcome
 
@@ -82,12 +82,12 @@ def _outcome(query: str, own: Sequence[Attempt], known: Sequence[str]) -> QueryO
 def verdicts(
     facts: Facts, summary: CheckSummary | None, attempts: Sequence[Attempt], error: Failure | None
 ) -> list[Verdict]:
-    outcomes: Mapping[str, Outcome]
     if summary:
         outcomes = {"answers": _answers(summary), "confirmation": _confirmation(summary, attempts)}
     else:
-        stage = next((f" at {name}" for name, each in facts.phases.items() if each.status == "failed"), "")
-        outcomes = {"answers": (False, f"The check stopped{stage.replace('_', ' ')} with {error and error.code}.")}
+        outcomes = {
+            "answers": (False, stopped("check", failed_stage(facts.phases), error.code if error else "no error"))
+        }
     return verdict_list({**outcomes, "data origin": data_origin(facts)})
 
 
@@ -112,10 +112,6 @@ def _confirmation(summary: CheckSummary, attempts: Sequence[Attempt]) -> Outcome
     return any(each.against and not each.empty for each in attempts) and not unconfirmed, text
 
 
-def _warnings(summary: CheckSummary | None) -> list[str]:
-    empty = ", ".join(each.query for each in summary.per_query if each.empty) if summary else ""
-    return (
-        [f"Every answer to {empty} was empty on both engines, or is what empty tables give, which proves nothing."]
-        if empty
-        else []
-    )
+def _warnings(summary: CheckSummary | None) -> Iterator[str]:
+    if summary and (empty := ", ".join(each.query for each in summary.per_query if each.empty)):
+        yield f"Every answer to {empty} was empty on both engines, or is what empty tables give, which proves nothing."

@@ -4,20 +4,19 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from ...contracts.counting import counted
+from ...contracts.counting import counted, grouped
 from ...contracts.errors import BenchgateError
 from .. import method
-from ..benchmark.confirmation import reasons
-from ..benchmark.verdicts import unconfirmed_text, with_cache_check
+from ..benchmark.verdicts import reasons, unconfirmed_text, with_cache_check
 from ..commands import command
 from ..comparison_record import Comparison, ComparisonResult, FailedRun, Settling
 from ..record import BenchmarkInfo, Result, unconfirmed_queries
 from ..rounds.record import LIMITS, Turn
-from ..stored import Failure, Identity, Stage, Status
+from ..stored import Failure, Identity, Stage, Status, evidence_in
 from ..verdicts import Verdict, failed_verdicts
+from .compare import compare
 from .ranking import finding, standings, unseparated
 from .settling import by_round, close_pairs_after
-from .shared_queries import compare_stored
 
 
 @dataclass(frozen=True)
@@ -32,16 +31,15 @@ class FurtherRounds:
 
     def renamed(self, names: dict[str, str]) -> "FurtherRounds":
         """From the platforms as they were asked for to the names that the report shows."""
+
+        def keyed(by_name: dict[str, Any]) -> dict[str, Any]:
+            return {names[name]: value for name, value in by_name.items()}
+
         turns = [
-            turn.model_copy(
-                update={
-                    "order": [names[n] for n in turn.order],
-                    "seconds": {names[n]: s for n, s in turn.seconds.items()},
-                }
-            )
+            turn.model_copy(update={"order": [names[name] for name in turn.order], "seconds": keyed(turn.seconds)})
             for turn in self.turns
         ]
-        return replace(self, turns=turns, gates={names[name]: own for name, own in self.gates.items()})
+        return replace(self, turns=turns, gates=keyed(self.gates))
 
 
 @dataclass
@@ -62,9 +60,7 @@ class ComparisonFacts:
         """A verdict holds if it holds in every run."""
         names, comparison, verdicts = self._names, self._comparison(), []
         for same in list(zip(*(result.verdicts for result in self._passed), strict=True))[:-1]:
-            whose: dict[str, list[str]] = {}
-            for name, each in zip(names, same, strict=True):
-                whose.setdefault(each.text, []).append(name)
+            whose = grouped((each.text, name) for name, each in zip(names, same, strict=True))
             texts = [f"{', '.join(own)}: {text}" for text, own in whose.items()]
             text = " ".join(texts) if texts[1:] else same[0].text
             passed = all(each.passed for each in same)
@@ -106,7 +102,7 @@ class ComparisonFacts:
         return [f"{each.name} failed with {each.error.code}: {each.error.message}" for each in self.failed]
 
     def _comparison(self) -> Comparison:
-        stored, budget, settling = compare_stored(self._passed, self._names), self.request.get("budget", 0), None
+        stored, budget, settling = compare(self._passed, self._names), self.request.get("budget", 0), None
         if further := self._rounds:
             pairs = close_pairs_after(unseparated(stored.entries), further.work.queries, further.turns).findings()
             note = rounds_note(further.turns, self.phases)
@@ -145,7 +141,7 @@ class ComparisonFacts:
 
 
 def rounds_note(turns: list[Turn], phases: dict[str, Stage]) -> str:
-    ended = (phases["settle"].evidence or {})["ended"]
+    ended = evidence_in(phases, "settle")["ended"]
     until = "that settled it" if ended == "settled" else LIMITS[ended]
     rounds = counted(len(by_round(turns)), "round")
     advice = " A larger --budget may settle it." if ended == "time" else ""
@@ -154,11 +150,11 @@ def rounds_note(turns: list[Turn], phases: dict[str, Stage]) -> str:
 
 def doubt_about_rounds(work: BenchmarkInfo, phases: dict[str, Stage]) -> str:
     """Why the audit leaves the rounds unfit to rank anything. Empty if it does not."""
-    return reasons(unconfirmed_queries(work, phases["audit_pairs"].evidence or {}))
+    return reasons(unconfirmed_queries(work, evidence_in(phases, "audit_pairs")))
 
 
 def rounds_verdict(phases: dict[str, Stage]) -> Verdict:
-    audit = phases["audit_pairs"].evidence or {}
+    audit = evidence_in(phases, "audit_pairs")
     confirmed, unconfirmed = audit["checked"] - audit["empty"], unconfirmed_text(audit)
     text = f"{confirmed} of {audit['total']} timed answers confirmed by {audit['against']}.{unconfirmed}"
     passed, text = with_cache_check(

@@ -1,4 +1,4 @@
-"""Compare and rank benchmark runs. They ran at different times, so every interval allows for the machine's drift."""
+"""Rank benchmark runs. They ran at different times, so every interval allows for the machine's drift."""
 
 from collections.abc import Sequence
 from itertools import combinations, permutations
@@ -6,48 +6,11 @@ from math import comb, exp, inf, sqrt
 from statistics import fmean, variance
 
 from .. import method
-from ..comparison_record import Comparison, Entry, HeadToHead, Ratio, Standing, log_times, ratio_in_turns
-from ..likeness import differing
-from ..record import Result, unconfirmed_in
-from ..stored import not_comparable
-from .likeness import likeness, protocol_of
-from .run_details import details_of, validation_of
-from .warnings import comparison_warnings
+from ..comparison_record import Entry, HeadToHead, Ratio, Standing, log_times, ratio_in_turns
 
 DRIFT = 0.05  # deviation of a machine's speed between two runs, which no run's own samples can show
 CONFIDENCE = 0.95
 CLOSE, CLOSE_GAP = "too close to rank", 4 / 3  # a wider gap that ranks nothing is uncertain, and not close
-
-
-def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
-    _require_same_work(results)
-    same_protocol = len(set(map(protocol_of, results))) == 1
-    entries = [
-        Entry(
-            name=each.platform.as_run(name),
-            run_id=each.run.id,
-            status=each.status,
-            metric=each.finding if same_protocol and each.summary.tpc_metrics else None,
-            milliseconds={
-                query: ms for query, ms in each.power_milliseconds().items() if query in each.benchmark.queries
-            },
-            query_time="geometric mean" if all(run.method_version < 2 for run in results) else "mean",
-            details=details_of(each),
-            confirmed=not unconfirmed_in(each),
-            deviations=each.deviations,
-        )
-        for name, each in zip(names or _names(results), results, strict=True)
-    ]
-    first, ranked = results[0].benchmark, standings(entries)
-    return Comparison(
-        title=f"{first.work}: {', '.join(entry.name for entry in entries)}",
-        finding=finding(entries),
-        label=next((each.label for each in results if each.label and same_protocol), None),
-        standings=ranked,
-        entries=entries,
-        warnings=comparison_warnings(results, [entry.name for entry in entries]),
-        validation=validation_of(results, [entry.name for entry in entries]),
-    )
 
 
 def unseparated(entries: Sequence[Entry]) -> list[tuple[str, str]]:
@@ -140,47 +103,3 @@ def ratio_of(baseline: list[float], other: list[float], tests: int = 1) -> Ratio
     freedom = squared_error**2 / uncertain if uncertain else inf
     reach = min(20, float(stdtrit(min(freedom, 1e6), 1 - (1 - CONFIDENCE) / (2 * tests))) * sqrt(squared_error))
     return Ratio(ratio=exp(centre), low=exp(centre - reach), high=exp(centre + reach))
-
-
-def _require_same_work(results: Sequence[Result]) -> None:
-    if untimed := next((each for each in results if not each.samples), None):
-        raise not_comparable(
-            {"phases": [",".join(each.benchmark.phases) for each in results]}, f"Run {untimed.run.id} timed nothing."
-        )
-    described = {"benchmark": _benchmark, "queries": _query_set}  # in words that name only what differs
-    work = [likeness(each).work for each in results]
-    if unlike := differing(work):
-        raise not_comparable(
-            {
-                name: [described[name](each, results) for each in results]
-                if name in described
-                else [w[name] for w in work]
-                for name in unlike
-                if name != "queries" or "benchmark" not in unlike
-            }
-        )
-
-
-def _benchmark(result: Result, results: Sequence[Result]) -> str:
-    """A user's workload goes by its identity, whatever its folder is called."""
-    if not (identity := result.benchmark.identity):
-        return result.benchmark.name
-    first = next(each for each in results if each.benchmark.identity == identity)
-    return f"{first.benchmark.name} with the identity {identity}"
-
-
-def _query_set(result: Result, results: Sequence[Result]) -> str:
-    shared = set.intersection(*(set(each.benchmark.queries) for each in results))
-    own = [query for query in result.benchmark.queries if query not in shared]
-    return f"{len(result.benchmark.queries)}{', with ' + ' '.join(own) if own else ''}"
-
-
-def _names(results: Sequence[Result]) -> list[str]:
-    """The shortest description that tells the runs apart."""
-    described = [
-        (each.platform.name, each.platform.version, *(f"{k}={v}" for k, v in each.settings.items())) for each in results
-    ]
-    for names in ([each[0] for each in described], [" ".join(map(str, each)) for each in described]):
-        if len(set(names)) == len(names):
-            return names
-    return [f"{each.platform.name} {each.run.id[:6]} #{number}" for number, each in enumerate(results, 1)]

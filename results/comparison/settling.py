@@ -1,10 +1,10 @@
 """Rank platforms that their stored runs cannot separate, from further rounds in which they take turns."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import exp, log
 from statistics import fmean
 
+from ...contracts.counting import grouped
 from ..comparison_record import HeadToHead, PairVerdict, Ratio
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import TAIL, fewest_rounds, interval, p_above, p_below
@@ -58,10 +58,7 @@ class ClosePairs:
 
 
 def by_round(turns: Sequence[Turn]) -> list[list[Turn]]:
-    rounds = defaultdict(list)
-    for turn in turns:
-        rounds[turn.round].append(turn)
-    return list(rounds.values())
+    return list(grouped((turn.round, turn) for turn in turns).values())
 
 
 def close_pairs_after(pairs: Sequence[tuple[str, str]], queries: Sequence[str], turns: Sequence[Turn]) -> ClosePairs:

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
-from ...contracts.counting import first_few
+from ...contracts.counting import first_few, grouped
 from ...contracts.errors import ClientError, unknown
 from ...contracts.sample import Record
 from ...reference.outline import find_query
@@ -130,10 +130,10 @@ def points() -> tuple[dict[str, list[Point]], list[str]]:
             continue
         index.add(path, result)
         known[name] = result.point
-    return grouped(filter(None, map(known.get, sorted(known, reverse=True)))), unreadable
+    return in_series(filter(None, map(known.get, sorted(known, reverse=True)))), unreadable
 
 
-def grouped(points: Iterable[Point]) -> dict[str, list[Point]]:
+def in_series(points: Iterable[Point]) -> dict[str, list[Point]]:
     """Another signer's runs form series of their own, so no imported run moves our baseline or raises our alarm."""
     by_series, ours = defaultdict(list), own_key()
     for point in points:
@@ -175,9 +175,7 @@ def note_rerun(of: Series, change: Change, rerun: Rerun) -> None:
 
 def _by_method(runs: list[Entry]) -> list[list[Entry]]:
     """Steps are looked for within each group, since one between two methods says nothing about the engine."""
-    groups = defaultdict(list)
-    for run in runs:
-        groups[figures_version("benchmark", run.method_version)].append(run)
+    groups = grouped((figures_version("benchmark", run.method_version), run) for run in runs)
     return sorted(groups.values(), key=lambda group: runs.index(group[-1]))
 
 

@@ -6,18 +6,17 @@ from typing import Any
 from ...contracts.counting import counted, first_few
 from ...contracts.errors import BenchgateError
 from .. import method
-from ..benchmark.confirmation import reasons as unconfirmed_reasons
-from ..benchmark.confirmation import remedy
 from ..benchmark.facts import Facts
 from ..benchmark.status import trial_reasons_of
-from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, unconfirmed_text, with_cache_check
+from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, remedy, unconfirmed_text, with_cache_check
+from ..benchmark.verdicts import reasons as unconfirmed_reasons
 from ..benchmark.warnings import audit_warnings, setting_warnings
 from ..commands import command
 from ..profile.operators import ProfilePair
 from ..record import RunInfo, unconfirmed_queries
 from ..regression_record import Decision, Pair, RegressionResult, Side
 from ..rounds.record import LIMITS
-from ..stored import Failure, Stage, status_of
+from ..stored import Failure, Stage, evidence_in, failed_stage, status_of, stopped
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
 from .decision import SIDES, decide_on_confirmed
@@ -49,18 +48,18 @@ class RegressionFacts:
 
     def judged(self, pairs: list[Pair]) -> tuple[dict[str, Outcome], list[str], Decision]:
         """The verdicts, the reasons for a trial, and the decision."""
-        audit = self.phases["audit_pairs"].evidence if "audit_pairs" in self.phases else None
+        audit = evidence_in(self.phases, "audit_pairs")
         if not audit or not all(side.evidence(gate) for side in (self.baseline, self.candidate) for gate in GATES):
             raise ValueError("A regression's result needs the evidence of every gate on both sides.")
         decision = self._decision(pairs, audit)
         confirmed, distinct = audit["checked"] - audit["empty"], len({(p.query, *p.parameters) for p in pairs})
         unconfirmed = unconfirmed_text(audit, self.baseline.evidence("qualify"), self.candidate.evidence("qualify"))
         drawn = f"Parameters drawn for each round from seed {self.seed}: {distinct} different in {len(pairs)} pairs."
-        variation, rerun = (distinct > len(self.baseline.benchmark.queries), drawn), None
+        variation, rerun = (distinct > len(self.baseline.benchmark.queries), drawn), {}
         if self.method_version >= 2:
             timed = ((pair.query, pair.parameters) for pair in pairs)
             variation = each_query_varies(timed, drawn, audit.get("same_work", ()))
-            if not (rerun := "check_pair_timings" in self.phases and self.phases["check_pair_timings"].evidence):
+            if not (rerun := evidence_in(self.phases, "check_pair_timings")):
                 raise ValueError("A regression's result needs the evidence of check_pair_timings.")
         outcomes = {
             "data origin": data_origin(self.baseline),
@@ -70,16 +69,18 @@ class RegressionFacts:
                 f"{confirmed} of {audit['total']} timed answers confirmed by {audit['against']}.{unconfirmed}",
             ),
             "filter variation": variation,
-            "repetition and variance": with_cache_check((True, self._repetition(pairs)), rerun or {}),
+            "repetition and variance": with_cache_check((True, self._repetition(pairs)), rerun),
             "regression": (decision.verdict in ("no change", "faster"), self._in_words(decision)),
         }
         return outcomes, self.trial_reasons() or failed_verdicts(verdict_list(outcomes), self.method_version), decision
 
     def rejected(self, error: BenchgateError) -> RegressionResult:
         stages = [(f"the {name}'s ", getattr(self, name).phases) for name in SIDES] + [("", self.phases)]
-        failed = (f" at {whose}{name}" for whose, own in stages for name, s in own.items() if s.status == "failed")
-        stopped = f"The run stopped{next(failed, '').replace('_', ' ')} with {error.code}."
-        outcomes = {"data origin": data_origin(self.baseline), "result validation": (False, stopped)}
+        stage = next((whose + name for whose, own in stages if (name := failed_stage(own))), None)
+        outcomes = {
+            "data origin": data_origin(self.baseline),
+            "result validation": (False, stopped("run", stage, error.code)),
+        }
         outcomes |= dict.fromkeys(("filter variation", "repetition and variance", "regression"), NO_TIMINGS)
         return self._result(outcomes, [], Failure(**error.as_dict()), summary=None, pairs=[], plans={})
 
@@ -145,7 +146,7 @@ class RegressionFacts:
         pythons = {f"{name}_python": side.run.python for name, side in sides.items()}
         listed = {name: [*side.warnings, *setting_warnings(side.platform)] for name, side in sides.items()}
         own = [f"The {name}: {warning}" for name, warnings in listed.items() for warning in warnings]
-        audit = (self.phases["audit_pairs"].evidence if "audit_pairs" in self.phases else None) or {}
+        audit = evidence_in(self.phases, "audit_pairs")
         return RegressionResult(
             verdicts=verdict_list(outcomes),
             method_version=self.method_version,

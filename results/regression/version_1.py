@@ -1,10 +1,10 @@
 """The decision of method version 1, by which its results still verify: ten further rounds, and fixed-size tests."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import log
 from statistics import fmean, median, stdev
 
+from ...contracts.counting import grouped
 from ..regression_record import Decision, Finding, Pair, QueryFinding, Step, SuiteFinding
 from .decision import concluded, described, student_estimate
 
@@ -73,11 +73,7 @@ def _confirmed(pairs: list[Pair], sign: int, tests: int, tolerance: float) -> Qu
 
 
 def _grouped(pairs: Iterable[Pair], step: Step, field: str) -> dict[str, list[Pair]]:
-    groups = defaultdict(list)
-    for pair in pairs:
-        if pair.step == step:
-            groups[str(getattr(pair, field))].append(pair)
-    return dict(groups)
+    return dict(grouped((str(getattr(pair, field)), pair) for pair in pairs if pair.step == step))
 
 
 def _described(pairs: list[Pair], verdict: Finding | None, p_value: float | None) -> QueryFinding:

@@ -2,9 +2,9 @@ from math import ceil
 from statistics import fmean
 
 from ...machine.hardware import this_system
+from ...results.comparison.compare import compare
 from ...results.comparison.ranking import unseparated
 from ...results.comparison.settling import ClosePairs
-from ...results.comparison.shared_queries import compare_stored
 from ...results.record import Result
 from ...runtime.context import Context
 from ...runtime.evidence import BuildsChecked, CloseRuns
@@ -19,7 +19,7 @@ CLOSE = "Some platforms could not be separated by their own runs, and took no tu
 def find_close_pairs(context: Context[ComparisonPlan], builds: BuildsChecked, runs: dict) -> CloseRuns:
     """Which platforms should take turns, and whether memory and the time budget allow it. `runs` are by name."""
     plan = context.job.plan
-    entries = compare_stored(list(runs.values()), list(runs)).entries
+    entries = compare(list(runs.values()), list(runs)).entries
     pairs = unseparated([entry.model_copy(update={"name": name}) for name, entry in zip(runs, entries, strict=True)])
     close = {name: result for name, result in runs.items() if any(name in pair for pair in pairs)}
     obstacle = obstacle_to_turns(plan, close, ClosePairs(pairs, ()).fewest_rounds) if pairs else None

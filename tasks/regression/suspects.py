@@ -7,7 +7,7 @@ from prefect import get_run_logger, task
 from prefect.events import emit_event
 
 from ...contracts.contests import WatchRequest, platform_spec
-from ...results.benchmark.confirmation import reasons
+from ...results.benchmark.verdicts import reasons
 from ...results.history import series as history
 from ...results.history.series import Change, Rerun, Series
 from ...results.record import Result, unconfirmed_in

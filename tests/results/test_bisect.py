@@ -14,9 +14,9 @@ from stored_results import FIXTURES
 
 from benchgate.contracts.errors import ClientError, PlatformError
 from benchgate.results import store
+from benchgate.results.bisect.derive import narrowed, next_release
 from benchgate.results.bisect.judge import Slowdown
 from benchgate.results.bisect.record import Trial
-from benchgate.results.bisect.search import narrowed, next_release
 from benchgate.runtime.plans.bisect import plan_bisect
 from benchgate.runtime.release_list import releases_between
 

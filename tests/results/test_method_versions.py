@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 from dataclasses import fields, replace
+from importlib import import_module
 
 import pytest
 from stored_results import FIXTURES, TPCH, current_facts, current_regression, edit, made, stored, with_evidence
@@ -157,4 +158,6 @@ def test_an_index_from_an_earlier_release_is_rebuilt_and_stays_usable_by_that_re
 def test_every_name_in_the_table_of_kinds_exists():
     for kind, parts in kinds.KINDS.items():
         assert kinds.load(kind, "record").model_fields["kind"].default == kind
-        assert all(callable(kinds.load(kind, part)) for part in {"checks", "page", "rows", *parts})
+        pages = import_module(f"benchgate.reports.pages.{kind}")
+        assert callable(kinds.load(kind, "verify").checks) and callable(pages.page)
+        assert not parts.compare or callable(kinds.load(kind, "compare").compare)

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from ....contracts.counting import number
-from ....results.benchmark.confirmation import reasons, remedy
+from ....contracts.counting import grouped, number
+from ....results.benchmark.verdicts import reasons, remedy
 from ....results.comparison.ranking import CONFIDENCE, DRIFT
 from ....results.comparison.settling import TIE
 from ....results.comparison_record import Comparison, ComparisonResult, Ratio, RunDetails
@@ -46,6 +46,7 @@ METHOD = (
 def page(result: ComparisonResult) -> Page:
     if not (comparison := result.summary):
         return result_page(result)
+    comparison = comparison.model_copy(update={"plans_seem_public": result.scaled})
     verdicts = Verdicts([each for each in result.verdicts if not each.passed or each.text != comparison.validation])
     blocks = _blocks(comparison, warnings_of(result), [verdicts], origin_blocks(result))
     return Page(_title(comparison), result.status, blocks)
@@ -96,7 +97,7 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
             ],
         ),
         *_settings(contenders),
-        *_plans(contenders, is_scaled=" at scale " in comparison.title),
+        *_plans(contenders, seem_public=comparison.plans_seem_public),
     ]
 
 
@@ -146,9 +147,7 @@ def _set_up(contenders: Sequence[Contender]) -> Iterator[Block]:
         return
 
     def shared(describe: Callable[[RunDetails], str]) -> str:
-        whose = defaultdict(list)
-        for name, run in runs.items():
-            whose[describe(run)].append(name)
+        whose = grouped((describe(run), name) for name, run in runs.items())
         return "; ".join(
             text + f" ({', '.join(names)})" * (len(names) < len(runs)) for text, names in whose.items() if text
         )
@@ -220,11 +219,11 @@ def _settings(contenders: Sequence[Contender]) -> Iterator[Block]:
         yield Folded("All settings, and physical design", blocks, shown_in=("html", "md"))
 
 
-def _plans(contenders: Sequence[Contender], *, is_scaled: bool) -> Iterator[Block]:
+def _plans(contenders: Sequence[Contender], *, seem_public: bool) -> Iterator[Block]:
     """They are kept beside each run, so a comparison from another home may have none. A workload's are left out."""
     by_query: dict[str, list[Block]] = defaultdict(list)
     for each in contenders:
-        kept = plans.for_reports(each.entry.run_id, seems_public=is_scaled)
+        kept = plans.for_reports(each.entry.run_id, seems_public=seem_public)
         for query in (query for query in each.times if query in kept):
             by_query[query] += [Heading(each.name), Text(kept[query], "code")]
     if by_query:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from math import log
 
-from ....results.benchmark.confirmation import reasons
+from ....results.benchmark.verdicts import reasons
 from ....results.comparison.ranking import CLOSE, why_unranked
 from ....results.comparison_record import Comparison, RunDetails
 from ...page import interval

@@ -10,7 +10,7 @@ from helpers import assert_rejected
 from benchgate.machine import hardware, memory
 from benchgate.machine.hardware import this_system
 from benchgate.platforms.duckdb import DuckDB
-from benchgate.results.comparison.ranking import compare
+from benchgate.results.comparison.compare import compare
 from benchgate.runtime.execution.adapters import adapter_digest, overridden
 from benchgate.storage.names import plugins
 

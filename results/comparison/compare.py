@@ -1,0 +1,168 @@
+"""Benchmark runs side by side, on the queries that all of them timed and confirmed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...contracts.counting import first_few, grouped, number
+from ..benchmark.facts import facts_of
+from ..benchmark.summary import summarise
+from ..benchmark.verdicts import reasons
+from ..comparison_record import Comparison, Entry
+from ..likeness import Figure, Likeness, differing, version_conditions
+from ..record import Resources, Result, Unconfirmed, failed_in_words, unconfirmed_in
+from ..stored import not_comparable, warnings_of
+from .ranking import finding, standings
+from .run_details import details_of, validation_of, warnings_in
+
+
+def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
+    """If a query is left out, no run keeps a metric, and the finding says what was compared."""
+    runs = _on_shared_queries(results)
+    _require_same_work(runs)
+    unconfirmed: Unconfirmed = {query: why for each in results for query, why in unconfirmed_in(each).items()}
+    shared = runs[0].benchmark.queries
+    if 0 < len(confirmed := [query for query in shared if query not in unconfirmed]) < len(shared):
+        runs = [_narrowed(each, confirmed) for each in results]
+    names = [each.platform.as_run(name) for name, each in zip(names or _names(runs), runs, strict=True)]
+    same_protocol = len(set(map(_protocol, runs))) == 1
+    entries = [
+        Entry(
+            name=name,
+            run_id=each.run.id,
+            status=each.status,
+            metric=each.finding if same_protocol and each.summary.tpc_metrics else None,
+            milliseconds={
+                query: ms for query, ms in each.power_milliseconds().items() if query in each.benchmark.queries
+            },
+            query_time="geometric mean" if all(run.method_version < 2 for run in runs) else "mean",
+            details=details_of(each),
+            confirmed=not unconfirmed_in(each),
+            deviations=each.deviations,
+        )
+        for name, each in zip(names, runs, strict=True)
+    ]
+    only_on = _only_on(len(runs[0].benchmark.queries), results, names)
+    return Comparison(
+        title=f"{runs[0].benchmark.work}: {', '.join(names)}",
+        finding=finding(entries, (), only_on),
+        label=next((each.label for each in runs if each.label and same_protocol), None),
+        standings=standings(entries),
+        entries=entries,
+        warnings=[*differing([likeness(each).conditions for each in runs]), *warnings_in(runs, names)],
+        validation=validation_of(runs, names),
+        only_on=only_on,
+        unconfirmed=unconfirmed,
+        plans_seem_public=not runs[0].benchmark.identity,
+    )
+
+
+def likeness(result: Result) -> Likeness:
+    asked, system, timing = result.benchmark, result.system, result.summary.timing
+    if not timing:
+        raise not_comparable({"phases": [",".join(asked.phases)]}, f"Run {result.run.id} timed nothing.")
+    work = {
+        "benchmark": f"a workload with the identity {asked.identity}" if asked.identity else asked.name,
+        "scale": f"{asked.scale_factor:g}",
+        "queries": f"{len(asked.queries)}: {' '.join(sorted(asked.queries))}",
+    }
+    machine = (system.cpu, system.cores, round(system.memory_bytes / 1e9))
+    parameters = [s.parameters for s in result.samples if s.phase == "power" and s.query in asked.queries]
+    conditions = version_conditions("benchmark", result.method_version) | {
+        "The runs were made on different hardware, so the ratios compare machines too.": machine,
+        "The runs had different numbers of warm-up passes. Fewer can make an engine look slower.": result.run.warmup,
+        "The runs had different query parameters, which also moves their times.": parameters,
+        "The runs had different phases or streams, so only their power tests are compared.": _protocol(result),
+    }
+    queries = [row for row in result.summary.per_query if row.query in asked.queries]
+    times = [("geometric mean", timing.geometric_mean_ms), *((row.query, row.mean_ms) for row in queries)]
+    warnings, no_ratio = list(warnings_of(result)), set()
+    if result.failed_queries:
+        warnings.append(f"{failed_in_words(result.failed_queries)}, and no figure of this run includes that.")
+    if unconfirmed := unconfirmed_in(result):
+        no_ratio = {"geometric mean", *unconfirmed}
+        warnings.append(f"Some figures get no ratio, as {reasons(unconfirmed)}.")
+    figures = [Figure(name, f"{number(ms)} ms", None if name in no_ratio else ms) for name, ms in times]
+    return Likeness(work, conditions, warnings, figures)
+
+
+def _protocol(result: Result) -> tuple[tuple[str, ...], int]:
+    return tuple(result.benchmark.phases), result.run.streams
+
+
+def _only_on(compared: int, results: Sequence[Result], names: Sequence[str]) -> str | None:
+    asked = {query for each in results for query in (*each.benchmark.queries, *(f.query for f in each.failed_queries))}
+    whose = grouped((flaw, name) for name, each in zip(names, results, strict=True) for flaw in _flaws(each))
+    why = "; ".join(f"{flaw} on {' and '.join(own)}" for flaw, own in whose.items())
+    note = f"only on the {compared} of {len(asked)} queries that the runs share ({why})"
+    return note if compared < len(asked) else None
+
+
+def _flaws(result: Result) -> Iterator[str]:
+    if result.failed_queries:
+        yield failed_in_words(result.failed_queries)
+    if unconfirmed := unconfirmed_in(result):
+        yield f"{first_few(list(unconfirmed))} unconfirmed"
+
+
+def _on_shared_queries(results: Sequence[Result]) -> Sequence[Result]:
+    """Runs that differ for any other reason than a failed query stay as they are, and are then refused."""
+    one_benchmark = len({each.benchmark.identity or each.benchmark.name for each in results}) == 1
+    if not (one_benchmark and any(each.failed_queries for each in results) and all(each.samples for each in results)):
+        return results
+    timed = [each.benchmark.queries for each in results]
+    if not (shared := [query for query in timed[0] if all(query in own for own in timed)]):
+        raise not_comparable({"queries": list(map(" ".join, timed))}, "No query passed in all of these runs.")
+    return [_narrowed(each, shared) for each in results]
+
+
+def _narrowed(result: Result, queries: list[str]) -> Result:
+    """Figures that cannot be divided among the queries are dropped, since they would compare different work."""
+    others = set(result.benchmark.queries) - set(queries)
+    benchmark = result.benchmark.model_copy(update={"queries": queries})
+    samples = [sample for sample in result.samples if sample.query not in others]
+    facts = replace(facts_of(result), benchmark=benchmark, samples=samples)
+    counts = result.summary.queries.model_copy(update={"total": result.summary.queries.passed, "failed": 0})
+    summary = summarise(facts, benchmark.outline().load(), qualified=False)
+    summary = summary.model_copy(update={"queries": counts, "concurrency": []})
+    resources = Resources(load_seconds=result.resources.load_seconds, storage_bytes=result.resources.storage_bytes)
+    changed = {"benchmark": benchmark, "samples": samples, "summary": summary, "resources": resources}
+    return result.model_copy(update=changed)
+
+
+def _require_same_work(results: Sequence[Result]) -> None:
+    if untimed := next((each for each in results if not each.samples), None):
+        phases = [",".join(each.benchmark.phases) for each in results]
+        raise not_comparable({"phases": phases}, f"Run {untimed.run.id} timed nothing.")
+    unlike = differing([likeness(each).work for each in results])
+    if "benchmark" in unlike:
+        unlike["benchmark"] = [_benchmark(each, results) for each in results]
+        unlike.pop("queries", None)
+    elif "queries" in unlike:
+        unlike["queries"] = [_query_set(each, results) for each in results]
+    if unlike:
+        raise not_comparable(unlike)
+
+
+def _benchmark(result: Result, results: Sequence[Result]) -> str:
+    """A user's workload goes by its identity, whatever its folder is called."""
+    if not (identity := result.benchmark.identity):
+        return result.benchmark.name
+    first = next(each for each in results if each.benchmark.identity == identity)
+    return f"{first.benchmark.name} with the identity {identity}"
+
+
+def _query_set(result: Result, results: Sequence[Result]) -> str:
+    shared = set.intersection(*(set(each.benchmark.queries) for each in results))
+    own = [query for query in result.benchmark.queries if query not in shared]
+    return f"{len(result.benchmark.queries)}{', with ' + ' '.join(own) if own else ''}"
+
+
+def _names(results: Sequence[Result]) -> list[str]:
+    """The shortest description that tells the runs apart."""
+    described = [
+        (each.platform.name, each.platform.version, *(f"{k}={v}" for k, v in each.settings.items())) for each in results
+    ]
+    for names in ([each[0] for each in described], [" ".join(map(str, each)) for each in described]):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{each.platform.name} {each.run.id[:6]} #{number}" for number, each in enumerate(results, 1)]
