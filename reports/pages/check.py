@@ -16,26 +16,26 @@ NOTE_CHARACTERS = 160
 
 def page(result: CheckResult) -> Page:
     whole = result_page(
-        result, *findings(result), *_failures(result), *environment_blocks(result.system, result.platform)
+        result, *_findings(result), *_failures(result), *environment_blocks(result.system, result.platform)
     )
-    return replace(whole, status=outcome(result))
+    return replace(whole, status=_outcome(result))
 
 
 def brief(result: CheckResult) -> Page:
     ending = Error(result.error, to_stderr=True) if result.error else Text(result.verdicts[0].text, "answer")
     more = f" For the parameters and the rows that differ: benchgate show {result.run.id}" * result.is_negative
-    blocks = [Verdicts(result.verdicts), *warning_blocks(result.warnings), *findings(result), ending]
-    return Page(result.title, outcome(result), [*blocks, Text(f"Stored as run {result.run.id}.{more}")])
+    blocks = [Verdicts(result.verdicts), *warning_blocks(result.warnings), *_findings(result), ending]
+    return Page(result.title, _outcome(result), [*blocks, Text(f"Stored as run {result.run.id}.{more}")])
 
 
-def outcome(result: CheckResult) -> str:
+def _outcome(result: CheckResult) -> str:
     """It heads the page in place of the status, which is `trial` whatever a check finds."""
     if not result.summary:
         return result.status
     return "failed" if result.is_negative else "unconfirmed" if result.summary.totals["unconfirmed"] else "passed"
 
 
-def findings(result: CheckResult) -> Iterator[Block]:
+def _findings(result: CheckResult) -> Iterator[Block]:
     """A line for each query, the failures by cause, and the scripts that reproduce them."""
     if not (summary := result.summary):
         return

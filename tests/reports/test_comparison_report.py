@@ -80,6 +80,14 @@ def test_unconfirmed_answers_are_explained_once_and_other_warm_ups_are_warned_of
     assert any("warm-up passes" in each for each in compared([made(2), finished(unwarmed, TPCH)]).warnings)
 
 
+def test_a_workloads_plans_stay_out_whatever_its_title_says():
+    comparison = compared([run(1, "one"), run(2, "other")])
+    plans.keep(comparison.entries[0].run_id, {"Q6": "SEQ_SCAN"})
+    assert "SEQ_SCAN" in report(comparison, "html")
+    of_a_workload = comparison.model_copy(update={"plans_seem_public": False})
+    assert " at scale " in of_a_workload.title and "SEQ_SCAN" not in report(of_a_workload, "html")
+
+
 def test_eight_platforms_fit_a_phone_a_desktop_and_a_terminal(page, tmp_path, capsys):
     comparison = compared([run(number, name, 1.5**number) for number, name in enumerate(NAMES)])
     plans.keep(comparison.entries[0].run_id, {"Q6": "<b>SEQ_SCAN</b>"})

@@ -15,6 +15,7 @@ from benchgate.results import store
 from benchgate.results.benchmark.derive import finished
 from benchgate.results.benchmark.facts import facts_of
 from benchgate.results.record import Result
+from benchgate.runtime.jobs.publish import _artifacts
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1.json"
 TPCH = find_outline("tpch").load()
@@ -73,6 +74,24 @@ def test_the_metric_is_shown_with_its_label(result, capsys):
     for text in (" ".join(capsys.readouterr().out.split()), markdown.rendered(page_of(result))):
         assert f"{result.summary.tpc_metrics.qphh_at_size:,.1f}" in text
         assert "At scale factor 1. Unaudited. Derived from TPC-H" in text
+
+
+def test_a_run_ends_with_its_verdicts_and_a_bar_for_each_query_in_two_columns(result, capsys):
+    print_page(page_of(result, brief=True))
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith("qualified  TPC-H") and lines[2].startswith("✓ data origin")
+    assert [line.split()[0] for line in lines if line.count("%") == 2 and "█" in line][:2] == ["Q1", "Q2"]
+    assert len(lines) < 40 < len(markdown.rendered(page_of(result)).splitlines())
+
+
+def test_a_runs_artifacts_are_parts_of_its_report(result):
+    report = markdown.rendered(page_of(result))
+    artifacts = {key: data for key, _, data in _artifacts(result)}
+    assert list(artifacts) == ["verdicts", "metric", "queries", "result"]
+    assert report.startswith(artifacts["verdicts"].partition(f"Run {result.run.id}.")[0])
+    assert "QphH@Size" in artifacts["metric"] and "Warm-up passes" in artifacts["metric"]
+    rows = json.loads(artifacts["queries"])
+    assert len(rows) == 24 and all(f"| {' | '.join(row.values())} |" in report for row in rows)
 
 
 def test_an_engines_words_stay_text_in_markdown():

@@ -3,19 +3,17 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from ....contracts.answer_check import CheckRequest
-from ....contracts.errors import BenchgateError, invalid
+from ....contracts.errors import invalid
 from ....storage.files import write_atomically
 from ..request_options import Given, takes
-from ..terminal import Json, console, emit, print_error
+from ..terminal import Json
+from .results import conclude
 from .run import Python, interpreter, launching
-
-if TYPE_CHECKING:
-    from ....results.check.record import CheckResult
 
 File = Annotated[Path | None, Parameter(metavar="FILE")]
 
@@ -68,8 +66,7 @@ def check(
         result = run_check(request, launch)
     if junit:
         write_atomically(_writable(junit, known), junit_xml.junit(result))
-    emit(result.document(), as_json, lambda _: _print(result))
-    return BenchgateError.from_dict(result.error.model_dump()).exit_code if result.error else int(result.is_negative)
+    return conclude(result, as_json)
 
 
 def _writable(file: Path, known: Path | None) -> Path:
@@ -90,22 +87,3 @@ def _is_free_or_junit(file: Path) -> bool:
         return not os.path.lexists(file)
     with file.open("rb") as opened:
         return not (start := opened.read(4096)) or bool(OWN_JUNIT.match(start))
-
-
-def _print(result: "CheckResult") -> None:
-    from ....reports.page import Text, Verdicts
-    from ....reports.pages.check import findings, outcome
-    from ..page_view import print_block, print_title
-
-    print_title(outcome(result), result.title)
-    for block in (Verdicts(result.verdicts), *(Text(each, "warning") for each in result.warnings), *findings(result)):
-        print_block(block)
-    out = console()
-    if result.error:
-        out.print()
-        out.file.flush()
-        print_error(result.error.model_dump())
-    else:
-        out.print(f"\n{result.verdicts[0].text}", style="bold")
-    more = f" For the parameters and the rows that differ: benchgate show {result.run.id}" * result.is_negative
-    out.print(f"Stored as run {result.run.id}.{more}")
