@@ -11,7 +11,7 @@ from ..contracts.errors import invalid, unknown
 from ..contracts.workload import Folder
 from ..platforms.engine import Engine
 from ..storage.names import plugins
-from ..storage.names.workload_names import find_name, registered
+from ..storage.names.workload_names import WORKLOADS, find_name
 
 if TYPE_CHECKING:  # a worker imports this module with a benchmark's dataframe code, and may have no pydantic
     from ..contracts.evidence import VerifiedData, WorkloadInfo
@@ -128,4 +128,4 @@ def find_outline(name: str) -> Outline:
         return pkgutil.resolve_name(READ_FOLDER)(Path(name))
     if (name := find_name(name)) in plugins.names("benchmark"):
         return plugins.load("benchmark", name)
-    return pkgutil.resolve_name(READ_FOLDER)(registered()[name], name)
+    return pkgutil.resolve_name(READ_FOLDER)(Path(WORKLOADS.read(name)), name)

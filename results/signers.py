@@ -1,16 +1,24 @@
 """The public keys that this installation trusts: its own, and those added with `signer add`."""
 
-import os
 import re
-from pathlib import Path
 
-from ..contracts.errors import invalid, unknown
+from ..contracts.errors import invalid
 from ..contracts.sample import Record
-from ..storage.files import damaged_key, write_atomically
-from ..storage.home import folder, home
+from ..storage.files import damaged_key
+from ..storage.names.registry import FileRegistry
 from .signing import KEY_PATTERN, own_key
 
 OURSELVES = "this installation"
+SIGNERS = FileRegistry(
+    kind="signer",
+    command="signer add {} KEY",
+    files="signers/{}.key",
+    pattern=r"[a-z0-9][a-z0-9@._-]{0,59}",
+    rule="Use up to 60 letters, digits and dashes.",
+    field="signer",
+    to_replace="first forget its key: benchgate signer remove {}",
+    is_ours=lambda content: len(content) < 100,  # a longer file may be a private key of the user's
+)
 
 
 class Signer(Record):
@@ -28,19 +36,14 @@ class Signer(Record):
 
 
 def known() -> list[Signer]:
-    named = {file.stem: _public_key(file) for file in _files()}
+    named = {name: _public_key(name) for name in SIGNERS.names()}
     return [Signer(name=name, public_key=key, known=True) for name, key in {OURSELVES: own_key(), **named}.items()]
 
 
-def _files() -> list[Path]:
-    """A longer file is not a signer's key, not even a damaged one. It may be a private key of the user's."""
-    return sorted(file for file in home().glob("signers/*.key") if file.is_file() and file.stat().st_size < 100)
-
-
-def _public_key(file: Path) -> str:
-    if not re.fullmatch(KEY_PATTERN, key := file.read_text("ascii", errors="replace").strip()):
-        error = damaged_key(file, "does not hold a signer's public key")
-        error.action = f"Run `benchgate signer remove {file.stem}`, and add that signer again."
+def _public_key(name: str) -> str:
+    if not re.fullmatch(KEY_PATTERN, key := SIGNERS.read(name).strip()):
+        error = damaged_key(SIGNERS.file(name), "does not hold a signer's public key")
+        error.action = f"Run `benchgate signer remove {name}`, and add that signer again."
         raise error
     return key
 
@@ -51,21 +54,12 @@ def signer_of(key: str) -> Signer:
 
 def add(name: str, key: str) -> Signer:
     name, key = name.strip().lower(), key.strip().lower()
-    if not re.fullmatch(r"[a-z0-9][a-z0-9@._-]{0,59}", name):
-        raise invalid("signer", f"{name[:80]!r} cannot be used as a name.", "Use up to 60 letters, digits and dashes.")
     if not re.fullmatch(KEY_PATTERN, key):
         action = "Ask its owner for the 64 characters that `benchgate signer list` prints for their installation."
         raise invalid("key", "That is not a signer's public key.", action)
-    if any(each.name == name and each.public_key != key for each in known()):
-        raise invalid("signer", f"{name} has another key.", f"Choose another name, or: benchgate signer remove {name}")
-    if os.path.lexists(file := folder("signers") / f"{name}.key") and file not in _files():
-        raise invalid("signer", f"{file} exists, and is not a signer's key.", "Choose another name.")
-    write_atomically(file, key + "\n")
+    SIGNERS.add(name, key + "\n", replace=Signer(name=name, public_key=key, known=True) in known())
     return signer_of(key)
 
 
 def remove(name: str) -> None:
-    names = [file.stem for file in _files()]
-    if (name := name.strip().lower()) not in names:
-        raise unknown("signer", name, names)
-    (folder("signers") / f"{name}.key").unlink()
+    SIGNERS.remove(name.strip().lower())

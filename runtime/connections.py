@@ -1,16 +1,49 @@
 """Named connections to users' servers, kept as Prefect secrets. Requests and results carry only the name."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
-from ..contracts.errors import ClientError, invalid, unknown
+from ..contracts.errors import ClientError, invalid
 from ..contracts.storage import Bucket
 from ..storage.bucket_url import parse_bucket
 from ..storage.names import plugins
+from ..storage.names.registry import Registry
 
 PREFIX = "benchgate-connection-"
 LONGEST_URL = 4000
 OPTIONS_BY_SCHEME = {"s3": "--data", "tcp": "--dask", "tls": "--dask"}
 ANY_SCHEME = "*"  # in `Engine.schemes`: its driver reads the URL
+
+
+class Secrets(Registry):
+    """Each URL is a block on the Prefect server."""
+
+    def names(self) -> list[str]:
+        from prefect import get_client
+
+        with get_client(sync_client=True) as client:
+            found = []
+            while page := client.read_block_documents(offset=len(found), limit=200, include_secrets=False):
+                found += [document.name or "" for document in page]
+        return sorted(name.removeprefix(PREFIX) for name in found if name.startswith(PREFIX))
+
+    def write(self, name: str, text: str) -> None:
+        _secret()(value=text).save(PREFIX + name, overwrite=True)
+
+    def _read(self, name: str) -> str:
+        return str(_secret().load(PREFIX + name).get())
+
+    def _delete(self, name: str) -> None:
+        _secret().delete(PREFIX + name)
+
+
+def _secret() -> Any:
+    from prefect.blocks.system import Secret
+
+    return Secret
+
+
+CONNECTIONS = Secrets(kind="connection", command="connection add {}", pattern=r"[a-z0-9-]+", field="connection")
 
 
 def platforms_by_scheme() -> dict[str, str]:
@@ -54,34 +87,9 @@ def usage(name: str, use: str) -> str:
     return f"--platform {use} --connection {name}"
 
 
-def add(name: str, url: str, *, replace: bool) -> None:
-    from prefect.blocks.system import Secret
-
-    if not replace and name in names():
-        raise invalid("connection", f"The connection {name} exists.", "Choose another name, or pass --replace.")
-    Secret(value=url).save(PREFIX + name, overwrite=True)  # pyright: ignore[reportArgumentType]
-
-
-def names() -> list[str]:
-    from prefect import get_client
-
-    with get_client(sync_client=True) as client:
-        found = []
-        while page := client.read_block_documents(offset=len(found), limit=200, include_secrets=False):
-            found += [document.name or "" for document in page]
-    return sorted(name.removeprefix(PREFIX) for name in found if name.startswith(PREFIX))
-
-
-def url_of(name: str) -> str:
-    from prefect.blocks.system import Secret
-
-    _check_exists(name)
-    return str(Secret.load(PREFIX + name).get())  # pyright: ignore[reportAttributeAccessIssue]
-
-
 def url_for(name: str, platform: str) -> str:
     """Refuses a connection that is for another platform."""
-    url, schemes = url_of(name), plugins.load("platform", platform).schemes
+    url, schemes = CONNECTIONS.read(name), plugins.load("platform", platform).schemes
     if _scheme(url) not in schemes and (ANY_SCHEME not in schemes or _scheme(url) in OPTIONS_BY_SCHEME):
         raise _wrong_kind(name, url, platform)
     return url
@@ -98,7 +106,7 @@ def scheduler_of(name: str) -> str:
 
 
 def _url_for_option(name: str, option: str) -> str:
-    if OPTIONS_BY_SCHEME.get(_scheme(url := url_of(name))) != option:
+    if OPTIONS_BY_SCHEME.get(_scheme(url := CONNECTIONS.read(name))) != option:
         raise _wrong_kind(name, url, option)
     return url
 
@@ -110,21 +118,3 @@ def _wrong_kind(name: str, url: str, wanted: str) -> ClientError:
 
 def _scheme(url: str) -> str:
     return url.partition(":")[0].lower()
-
-
-def remove(name: str) -> None:
-    from prefect.blocks.system import Secret
-
-    _check_exists(name)
-    Secret.delete(PREFIX + name)
-
-
-def _check_exists(name: str) -> None:
-    if name not in (known := names()):
-        raise not_stored(name, known)
-
-
-def not_stored(name: str, known: list[str]) -> ClientError:
-    error = unknown("connection", name, known)
-    error.action += f" Or store it first: benchgate connection add {name}"
-    return error

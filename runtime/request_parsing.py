@@ -8,14 +8,16 @@ from pydantic import BaseModel, ValidationError
 from ..contracts.errors import ClientError, invalid, unknown
 from ..contracts.workload import Folder
 from ..storage.names import plugins, workload_names
+from ..storage.names.registered_platforms import PLATFORMS
+from ..storage.names.workload_names import WORKLOADS
 
 Model = TypeVar("Model", bound=BaseModel)
 Schema = dict[str, Any]
 
 # The fields that must name something on this machine: how to find the name, and how to list all that there are.
 NAMES: dict[str, tuple[Callable[[str], str], Callable[[], list[str]]]] = {
-    "benchmark": (workload_names.find_name, workload_names.benchmark_names),
-    "platform": (lambda name: plugins.find("platform", name).name, plugins.platform_names),
+    "benchmark": (workload_names.find_name, WORKLOADS.all_names),
+    "platform": (lambda name: plugins.find("platform", name).name, PLATFORMS.all_names),
 }
 
 
@@ -24,7 +26,7 @@ def parse(model: type[Model], given: Any) -> Model:
     try:
         # A model is validated again, because pydantic can build one without validation.
         fields = dict(given) if isinstance(given, model) else given
-        return _with_known_names(model.model_validate(fields, context={"platforms": plugins.platform_names()}))
+        return _with_known_names(model.model_validate(fields, context={"platforms": PLATFORMS.all_names()}))
     except ValidationError as problems:
         raise _client_error(model, problems.errors()) from None
 

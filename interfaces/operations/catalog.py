@@ -18,7 +18,9 @@ from ...runtime.plans.benchmark import find_engine, make_plan
 from ...runtime.plans.capacity import LocalEngine, largest_scale, needs
 from ...runtime.plans.platform_choices import check_files_exist
 from ...storage.home import home
-from ...storage.names import plugins, workload_names
+from ...storage.names import plugins
+from ...storage.names.registered_platforms import PLATFORMS
+from ...storage.names.workload_names import WORKLOADS
 
 
 class PlatformEntry(Record):
@@ -77,7 +79,7 @@ class QueryText(Record):
 
 
 def platforms() -> Platforms:
-    return Platforms(platforms=[_platform(name) for name in plugins.platform_names()])
+    return Platforms(platforms=[_platform(name) for name in PLATFORMS.all_names()])
 
 
 def _platform(name: str) -> PlatformEntry:
@@ -100,7 +102,7 @@ def _platform(name: str) -> PlatformEntry:
 
 def benchmarks() -> Benchmarks:
     entries, broken = plugins.working("benchmark", _benchmark)
-    for name in workload_names.registered():
+    for name in WORKLOADS.names():
         try:
             entries[name] = _benchmark(name)
         except BenchgateError as error:
@@ -178,7 +180,7 @@ def connection_url(name: str, platform: str) -> str:
 
 def _stored_connections(wanted: str) -> AbstractContextManager[object]:
     if api.is_unused():
-        raise connections.not_stored(wanted, [])
+        raise connections.CONNECTIONS.not_registered(wanted, [])
     return api.prefect_api(log_file("benchgate"))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ...contracts.errors import ClientError, invalid
+from ...contracts.errors import invalid
 from ...contracts.request import RunRequest
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
@@ -19,20 +19,8 @@ from ...storage.names import plugins, registered_platforms
 from ...storage.names.registered_platforms import Registration
 from ...workloads.settings import known_dialect
 
-NAME = r"[a-z][a-z0-9_-]{0,39}"
 LONGEST_SQL, MOST_STATEMENTS = 100_000, 100
 START_SECONDS = 120
-
-
-def check_new_name(name: str, *, replacing: bool) -> None:
-    if not re.fullmatch(NAME, name):
-        action = "Use up to 40 letters, digits and dashes, starting with a letter."
-        raise invalid("name", f"{name[:80]!r} cannot name a platform.", action)
-    registered = name in registered_platforms.names()
-    taken = next((each for each in plugins.platform_names() if plugins.fold(each) == plugins.fold(name)), None)
-    if taken and not (replacing and registered):
-        action = f"Choose another{', or add --replace' if registered else ''}."
-        raise ClientError("VALIDATION_NAME_TAKEN", f"The name {taken} is taken.", "Another platform has it.", action)
 
 
 def registration_from(

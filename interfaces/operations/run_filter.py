@@ -12,7 +12,8 @@ from ...results.kinds import KINDS
 from ...results.store.subjects import benchmark_of, platforms_of
 from ...results.stored import Status
 from ...storage.names import plugins
-from ...storage.names.workload_names import find_name, known_name, name_of
+from ...storage.names.registry import fold
+from ...storage.names.workload_names import WORKLOADS, find_name, name_of
 
 
 class RunFilter(Request):
@@ -28,7 +29,7 @@ class RunFilter(Request):
     def _name_or_folder(cls, given: Any, as_text: Any) -> Any:
         if isinstance(given, Folder):
             return name_of(Path(given))
-        return (name := as_text(given)) and (known_name(name) or name.lower())
+        return (name := as_text(given)) and (WORKLOADS.known(name) or name.lower())
 
     @classmethod
     def _platform_in_parts(cls, given: Any) -> Any:  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -69,4 +70,4 @@ class RunFilter(Request):
         name, parts = split_platform(self.platform or "")
         settings = parts.pop("settings", {})
         has_parts = parts.items() <= run.items() and settings.items() <= run.get("settings", {}).items()
-        return plugins.fold(name) == plugins.fold(run["platform"]) and has_parts
+        return fold(name) == fold(run["platform"]) and has_parts

@@ -13,12 +13,12 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ...storage.home import folder
-from ...storage.ownership import MARKER
+from ...storage.ownership import MARKER, is_users_file
 from ...storage.signed_json import hmac_signer
 from ..stored import Point, Stored
 
 TABLE = "points_5"  # rename it when Point changes, so that releases that share a home each read their own entries
-OWN_TABLE = rb"\(name text primary key, entry text, (hmac|seal) text\)"  # SQLite's first page has the definitions
+OWN_TABLE = re.compile(rb"\A\Z|\(name text primary key, entry text, (hmac|seal) text\)")  # on SQLite's first page
 
 
 def add(path: Path, result: Stored) -> None:
@@ -50,10 +50,7 @@ def _identity(name: str, status: os.stat_result) -> str:
 def _file() -> Path:
     """If a user's file has the usual name, the index lies beside it."""
     usual = folder() / "history.sqlite"
-    with suppress(OSError), usual.open("rb") as file:
-        if (first_page := file.read(4096)) and not re.search(OWN_TABLE, first_page):
-            return usual.with_name(usual.name + MARKER)
-    return usual
+    return usual.with_name(usual.name + MARKER) if is_users_file(usual, OWN_TABLE.search, 4096) else usual
 
 
 @contextmanager

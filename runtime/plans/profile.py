@@ -19,7 +19,7 @@ from ...results.record import Result, hardware
 from ...results.signing import own_key
 from ...results.stored import Failure
 from ...results.verdicts import Verdict
-from ...storage.names.workload_names import known_name
+from ...storage.names.workload_names import WORKLOADS
 from ..evidence import Profiled
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
@@ -134,7 +134,7 @@ def plan_profile(given: Any, *, local: bool = False) -> ProfilePlan:
     again = {name: value for name, value in source.request.items() if name in REPEATED}
     if source.error and source.error.details.get("gate") == "qualify" and source.benchmark.scale_factor > 1:
         again["scale_factor"] = 1  # of the database on which it failed
-    in_folder = bool(source.benchmark.workload) and not known_name(again["benchmark"])
+    in_folder = bool(source.benchmark.workload) and not WORKLOADS.known(again["benchmark"])
     if (in_folder or source.run.python) and not local:
         message = f"Run {source.run.id} named a folder or a Python, which only the command line may do."
         raise invalid("run", message, f"On that machine, run: benchgate show {source.run.id} --profile {query}")

@@ -1,34 +1,22 @@
 """Find benchmarks and platforms. Ours and other people's alike are entry points."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from typing import Any, Literal, TypeVar
 
 from ...contracts.errors import BenchgateError, PlatformError, unknown
 from . import registered_platforms
+from .registered_platforms import PLATFORMS
+from .registry import fold, installed
 
 Kind = Literal["benchmark", "platform"]
 Found = TypeVar("Found")
 ATTRIBUTES = {"benchmark": ("title", "queries", "load"), "platform": ("title", "options", "schemes")}
 
 
-_all = cache(entry_points)  # one scan of the installed packages
-
-
-def _installed(kind: Kind) -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in _all().select(group=f"benchgate.{kind}s")}
-
-
 def names(kind: Kind) -> list[str]:
-    return sorted(_installed(kind))
-
-
-def platform_names() -> list[str]:
-    """The installed ones, and those that the user has registered."""
-    return list(dict.fromkeys([*names("platform"), *registered_platforms.names()]))
+    return list(installed(kind))
 
 
 def registration(platform: str) -> registered_platforms.Registration | None:
@@ -41,20 +29,19 @@ def find(kind: Kind, name: object) -> EntryPoint:
 
     A registered platform's entry has its own name, and the class of the platform that it was made from.
     """
-    for entry in _installed(kind).values():
+    for entry in installed(kind).values():
         if fold(entry.name) == fold(str(name)):
             return entry
     if kind != "platform":
         raise unknown(kind, name, names(kind))
-    for own in registered_platforms.names():
-        if fold(own) == fold(str(name)):
-            registered = registered_platforms.read(own)
-            if not (entry := _installed(kind).get(base := registered.base)):
-                error = unknown(kind, base, names(kind))
-                error.message = f"{own} was made from the platform {str(base)[:80]}, which is not installed."
-                raise error
-            return EntryPoint(own, target(base, registered), entry.group)
-    raise unknown(kind, name, platform_names())
+    if not (own := PLATFORMS.known(str(name))):
+        raise unknown(kind, name, PLATFORMS.all_names())
+    registered = registered_platforms.read(own)
+    if not (entry := installed(kind).get(base := registered.base)):
+        error = unknown(kind, base, names(kind))
+        error.message = f"{own} was made from the platform {str(base)[:80]}, which is not installed."
+        raise error
+    return EntryPoint(own, target(base, registered), entry.group)
 
 
 def target(base: str, registered: registered_platforms.Registration | None) -> str:
@@ -99,7 +86,3 @@ def working(kind: Kind, read: Callable[[str], Found]) -> tuple[dict[str, Found],
         except BenchgateError as error:
             broken[name] = error
     return found, broken
-
-
-def fold(name: str) -> str:
-    return re.sub(r"[-_\s]", "", name).lower()

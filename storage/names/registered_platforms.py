@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from ...contracts.errors import ClientError, invalid, unknown
+from ...contracts.errors import ClientError
 from ...contracts.redaction import (
     HIDDEN,
     SHORTEST_SECRET,
@@ -19,9 +19,9 @@ from ...contracts.redaction import (
     shared_value,
     stars,
 )
-from ..files import sha256, write_atomically
-from ..home import folder, home
+from ..files import sha256
 from ..signed_json import hmac_signer
+from .registry import FileRegistry, fold, installed
 
 # With one of these, the same Python can load another build of the engine.
 LOADS_CODE = re.compile(r"PYTHON(PATH|HOME)|PATH|CLASSPATH|(SPARK|JAVA)_HOME|(DY)?LD_\w+")
@@ -116,48 +116,42 @@ def keyed_digest(value: str) -> str:
     return f"{HIDDEN}:{hmac_signer()(f'a hidden value: {value}')[:12]}"
 
 
-def names() -> list[str]:
-    return sorted(file.stem for file in (home() / "platforms").glob("*.json") if not _is_foreign(file))
+def _is_ours(content: bytes) -> bool:
+    """A registration that is damaged is no JSON at all."""
+    try:
+        stored = json.loads(content)
+    except ValueError:
+        return True
+    return isinstance(stored, dict) and "base" in stored
+
+
+PLATFORMS = FileRegistry(
+    kind="platform",
+    command="platform add {} --from PLATFORM",
+    files="platforms/{}.json",
+    pattern=r"[a-z][a-z0-9_-]{0,39}",
+    rule="Use up to 40 letters, digits and dashes, starting with a letter.",
+    built_in=lambda: installed("platform"),
+    spelling=fold,
+    taken_code="VALIDATION_NAME_TAKEN",
+    is_ours=_is_ours,
+    mode=0o600,
+)
 
 
 def read(name: str) -> Registration:
     try:
-        registration = Registration(**{"format": 1} | json.loads(_file(name).read_bytes()))
+        registration = Registration(**{"format": 1} | json.loads(PLATFORMS.file(name).read_bytes()))
         registration.for_setup()
         return registration
     except (OSError, ValueError, TypeError, AttributeError):
         raise ClientError(
             "VALIDATION_INVALID_PLATFORM",
-            f"{_file(name)} is not a platform that this benchgate can read.",
+            f"{PLATFORMS.file(name)} is not a platform that this benchgate can read.",
             "It was edited, belongs to another user, or was written by a later benchgate.",
             f"Register it again: benchgate platform add {name} --replace --from PLATFORM",
         ) from None
 
 
 def write(name: str, registration: Registration) -> None:
-    folder("platforms")
-    if _is_foreign(_file(name)):
-        raise invalid("name", f"{_file(name)} exists, and is not a registered platform.", "Choose another name.")
-    given = {key: value for key, value in asdict(registration).items() if value}
-    write_atomically(_file(name), json.dumps(given, indent=1), mode=0o600)
-
-
-def remove(name: str) -> None:
-    if name not in names():
-        error = unknown("platform", name, names())
-        error.message = f"No platform is registered as {name[:80]!r}."
-        raise error
-    _file(name).unlink()
-
-
-def _is_foreign(file: Path) -> bool:
-    """The home may be a project's folder. A registration that is damaged is no JSON at all."""
-    try:
-        stored = json.loads(file.read_bytes())
-    except (OSError, ValueError):
-        return file.is_dir()
-    return not (isinstance(stored, dict) and "base" in stored)
-
-
-def _file(name: str) -> Path:
-    return home() / "platforms" / f"{name}.json"
+    PLATFORMS.write(name, json.dumps({key: value for key, value in asdict(registration).items() if value}, indent=1))

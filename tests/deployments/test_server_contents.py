@@ -27,13 +27,13 @@ def test_a_plan_in_a_new_home_knows_no_connection_and_starts_no_server():
 
 def test_a_plan_needs_a_stored_connection_for_its_platform(home):
     with prefect_api(log_file("test")):
-        connections.add("planned", "postgresql://db.invalid/x", replace=True)
+        connections.CONNECTIONS.add("planned", "postgresql://db.invalid/x", replace=True)
         try:
             assert obstacle("postgresql", "planned") is None
             assert obstacle("postgresql", "other") == "VALIDATION_UNKNOWN_CONNECTION"
             assert obstacle("clickhouse", "planned") == "VALIDATION_INVALID_CONNECTION"
         finally:
-            connections.remove("planned")
+            connections.CONNECTIONS.remove("planned")
 
 
 @pytest.mark.slow

@@ -20,7 +20,8 @@ from benchgate.interfaces.mcp.server import build_server
 from benchgate.interfaces.operations.run_filter import RunFilter
 from benchgate.results.commands import command
 from benchgate.runtime.request_parsing import parse
-from benchgate.storage.names import plugins, workload_names
+from benchgate.storage.names.registered_platforms import PLATFORMS
+from benchgate.storage.names.workload_names import WORKLOADS
 
 COMMANDS = {
     "run": RunRequest,
@@ -99,8 +100,8 @@ def test_each_kind_of_run_has_a_form_with_each_field_and_its_help(home):
 
 def test_the_form_and_the_tools_offer_the_names_that_are_known_here(home):
     form, tool = dict(forms())[RunRequest], listed_tools()["run_benchmark"]
-    assert form["benchmark"]["enum"] == tool["benchmark"]["enum"] == workload_names.benchmark_names()
-    assert form["platform"]["anyOf"][0]["enum"] == tool["platform"]["enum"] == plugins.platform_names()
+    assert form["benchmark"]["enum"] == tool["benchmark"]["enum"] == WORKLOADS.all_names()
+    assert form["platform"]["anyOf"][0]["enum"] == tool["platform"]["enum"] == PLATFORMS.all_names()
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from benchgate.results.history.series import history
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
 from benchgate.storage.names import plugins, registered_platforms
-from benchgate.storage.names.registered_platforms import Registration, keyed_digest
+from benchgate.storage.names.registered_platforms import PLATFORMS, Registration, keyed_digest
 
 Q6 = {"queries": "6", "phases": "power"}
 
@@ -209,10 +209,10 @@ def test_what_cannot_work_is_refused_when_it_is_added(platform, given, code):
 
 def test_a_name_must_be_new_and_a_damaged_file_spoils_no_other_platform(empty_home):
     register("mine")
-    registering.check_new_name("mine", replacing=True)
+    PLATFORMS.check_new("mine", replace=True)
     for name, replacing in (("mine", False), ("duck-db", True), ("../x", False)):
         with pytest.raises(BenchgateError, match="NAME"):
-            registering.check_new_name(name, replacing=replacing)
+            PLATFORMS.check_new(name, replace=replacing)
     (empty_home / "platforms" / "mine.json").write_text("[")
     listed = {each.name: each.available for each in catalog.platforms().platforms}
     assert (listed["duckdb"], listed["mine"]) == (True, False)

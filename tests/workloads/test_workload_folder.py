@@ -12,7 +12,7 @@ from benchgate.platforms.duckdb import DuckDB
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.sql.parameters import filled
 from benchgate.sql.statements import parse
-from benchgate.storage.names import workload_names
+from benchgate.storage.names.workload_names import WORKLOADS
 from benchgate.workloads.draws import positions
 
 
@@ -169,8 +169,8 @@ def test_a_request_names_a_folder_only_once_it_is_registered(tmp_path):
         make_plan({"benchmark": str(folder)})
     assert make_plan({"benchmark": folder}).name == "tpch-workload-duckdb"
     with pytest.raises(ClientError, match="VALIDATION_NAME_TAKEN"):
-        workload_names.check_new_name("tpc-h", replace=True)
-    workload_names.register("mine", folder)
+        WORKLOADS.check_new("tpc-h", replace=True)
+    WORKLOADS.write("mine", str(folder.resolve()))
     assert make_plan({"benchmark": "Mine"}).name == "mine-duckdb"
     with pytest.raises(ClientError, match="has no scale"):
         make_plan({"benchmark": "mine", "scale_factor": 2})

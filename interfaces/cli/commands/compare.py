@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from ....contracts.contests import ComparisonRequest, platforms_in
 from ....contracts.errors import invalid
 from ....contracts.request import option_name
-from ....storage.names.plugins import platform_names
+from ....storage.names.registered_platforms import PLATFORMS
 from ..request_options import Given, settings, takes
 from ..summary_file import append_summary
 from ..terminal import Json, emit
@@ -85,7 +85,7 @@ def compare(
             raise invalid("format", "A report is made from stored runs.", "Run first, then `benchgate report latest`.")
         from ....deployments.local import run_comparison
 
-        request["platforms"] = [shared.added_to(name) for name in platforms_in(platforms, platform_names())]
+        request["platforms"] = [shared.added_to(name) for name in platforms_in(platforms, PLATFORMS.all_names())]
         with launching() as launch:
             result = run_comparison(request, launch)
         return conclude(result, as_json)

@@ -60,7 +60,7 @@ def add(
     url = str(url).removeprefix("\ufeff").strip()
     platform = connections.platform_of(url)
     with _prefect():
-        connections.add(name, url, replace=replace)
+        connections.CONNECTIONS.add(name, url, replace=replace)
     usage = f"Stored. Use it with: benchgate run {connections.usage(name, platform)}"
     emit({"name": name, "platform": platform}, as_json, lambda _: print(usage))
 
@@ -71,7 +71,7 @@ def list_connections(*, as_json: Json = False) -> None:
     from ....runtime import connections
 
     with _prefect():
-        urls = {name: connections.url_of(name) for name in connections.names()}
+        urls = {name: connections.CONNECTIONS.read(name) for name in connections.CONNECTIONS.names()}
     found = [{"name": name, "platform": connections.use_of(url), "host": _host(url)} for name, url in urls.items()]
     rows = [list(each.values()) for each in found]
     emit(
@@ -88,5 +88,5 @@ def remove(name: str, /, *, as_json: Json = False) -> None:
 
     name = _checked(name)
     with _prefect():
-        connections.remove(name)
+        connections.CONNECTIONS.remove(name)
     emit({"removed": name}, as_json, lambda _: print("Removed."))

@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 
 from ....contracts.errors import invalid
 from ....storage.names import registered_platforms
+from ....storage.names.registered_platforms import PLATFORMS
 from ..request_options import settings
 from ..terminal import Json, Replace, console, emit, print_fields
 from .run import Python, interpreter
@@ -67,7 +68,7 @@ def add(
     """
     from ...operations import platform_add as registering
 
-    registering.check_new_name(name := name.strip().lower(), replacing=replace)
+    PLATFORMS.check_new(name := name.strip().lower(), replace=replace)
     registration = registering.registration_from(
         base,
         settings=settings(set),
@@ -95,7 +96,7 @@ def add(
 @platform.command(name="list")
 def list_registered(*, as_json: Json = False) -> None:
     """List the registered platforms, without their secrets."""
-    found = [{"name": name, **registered_platforms.read(name).recorded()} for name in registered_platforms.names()]
+    found = [{"name": name, **registered_platforms.read(name).recorded()} for name in PLATFORMS.names()]
 
     def for_people(_: object) -> None:
         for number, each in enumerate(found):
@@ -110,7 +111,7 @@ def list_registered(*, as_json: Json = False) -> None:
 @platform.command
 def remove(name: str, /, *, as_json: Json = False) -> None:
     """Forget a name. Its results stay."""
-    registered_platforms.remove(name := name.strip().lower())
+    PLATFORMS.remove(name := name.strip().lower())
     emit({"removed": name}, as_json, lambda _: print("Removed."))
 
 

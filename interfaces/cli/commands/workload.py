@@ -9,8 +9,8 @@ from cyclopts import App
 
 from ....contracts.contests import platforms_in
 from ....contracts.workload import Folder
-from ....storage.names import plugins, workload_names
-from ....storage.names.workload_names import name_or_folder
+from ....storage.names.registered_platforms import PLATFORMS
+from ....storage.names.workload_names import WORKLOADS, name_or_folder
 from ..terminal import Json, Replace, console, emit, print_table
 from .compare import Platforms
 from .data import reporting
@@ -43,8 +43,8 @@ def check(
     from ...operations.catalog import connection_url
     from ...operations.workload_check import check_workload
 
-    given = name_or_folder(folder) if workload_names.known_name(folder) else Folder(folder)
-    named = platforms_in(platforms or (), plugins.platform_names())
+    given = name_or_folder(folder) if WORKLOADS.known(folder) else Folder(folder)
+    named = platforms_in(platforms or (), PLATFORMS.all_names())
     with reporting("check") as report:
         found = check_workload(given, named, report, connection_url)
     emit(found, as_json, _print_check)
@@ -73,12 +73,12 @@ def add(name: str, folder: Path, /, *, replace: Replace = False, as_json: Json =
         Holds the data and the SQL.
     """
     name, folder = name.strip().lower(), folder.expanduser()
-    workload_names.check_new_name(name, replace=replace)
+    WORKLOADS.check_new(name, replace=replace)
 
     from ....reference.outline import find_outline
 
     outline = find_outline(Folder(folder))
-    workload_names.register(name, folder)
+    WORKLOADS.write(name, str(folder.resolve()))
     usage = f"Run it with: benchgate run {name}\nTo offer it in the Prefect form, start `benchgate serve` again."
     emit({"name": name, "folder": folder.resolve(), "queries": outline.queries}, as_json, lambda _: print(usage))
 
@@ -86,7 +86,7 @@ def add(name: str, folder: Path, /, *, replace: Replace = False, as_json: Json =
 @workload.command(name="list")
 def list_workloads(*, as_json: Json = False) -> None:
     """List the registered workloads."""
-    found = [{"name": name, "folder": str(folder)} for name, folder in workload_names.registered().items()]
+    found = [{"name": name, "folder": WORKLOADS.read(name)} for name in WORKLOADS.names()]
     rows = [list(each.values()) for each in found]
     emit(
         {"workloads": found},
@@ -98,7 +98,7 @@ def list_workloads(*, as_json: Json = False) -> None:
 @workload.command
 def remove(name: str, /, *, as_json: Json = False) -> None:
     """Forget a name. Its folder and its results stay."""
-    workload_names.unregister(name := name.strip().lower())
+    WORKLOADS.remove(name := name.strip().lower())
     emit({"removed": name}, as_json, lambda _: print("Removed."))
 
 

@@ -72,7 +72,7 @@ def _sql_match(options: CaseOptions) -> Evaluation:
 def _judge_named(name: str) -> AgentSpec | None:
     if name == MATCH:
         return None
-    models = [each for each in registry.names("agent") if registry.agent(each).kind == "model"]
+    models = [each for each in registry.AGENTS.all_names() if registry.agent(each).kind == "model"]
     if name not in models:
         error = unknown("judge", name, [MATCH, *models])
         error.action += " On the command line, also PROVIDER:MODEL, or a model's name with --judge-url."

@@ -14,6 +14,7 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.storage.names import plugins, registered_platforms
+from benchgate.storage.names.registered_platforms import PLATFORMS
 
 pytest.importorskip("adbc_driver_manager")
 NOTHING = {"settings": {}, "sql": [], "python": None, "jars": [], "environment": {}, "secrets": {}, "connection": None}
@@ -49,7 +50,7 @@ class DriverContract(EngineContract):
         register(*cls.driver)
         cls.url = request.getfixturevalue("server").url() if "postgres" in cls.driver else None
         yield
-        registered_platforms.remove("mine")
+        PLATFORMS.remove("mine")
 
 
 @pytest.mark.slow

@@ -126,7 +126,7 @@ def test_a_session_that_the_server_drops_while_the_data_is_made_is_opened_again(
             server.rows("select pg_terminate_backend(pid) from pg_stat_activity where application_name ~ 'benchgate'")
 
     monkeypatch.setattr("benchgate.tasks.benchmark.load.IDLE_SECONDS", 0)
-    monkeypatch.setattr("benchgate.runtime.connections.url_of", lambda _: server.url())
+    monkeypatch.setattr("benchgate.runtime.connections.Secrets.read", lambda *_: server.url())
     request = {"platform": "postgresql", "connection": "shop", "scale_factor": 0.01, "phases": ["load"]}
     result = run_benchmark(request, Launch(on_progress=drop_our_sessions))
     assert result.status == "trial", result.error

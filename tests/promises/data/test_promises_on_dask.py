@@ -60,7 +60,7 @@ def test_60_a_run_outlives_a_worker_and_has_the_official_data(any_run, home, das
 
     (home / "data").rename(tmp_path / "data")
     with prefect_api(tmp_path / "log"):
-        connections.add(name := f"dask-{secrets.token_hex(4)}", dask.address, replace=False)
+        connections.CONNECTIONS.add(name := f"dask-{secrets.token_hex(4)}", dask.address, replace=False)
     dask.tell_workers("hold")
     try:
         with ThreadPoolExecutor(1) as beside:
@@ -68,7 +68,7 @@ def test_60_a_run_outlives_a_worker_and_has_the_official_data(any_run, home, das
             result = any_run(dask=name, phases=["generate"])
     finally:
         with prefect_api(tmp_path / "log"):
-            connections.remove(name)
+            connections.CONNECTIONS.remove(name)
     assert result.status == "trial", result.error
     killed.result()
     tables = result.phases["verify_data"].evidence["tables"]

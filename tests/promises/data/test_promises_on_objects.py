@@ -24,7 +24,7 @@ WORK = {"scale_factor": 0.01, "iterations": 1, "warmup": 0, "seed": 7, "queries"
 def store_as(home):
     def stored(url):
         with prefect_api(home / "api.log"):
-            connections.add(name := f"lake-{secrets.token_hex(4)}", url, replace=False)
+            connections.CONNECTIONS.add(name := f"lake-{secrets.token_hex(4)}", url, replace=False)
         return name
 
     return stored

@@ -32,6 +32,7 @@ from benchgate.storage.bucket_url import parse_bucket
 from benchgate.storage.caches import CACHES, CHECKPOINTS, DATA, DATABASES, ENVIRONMENTS, IMPORTS, REFRESH_SETS, is_own
 from benchgate.storage.files import new_file
 from benchgate.storage.names import registered_platforms
+from benchgate.storage.names.registered_platforms import PLATFORMS
 from benchgate.storage.ownership import MARKER
 from benchgate.workloads.folder import read_folder
 
@@ -193,7 +194,7 @@ def test_88_a_projects_prefect_folder_and_platforms_are_not_taken_for_ours(empty
     write(empty_home, {"prefect/port": "4200", "platforms/aws.json": '{"region": "eu-west-1"}'})
     assert server.server_file("port") == empty_home / "prefect.benchgate/port"
     with pytest.raises(BenchgateError):
-        registered_platforms.remove("aws")
+        PLATFORMS.remove("aws")
     with pytest.raises(BenchgateError):
         registered_platforms.write("aws", registered_platforms.Registration("duckdb"))
     assert "eu-west-1" in (empty_home / "platforms/aws.json").read_text()
@@ -218,7 +219,7 @@ def test_88_a_users_database_of_the_indexs_name_gets_no_table(empty_home):
 def test_88_removing_a_name_deletes_no_file_of_the_users(empty_home):
     write(empty_home, {"agents/bot.py": "code", "signers/alice.key": "a private key " * 10})
     mode = (empty_home / "agents").stat().st_mode
-    registry.add("agent", "bot", "{}", replace=False)
+    registry.AGENTS.add("bot", "{}", replace=False)
     registry.remove("bot")
     for refused in (lambda: signers.remove("alice"), lambda: signers.add("alice", "ab" * 32)):
         with pytest.raises(BenchgateError):

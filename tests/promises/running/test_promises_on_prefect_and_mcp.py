@@ -8,7 +8,7 @@ from mcp import Client
 
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.results import store
-from benchgate.storage.names import workload_names
+from benchgate.storage.names.workload_names import WORKLOADS
 
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "phases": ["power"], "iterations": 1, "warmup": 0, "seed": 7}
 RETRY = {"type": "SCHEDULED", "name": "AwaitingRetry"}
@@ -26,7 +26,7 @@ async def test_93_a_read_only_tool_starts_no_engine_and_changes_only_caches(any_
     (shop := tmp_path / "shop").mkdir()
     (shop / "sales.csv").write_text("city,amount\na,1\nb,2\n")
     (shop / "total.sql").write_text("select sum(amount) from sales")
-    workload_names.register("shop", shop)
+    WORKLOADS.write("shop", str(shop.resolve()))
     first, second = (any_run(queries=["Q6"], phases=["power"]).run.id for _ in range(2))
     calls = {
         **{name: {} for name in ("list_platforms", "list_benchmarks", "system_profile", "list_runs")},

@@ -7,6 +7,7 @@ from typing import Any
 
 from .....contracts.counting import counted
 from .....contracts.errors import invalid
+from .....storage.names.registry import Registry
 from ...terminal import Json, Replace, emit, print_table
 from .options import AgentOptions, Grading, Reading
 
@@ -40,7 +41,7 @@ def add(
     if isinstance(spec, str):
         raise invalid("agent", f"{spec} is only a name.", "Give module:function or a URL.")
     spec.check()
-    registry.add("agent", name.lower(), spec.model_dump_json(), replace=replace)
+    registry.AGENTS.add(name.lower(), spec.model_dump_json(), replace=replace)
     emit({"name": name.lower()}, as_json, lambda _: print(f"Registered. Use it with: --agent {name.lower()}"))
 
 
@@ -67,7 +68,7 @@ def add_cases(
     from .....agents.cases.gate import check_cases
 
     check_cases(cases, file.name)
-    registry.add("cases", name.lower(), registered.model_dump_json(), replace=replace)
+    registry.CASES.add(name.lower(), registered.model_dump_json(), replace=replace)
     said = f"Registered {counted(len(cases), 'case')}."
     emit({"name": name.lower(), "cases": len(cases)}, as_json, lambda _: print(said))
 
@@ -77,15 +78,15 @@ def list_names(*, as_json: Json = False) -> None:
     from .....agents import registry
     from .....agents.targets.spec import Scrubber
 
-    def described(kind: registry.Kind, name: str) -> dict[str, Any]:
-        if name in registry.BUILT_IN[kind]:
+    def described(kind: Registry, name: str) -> dict[str, Any]:
+        if name in kind.built_in():
             return {"name": name, "is": "built in"}
-        if kind == "cases":
+        if kind is registry.CASES:
             return {"name": name, "is": str(registry.cases_file(name).path)}
         spec = registry.agent(name)
         return {"name": name, "is": f"{spec.kind} {Scrubber(spec)(spec.label)}, from {spec.folder}"}
 
-    agents, cases = ([described(kind, name) for name in registry.names(kind)] for kind in ("agent", "cases"))
+    agents, cases = ([described(kind, name) for name in kind.all_names()] for kind in (registry.AGENTS, registry.CASES))
     rows = [(kind, *each.values()) for kind, found in (("agent", agents), ("cases", cases)) for each in found]
     emit({"agents": agents, "cases": cases}, as_json, lambda _: print_table(("kind", "name", "is"), rows))
 
