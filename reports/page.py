@@ -66,7 +66,7 @@ class Bars:
     caption: str
     unit: str
     labels: Sequence[str]
-    series: Mapping[str, Sequence[Range]]
+    ranges: Sequence[Range]
     ratios: bool = False  # points around 1 on a logarithmic axis, in place of bars
 
 

@@ -165,6 +165,7 @@ class Comparison(SideBySide):
 
 
 class ComparisonResult(Stored):
+    figures_in = ("summary", "turns")
     kind: Literal["comparison"] = "comparison"  # pyright: ignore[reportIncompatibleVariableOverride]
     request: dict[str, Any]
     benchmark: str
@@ -188,16 +189,8 @@ class ComparisonResult(Stored):
         return f"{self.benchmark}{scale}: {', '.join(self.request['platforms'])}"
 
     @property
-    def finding(self) -> str:
-        return self.summary.finding if self.summary else ""
-
-    @property
     def is_negative(self) -> bool:
         return bool(self.summary and self.summary.failed)
-
-    @property
-    def has_figures(self) -> bool:
-        return bool(self.turns or self.summary)
 
     def _rows(self) -> Rows:
         return self.summary.rows() if self.summary else [{"run": self.run.id, "status": self.status}]

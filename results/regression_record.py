@@ -76,6 +76,7 @@ class Side(Record):
 
 
 class RegressionResult(Stored):
+    figures_in = ("summary", "pairs")
     kind: Literal["regression"] = "regression"  # pyright: ignore[reportIncompatibleVariableOverride]
     run: RunInfo = Field(description="Its iterations are the first rounds.")  # pyright: ignore
     trial_reasons: list[str]
@@ -117,10 +118,6 @@ class RegressionResult(Stored):
     @property
     def is_negative(self) -> bool:
         return self.finding == "slower"
-
-    @property
-    def has_figures(self) -> bool:
-        return bool(self.pairs or self.summary)
 
     def _rows(self) -> Rows:
         run = {"run": self.run.id, "status": self.status}

@@ -72,6 +72,7 @@ class SideBySide(Record):
 
 
 class Stored(Record):
+    figures_in: ClassVar[tuple[str, ...]] = ("summary",)  # the fields that hold timings or scores
     verdicts: list[Verdict]
     format_version: Literal[1, 2] = 2
     method_version: int = Field(default=1, ge=1, description="Of the rules that derived and judged it. 1 if absent.")
@@ -88,14 +89,18 @@ class Stored(Record):
     def title(self) -> str: ...
 
     @property
-    @abstractmethod
     def finding(self) -> str:
         """The outcome in a few words, for a list of runs. Not used for a rejected run."""
+        return summary.finding if (summary := getattr(self, "summary", None)) else ""
+
+    @property
+    def public_key(self) -> str | None:
+        return self.signature.public_key if self.signature else None
 
     @property
     def has_figures(self) -> bool:
         """Whether it holds any timing or score, which a rejected run must not."""
-        return getattr(self, "summary", None) is not None
+        return any(getattr(self, name) for name in self.figures_in)
 
     @property
     def label(self) -> str | None:
@@ -156,11 +161,6 @@ class Stored(Record):
             yield "its status and its error contradict each other"
         if self.has_figures:
             yield "a rejected run holds timings or scores"
-
-    def derived_verdicts(self) -> list[Verdict]:
-        """The verdicts written again from the evidence, if the kind can do so. Call it only if the checks pass."""
-        derive = getattr(kinds.load(self.kind, "verify"), "derived_verdicts", None)
-        return derive(self) if derive else self.verdicts
 
     def compared_with(self, others: Sequence["Stored"]) -> SideBySide:
         """The others must be of this kind, signed, and not rejected. Refuses runs that did different work."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..contracts.errors import ClientError
 from ..contracts.sample import Record
-from . import store
+from . import kinds, store
 from .signers import Signer, signer_of
 from .signing import is_intact
 from .stored import Status
@@ -45,5 +45,6 @@ def verify(path: Path, *, known_signer_only: bool = False) -> Verification:
     if not all(each.passed for each in checks):
         return Verification(verified=False, signer=signer, checks=checks)
     claims: dict[str, Any] = {"title": result.title, "status": result.status, "command": result.command}
-    claims["verdicts"] = result.derived_verdicts()
+    derive = getattr(kinds.load(result.kind, "verify"), "derived_verdicts", None)  # from the evidence, if it can be
+    claims["verdicts"] = derive(result) if derive else result.verdicts
     return Verification(verified=True, signer=signer, checks=checks, run_id=result.run.id, **claims)

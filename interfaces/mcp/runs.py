@@ -7,12 +7,12 @@ from pydantic import Field
 from ...contracts.errors import ClientError
 from ...contracts.sample import Record
 from ...reference.geometric_mean import HEADLINE
-from ...reports import deviations
+from ...reports.pages.common import merged_deviations
 from ...reports.pages.comparison.answer import answer
 from ...reports.pages.comparison.contenders import contenders_of
 from ...reports.pages.regression import answer_of
 from ...results import store
-from ...results.comparison.run_details import details_of
+from ...results.comparison.compare import details_of
 from ...results.comparison_record import Comparison, ComparisonResult, RunDetails
 from ...results.profile.record import ProfileResult
 from ...results.record import Metrics, Result, Timing
@@ -138,7 +138,7 @@ def _figures(result: Stored) -> dict[str, Any]:
         return {
             "finding": result.finding,
             "answer": answer_of(result),
-            "deviations": deviations.merged(result.deviations),
+            "deviations": merged_deviations(result.deviations),
         }
     if not (isinstance(result, ComparisonResult) and result.summary):
         return {"finding": result.finding}
@@ -170,7 +170,7 @@ def brief(comparison: Reportable) -> dict[str, Any]:
         {"answer": answer(comparison, contenders), "ranking": ranking}
         | shown
         | {
-            "deviations": deviations.merged(comparison.deviations),
+            "deviations": merged_deviations(comparison.deviations),
             "measures": {each.name: _measures(each.details) for each in comparison.entries if each.details},
         }
     )

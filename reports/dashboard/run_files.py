@@ -48,8 +48,13 @@ def write_run(site: OwnFiles, path: Path) -> Note:
         return {"refused": f"{path.name} cannot be shown ({type(error).__name__}: {str(error)[:200]}).", "files": {}}
     site.write(file := f"{RUNS}/{result.run.id}.html", page)
     files = {name: site.size(name) for name in (file, write_data(site, f"runs/{result.run.id}", side))}
-    key = result.signature and result.signature.public_key
-    return {"row": row, "point": point, "files": files, "key": key, "signer": signer_mark(key)}
+    return {
+        "row": row,
+        "point": point,
+        "files": files,
+        "key": result.public_key,
+        "signer": signer_mark(result.public_key),
+    }
 
 
 def signer_mark(key: str | None) -> dict[str, Any] | None:

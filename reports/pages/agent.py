@@ -63,7 +63,7 @@ def _scores(summary: AgentSummary) -> Iterator[Block]:
         accuracy = (100 * summary.accuracy, 100 * summary.interval.low, 100 * summary.interval.high)
         series = [accuracy, *((100 * chance, None, None) for _, chance in shown[1:])]
         labels = ["accuracy", *(f"pass^{k}" for k, _ in shown[1:])]
-        yield Bars("Accuracy with its 95% interval, and the chance that k runs all pass.", "%", labels, {"": series})
+        yield Bars("Accuracy with its 95% interval, and the chance that k runs all pass.", "%", labels, series)
 
 
 def _spent(total: Total | None, form: str, answers: int) -> str | None:
@@ -106,7 +106,7 @@ def side_by_side(comparison: AgentComparison) -> Page:
     blocks = [
         *warning_blocks(comparison.warnings),
         Heading("Runs"),
-        Bars("Accuracy, with its 95% interval over cases.", "%", [run.id for run in comparison.runs], {"": series}),
+        Bars("Accuracy, with its 95% interval over cases.", "%", [run.id for run in comparison.runs], series),
         Table(("run", "what", "status", *FIGURES), rows, (3, 4, 5)),
         *(block for difference in comparison.differences for block in _changes(comparison, difference)),
     ]

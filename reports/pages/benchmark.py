@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from ...contracts.counting import counted, number
 from ...results.record import FailedQuery, QueryStatistics, Result
 from ...results.stored import warnings_of
-from ..figures import LEVEL_HEADER, level_cells, seconds, size, stored
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
-from .common import environment_blocks, result_page
+from .common import LEVEL_HEADER, environment_blocks, level_cells, result_page, seconds, size, stored
 
 METRIC, QUERIES, DEVIATIONS = "Metric", "Queries", "Deviations from the specification"
 
@@ -89,7 +88,7 @@ def _queries(result: Result) -> Iterator[Block]:
         for row, spread in zip(statistics, ranges, strict=True)
     ]
     yield Heading(QUERIES)
-    yield Bars(caption, "milliseconds", [row.query for row in statistics], {result.platform.name: ranges})
+    yield Bars(caption, "milliseconds", [row.query for row in statistics], ranges)
     header = ("query", "mean ms", "fastest", "slowest", "variation")
     if cold := result.summary.cold:
         times = {query: f"{ms:,.1f}" for query, ms in cold.milliseconds.items()}
@@ -117,7 +116,7 @@ def _throughput(result: Result) -> Iterator[Block]:
 
 def _stages(result: Result) -> Iterator[Block]:
     if stages := {name.replace("_", " "): stage for name, stage in result.phases.items()}:
-        lengths = {"stage": [(stage.duration_ms / 1000, None, None) for stage in stages.values()]}
+        lengths = [(stage.duration_ms / 1000, None, None) for stage in stages.values()]
         cells = [(name, stage.status, f"{stage.duration_ms / 1000:,.1f}") for name, stage in stages.items()]
         yield Heading("Stages")
         yield Bars("Time in each stage, which is not a measure of the engine.", "seconds", list(stages), lengths)

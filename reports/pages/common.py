@@ -1,12 +1,17 @@
-"""The parts of a report that the kinds of result share."""
+"""The parts of a report that the kinds of result share, so that each reads the same in all of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...contracts.evidence import PlatformInfo, System
-from ...results.record import hardware
+from ...contracts.counting import grouped, number
+from ...contracts.evidence import PlatformInfo, System, is_replacement
+from ...results.record import ConcurrencyLevel, Resources, hardware
 from ...results.signers import signer_of
 from ...results.stored import Stored, warnings_of
-from ..page import Block, Error, Fields, Heading, Page, Text, Verdicts, warning_blocks
+from ..page import Block, Bullets, Error, Fields, Folded, Heading, Page, Text, Verdicts, warning_blocks
+
+UNKNOWN = "unknown"
+LEVEL_HEADER = ("clients", "queries/s", "p50 ms", "p95 ms", "queries run")
+Deviations = Mapping[str, Sequence[str]]  # by platform or side
 
 
 def result_page(result: Stored, *blocks: Block, first: Iterable[Block] = ()) -> Page:
@@ -46,3 +51,40 @@ def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
         "design": platform.physical_design,
         "data": platform.data and str(platform.data),
     }
+
+
+def merged_deviations(deviations: Deviations) -> list[str]:
+    """Each deviation once. Those that only some engines have come first, with their names."""
+    whose = grouped((text, name) for name, own in deviations.items() for text in dict.fromkeys(own))
+    some = [f"{', '.join(names)}: {text}" for text, names in whose.items() if len(names) < len(deviations)]
+    return [*some, *(text for text, names in whose.items() if len(names) == len(deviations))]
+
+
+def replacement_notes(deviations: Deviations) -> Iterator[Block]:
+    """For the top of a report, since a ratio then compares two texts as well as two engines."""
+    yield from (Text(text, "warning") for text in merged_deviations(deviations) if is_replacement(text))
+
+
+def deviation_blocks(deviations: Deviations) -> Iterator[Block]:
+    if others := [text for text in merged_deviations(deviations) if not is_replacement(text)]:
+        yield Folded("Deviations", [Bullets(others)])
+
+
+def seconds(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.{2 if value < 10 else 1}f} s"
+
+
+def size(count: float | None) -> str:
+    if not count:
+        return UNKNOWN if count is None else "0"
+    unit, name = next(((u, n) for u, n in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB")) if count >= u), (1e3, "kB"))
+    return f"{count / unit:,.{0 if count >= 100 * unit else 1}f} {name}"
+
+
+def stored(resources: Resources, in_memory: bool) -> str:
+    return "in memory" if in_memory and resources.storage_bytes is None else size(resources.storage_bytes)
+
+
+def level_cells(level: ConcurrencyLevel) -> tuple[str, ...]:
+    figures = map(number, (level.queries_per_second, level.p50_ms, level.p95_ms))
+    return str(level.clients), *figures, f"{level.queries:,}"

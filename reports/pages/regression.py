@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from ...results.benchmark.verdicts import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
-from ...results.regression.same_sides import SAME
+from ...results.regression.derive import SAME
 from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
-from ..deviations import deviation_blocks, replacement_notes
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, interval
-from .common import environment_blocks, platform_fields, result_page
+from .common import deviation_blocks, environment_blocks, platform_fields, replacement_notes, result_page
 from .profile import change_blocks
 
 ANSWERS = {
@@ -63,7 +62,7 @@ def _queries(decision: Decision) -> Iterator[Block]:
         "note",
     )
     if points:
-        ratios = {"candidate": [(each.ratio, each.low, each.high) for _, each in points]}
+        ratios = [(each.ratio, each.low, each.high) for _, each in points]
         yield Bars("The candidate's time over the baseline's.", "ratio", [name for name, _ in points], ratios, True)
     yield query_table(decision, decision.queries)
 

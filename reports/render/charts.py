@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from html import escape
-from itertools import cycle
 from math import ceil, exp, floor, log, log10
 
 from ..page import Bars, Timeline
 
 COLOURS = ("#2f6fb0", "#e08a1e", "#2e9a6b", "#b0468c", "#7a68c4", "#8a6a4a", "#3aa6b9", "#6b7280")
-WIDTH, MARGIN, LETTER, AXIS, LINE = 440, 16, 6.6, 36, 16
+WIDTH, MARGIN, LETTER, AXIS = 440, 16, 6.6, 36
 LONGEST_LABEL = 24
 Scale = Callable[[float], float]
 
@@ -17,17 +16,17 @@ def svg(chart: Bars | Timeline) -> str:
     labels = [_cut(label) for label in (chart.labels if isinstance(chart, Bars) else chart.streams)]
     left = 8 + LETTER * max(map(len, labels), default=0)
     if isinstance(chart, Timeline):
-        top, row, unit = 0, 24, "seconds"
+        row, unit = 24, "seconds"
         x, ticks = _axis([start + length for spans in chart.streams.values() for _, start, length in spans], left)
         marks = _spans(chart, x, row)
     else:
-        top, row, unit = LINE * len(chart.series) * (len(chart.series) > 1), 9 + 9 * len(chart.series), chart.unit
-        values = [value for ranges in chart.series.values() for each in ranges for value in each if value]
+        row, unit = 18, chart.unit
+        values = [value for each in chart.ranges for value in each if value]
         x, ticks = (_ratio_axis if chart.ratios else _axis)(values, left)
-        marks = _bars(chart, x, top, row)
-    bottom = top + row * len(labels)
-    grid = "".join(f"M{x(tick):.0f} {top}V{bottom}" for tick in ticks)
-    names = (_text(left - 6, top + row * (at + 0.5) + 4, label) for at, label in enumerate(labels))
+        marks = _bars(chart, x, row)
+    bottom = row * len(labels)
+    grid = "".join(f"M{x(tick):.0f} 0V{bottom}" for tick in ticks)
+    names = (_text(left - 6, row * (at + 0.5) + 4, label) for at, label in enumerate(labels))
     numbers = (_text(x(tick), bottom + 14, f"{tick:,g}") for tick in ticks)
     return (
         f'<svg viewBox="0 0 {WIDTH} {bottom + AXIS}" font-size="11" role="img" aria-label="{escape(chart.caption)}">'
@@ -36,22 +35,17 @@ def svg(chart: Bars | Timeline) -> str:
     )
 
 
-def _bars(chart: Bars, x: Scale, top: int, row: int) -> Iterator[str]:
+def _bars(chart: Bars, x: Scale, row: int) -> Iterator[str]:
+    rows, colour = [(row * at + row // 2, *each) for at, each in enumerate(chart.ranges)], COLOURS[0]
+    spreads = "".join(f"M{x(low):.1f} {y}H{x(high):.1f}" for y, _, low, high in rows if low is not None and high)
     if chart.ratios:
-        yield f'<path d="M{x(1):.0f} {top}v{row * len(chart.labels)}" stroke="#1c2430"/>'
-    for index, ((name, ranges), colour) in enumerate(zip(chart.series.items(), cycle(COLOURS))):
-        rows = [(top + row * at + 9 * (index + 1), *each) for at, each in enumerate(ranges)]
-        spreads = "".join(f"M{x(low):.1f} {y}H{x(high):.1f}" for y, _, low, high in rows if low is not None and high)
-        if chart.ratios:
-            points = "".join(f"M{x(value):.1f} {y}h0" for y, value, _, _ in rows)
-            yield f'<path d="{points}" stroke="{colour}" stroke-width="6" stroke-linecap="round"/>'
-        else:
-            bars = "".join(f"M{x(0):.1f} {y}H{x(value):.1f}" for y, value, _, _ in rows)
-            yield f'<path d="{bars}" stroke="{colour}" stroke-width="{8 if top else 12}"/>'
-        yield f'<path d="{spreads}" stroke="{colour if chart.ratios else "#1c2430"}"/>'
-        if top:
-            yield f'<circle cx="6" cy="{LINE * index + 7}" r="4" fill="{colour}"/>'
-            yield _text(16, LINE * index + 11, name[:60])
+        points = "".join(f"M{x(value):.1f} {y}h0" for y, value, _, _ in rows)
+        yield f'<path d="M{x(1):.0f} 0v{row * len(rows)}" stroke="#1c2430"/>'
+        yield f'<path d="{points}" stroke="{colour}" stroke-width="6" stroke-linecap="round"/>'
+    else:
+        bars = "".join(f"M{x(0):.1f} {y}H{x(value):.1f}" for y, value, _, _ in rows)
+        yield f'<path d="{bars}" stroke="{colour}" stroke-width="12"/>'
+    yield f'<path d="{spreads}" stroke="{colour if chart.ratios else "#1c2430"}"/>'
 
 
 def _spans(chart: Timeline, x: Scale, row: int) -> Iterator[str]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...contracts.evidence import PlatformInfo, System
-from ...contracts.sample import Sample
+from ...contracts.sample import Record, Sample
 from .. import method
-from ..record import BenchmarkInfo, FailedQuery, Result, Resumption, RunInfo
+from ..record import BenchmarkInfo, FailedQuery, Resumption, RunInfo
 from ..stored import Stage, evidence_in
 
 TIMED_PHASES = ("power", "throughput", "concurrency", "cold")
@@ -38,5 +38,6 @@ class Facts:
         ]
 
 
-def facts_of(result: Result) -> Facts:
-    return Facts(**{name: getattr(result, name) for name in Facts.__dataclass_fields__})
+def facts_of(*records: Record) -> Facts:
+    """Of a result, or of a result and one of its sides. A field that none of them has keeps its default."""
+    return Facts(**{name: value for each in records for name, value in each if name in Facts.__dataclass_fields__})

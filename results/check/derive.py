@@ -92,7 +92,7 @@ def verdicts(
 
 
 def _answers(summary: CheckSummary) -> Outcome:
-    text, known = f"{summary.counts}.", sum(each.known for each in summary.per_query)
+    text, known = f"{summary.finding}.", sum(each.known for each in summary.per_query)
     if summary.new_failures:
         text += f" {'New' if known or summary.now_passing else 'Failed'}: {', '.join(summary.new_failures)}."
     elif known:

@@ -43,7 +43,7 @@ class CheckSummary(Record):
     now_passing: list[str] = Field(description="Those that were expected to fail, and are right.")
 
     @property
-    def counts(self) -> str:
+    def finding(self) -> str:
         return ", ".join(
             f"{count} {status}{'s' * (count > 1 and status in ('error', 'timeout'))}"
             for status, count in self.totals.items()
@@ -52,6 +52,7 @@ class CheckSummary(Record):
 
 
 class CheckResult(Stored):
+    figures_in = ("summary", "attempts")
     kind: Literal["check"] = "check"  # pyright: ignore[reportIncompatibleVariableOverride]
     run: RunInfo = Field(description="Its iterations are the seeds.")  # pyright: ignore
     trial_reasons: list[str]
@@ -69,16 +70,8 @@ class CheckResult(Stored):
         return f"Check of {self.benchmark.work} on {self.platform.name} {self.platform.version or ''}".strip()
 
     @property
-    def finding(self) -> str:
-        return self.summary.counts if self.summary else ""
-
-    @property
     def is_negative(self) -> bool:
         return bool(self.summary and self.summary.new_failures)
-
-    @property
-    def has_figures(self) -> bool:
-        return bool(self.attempts or self.summary)
 
     def _rows(self) -> Rows:
         run, fields = {"run": self.run.id}, {"query", "seed", "status", "cause", "detail", "against", "empty"}

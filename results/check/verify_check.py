@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...contracts.answer_check import CheckRequest
 from ...contracts.counting import counted
 from ...gates.query_check import seeds_of
-from ..benchmark.facts import Facts
+from ..benchmark.facts import facts_of
 from ..benchmark.verify_benchmark import data_problems, references, within_bounds
 from ..verdicts import Verdict, check, differences
 from .derive import summarise, verdicts
@@ -24,12 +24,7 @@ def checks(result: CheckResult) -> list[Verdict]:
 
 
 def derived_verdicts(result: CheckResult) -> list[Verdict]:
-    return verdicts(_facts(result), result.summary, result.attempts, result.error)
-
-
-def _facts(result: CheckResult) -> Facts:
-    parts = (result.run, result.request, result.benchmark, result.platform, result.system, result.phases)
-    return Facts(*parts, method_version=result.method_version)
+    return verdicts(facts_of(result), result.summary, result.attempts, result.error)
 
 
 def _figures(result: CheckResult) -> Iterator[str]:
@@ -57,7 +52,7 @@ def _parameters(result: CheckResult) -> Iterator[str]:
 
 
 def _evidence(result: CheckResult) -> Iterator[str]:
-    facts = _facts(result)
+    facts = facts_of(result)
     yield from differences("phases", result.benchmark.phases, ["generate", "load"])
     yield from data_problems(facts, result.benchmark.outline().load())
     yield from differences("attempts", facts.evidence("check_queries")["executions"], len(result.attempts))

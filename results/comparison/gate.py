@@ -35,7 +35,7 @@ class Gate(Record):
 
 
 class GatedComparison(Comparison):
-    shown_by = "gate"
+    shown_by = "ci_summary"
     gate: Gate
 
 

@@ -39,10 +39,6 @@ class ProfileResult(Stored):
         platform = f"{self.platform.name} {self.platform.version or ''}".strip()
         return f"Profile of {self.request['query']}, {self.benchmark.work} on {platform}"
 
-    @property
-    def finding(self) -> str:
-        return self.summary.finding if self.summary else ""
-
     def _rows(self) -> Rows:
         run = {"run": self.run.id, "status": self.status, "query": self.request["query"]}
         return [run | dict(each) for each in (self.summary.operators if self.summary else ())] or [run]

@@ -1,5 +1,6 @@
 """Make a regression check's result from both sides' evidence and the timed pairs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,10 +21,14 @@ from ..stored import Failure, Stage, evidence_in, failed_stage, status_of, stopp
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
 from .decision import SIDES, decide_on_confirmed
-from .same_sides import are_same, same_side_warnings
 
 GATES = ("verify_data", "verify_load", "qualify")
 QUERY_VERDICTS = {"slower": "Confirmed slower", "faster": "Confirmed faster", "inconclusive": "In doubt"}
+SAME = "Both sides are the same build with the same settings, so this check measures only the machine's noise."
+MAY_BE_SAME = (
+    "Both sides report the same version, build and settings, though they ran under different Pythons. Check that the "
+    "candidate's Python holds the change."
+)
 
 
 @dataclass
@@ -155,13 +160,18 @@ class RegressionFacts:
             error=error,
             run=self._run,
             command=command("regress", self.request, seed=self.seed, **pythons),
-            warnings=[*same_side_warnings(self.baseline, self.candidate), *own, *self.warnings, *audit_warnings(audit)],
+            warnings=[
+                *_same_side_warnings(self.baseline, self.candidate),
+                *own,
+                *self.warnings,
+                *audit_warnings(audit),
+            ],
             request=self.request,
             benchmark=self.baseline.benchmark,
             system=self.baseline.system,
             baseline=_side(self.baseline),
             candidate=_side(self.candidate),
-            same_sides=are_same(self.baseline, self.candidate),
+            same_sides=_are_same(self.baseline, self.candidate),
             phases=self.phases,
             **figures,
         ).signed()
@@ -169,3 +179,30 @@ class RegressionFacts:
 
 def _side(facts: Facts) -> Side:
     return Side(platform=facts.platform, phases=facts.phases, deviations=facts.deviations)
+
+
+def _are_same(baseline: Facts, candidate: Facts) -> bool:
+    """Whether the check has set an engine against itself, perhaps under two names."""
+    return _look_alike(baseline, candidate) and baseline.run.python == candidate.run.python
+
+
+def _same_side_warnings(baseline: Facts, candidate: Facts) -> Iterator[str]:
+    if _look_alike(baseline, candidate):
+        yield SAME if _are_same(baseline, candidate) else MAY_BE_SAME
+
+
+def _look_alike(one: Facts, other: Facts) -> bool:
+    """A version or a setting that is spelt out, but is the default, makes no difference."""
+    if not (one.platform.version and _source(one) == _source(other)):
+        return False
+    # The settings that an engine reports may hold a folder or a port of its own.
+    asked = [side.request.get("settings", {}) for side in (one, other)]
+    in_force = [own | side.platform.settings for own, side in zip(asked, (one, other), strict=True)]
+    return all(in_force[0].get(name) == in_force[1].get(name) for name in asked[0] | asked[1])
+
+
+def _source(side: Facts) -> object:
+    engine = side.platform.model_dump(exclude={"settings", "overridden", "local_build"})
+    if engine["registered"]:
+        del engine["name"]
+    return engine, side.request.get("connection")

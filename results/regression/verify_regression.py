@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from ..benchmark.facts import Facts
+from ..benchmark.facts import facts_of
 from ..benchmark.verify_benchmark import data_problems, references, within_bounds
 from ..regression_record import RegressionResult
 from ..rounds.parameters import RoundDrawer, seed_of_round
@@ -26,12 +26,8 @@ def checks(result: RegressionResult) -> list[Verdict]:
 
 
 def _facts(result: RegressionResult) -> RegressionFacts:
-    run, request, version = result.run, result.request, result.method_version
-    baseline, candidate = (
-        Facts(run, request, result.benchmark, side.platform, result.system, side.phases, method_version=version)
-        for side in (result.baseline, result.candidate)
-    )
-    return RegressionFacts(request, baseline, candidate, run.seed, result.phases, method_version=version)
+    sides = facts_of(result, result.baseline), facts_of(result, result.candidate)
+    return RegressionFacts(result.request, *sides, result.run.seed, result.phases, method_version=result.method_version)
 
 
 def _figures(result: RegressionResult) -> Iterator[str]:

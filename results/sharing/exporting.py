@@ -53,18 +53,14 @@ def _safe_copy(file: Path, result: Stored, private_plans: bool) -> str | None:
     document = store.read_document(file)
     if (safe := withheld(document, keep_plans=private_plans)) == document:
         return None
-    if _signer(result) == own_key() and all(each.passed for each in store.parsed(safe, file).checks()):
+    if result.public_key == own_key() and all(each.passed for each in store.parsed(safe, file).checks()):
         return json.dumps(safe | {"signature": sign(safe).model_dump()}, indent=1)
-    if _signer(result) != own_key() and safe.get("plans") == document.get("plans"):
+    if result.public_key != own_key() and safe.get("plans") == document.get("plans"):
         return None  # its signer chose to share it
     if private_plans:
         return None
     message = f"Run {result.run.id} quotes its workload's SQL, which cannot be taken out of this signed result."
     raise invalid("run", message, "Leave it out, or add --plans to export it as it is.")
-
-
-def _signer(result: Stored) -> str | None:
-    return result.signature.public_key if result.signature else None
 
 
 def _with_their_runs(files: Sequence[Path]) -> Iterator[tuple[Path, Stored]]:
@@ -79,5 +75,5 @@ def _with_their_runs(files: Sequence[Path]) -> Iterator[tuple[Path, Stored]]:
         if result.run.id not in seen:
             seen.add(result.run.id)
             parts = [stored[run] for run in result.parts if run in stored]
-            waiting += [part for part in parts if _signer(store.read(part)) == _signer(result)]
+            waiting += [part for part in parts if store.read(part).public_key == result.public_key]
             yield file, result

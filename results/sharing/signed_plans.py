@@ -25,8 +25,7 @@ class SignedPlans(Record):
     signature: Signature
 
     def belong_to(self, result: Stored) -> bool:
-        same_signer = result.signature is not None and result.signature.public_key == self.signature.public_key
-        return same_signer and result.run.id == self.run_id
+        return result.public_key == self.signature.public_key and result.run.id == self.run_id
 
 
 def read(file: Path) -> SignedPlans | None:
@@ -40,7 +39,7 @@ def read(file: Path) -> SignedPlans | None:
 
 def to_send(result: Stored) -> dict[str, Any] | None:
     sealed, signed = _files(result.run.id)
-    if result.signature and result.signature.public_key == own_key():
+    if result.public_key == own_key():
         document = {"run_id": result.run.id, "plans": read_signed(sealed)}
         return {**document, "signature": sign(document).model_dump()} if document["plans"] else None
     received = read(signed)

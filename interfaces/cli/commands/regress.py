@@ -41,7 +41,7 @@ def regress(
         Append a short Markdown summary, for a pull request, to this file.
     """
     from ....deployments.local import run_regression
-    from ....reports import ci_summary as gate
+    from ....reports.pages import ci_summary as gate
 
     request |= {side: shared.added_to(request[side]) for side in ("baseline", "candidate")}
     pythons = {"baseline": interpreter(baseline_python), "candidate": interpreter(candidate_python)}

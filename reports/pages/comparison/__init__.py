@@ -10,8 +10,6 @@ from ....results.comparison.settling import TIE
 from ....results.comparison_record import Comparison, ComparisonResult, Ratio, RunDetails
 from ....results.store import plans
 from ....results.stored import warnings_of
-from ...deviations import deviation_blocks, replacement_notes
-from ...figures import LEVEL_HEADER, level_cells
 from ...page import (
     Bar,
     Block,
@@ -27,7 +25,16 @@ from ...page import (
     interval,
     warning_blocks,
 )
-from ..common import machine, origin_blocks, platform_fields, result_page
+from ..common import (
+    LEVEL_HEADER,
+    deviation_blocks,
+    level_cells,
+    machine,
+    origin_blocks,
+    platform_fields,
+    replacement_notes,
+    result_page,
+)
 from .answer import answer
 from .contenders import Contender, contenders_of, took_turns
 from .overview import ranking_blocks, suite_panels

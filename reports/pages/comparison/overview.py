@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ....contracts.counting import counted, number
 from ....results.comparison_record import Comparison, FailedRun, Ratio, RunDetails
 from ....results.record import ConcurrencyLevel
-from ...figures import UNKNOWN, seconds, size, stored
 from ...page import Bar, Block, Folded, Panel, Table, Text, interval
+from ..common import UNKNOWN, seconds, size, stored
 from .contenders import Contender, took_turns
 
 NOT_MEASURED = "-"

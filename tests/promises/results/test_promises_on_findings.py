@@ -20,8 +20,8 @@ from benchgate.deployments.local import run_comparison
 from benchgate.gates.sides import difference
 from benchgate.interfaces.mcp.runs import brief, reply
 from benchgate.interfaces.operations.stored_runs import compared, result_or_file
-from benchgate.reports import ci_summary as ci
 from benchgate.reports.page import Panels, Table
+from benchgate.reports.pages import ci_summary as ci
 from benchgate.reports.pages import page_of
 from benchgate.reports.render import markdown
 from benchgate.reports.render.reports import report

@@ -1,18 +1,40 @@
-"""Whether a regression check passes a build, and its summary."""
+"""Whether `compare --fail-if-slower` or `regress` passes a build, in a summary short enough for a pull request."""
 
 from collections.abc import Iterator
 
-from ..results.comparison.gate import MOST_ROWS
-from ..results.regression_record import Decision, RegressionResult
-from ..results.stored import warnings_of
-from .deviations import deviation_blocks, replacement_notes
-from .page import Block, Bullets, Page, Text, warning_blocks
-from .pages.profile import change_in_words
-from .pages.regression import query_table
+from ...results.comparison.gate import MOST_ROWS, GatedComparison
+from ...results.regression_record import Decision, RegressionResult
+from ...results.stored import warnings_of
+from ..page import Block, Bullets, Page, Table, Text, interval, warning_blocks
+from .common import deviation_blocks, replacement_notes
+from .profile import change_in_words
+from .regression import query_table
 
 STRICT = "--strict fails a check that is inconclusive."
 MAY_BE_CACHED = "--strict fails a check that could not rule out a result cache."
 UNCONFIRMED = "A check with an unconfirmed query cannot pass."
+
+
+def side_by_side(comparison: GatedComparison) -> Page:
+    return Page(comparison.title, "passed" if comparison.gate.passed else "failed", list(_blocks(comparison)))
+
+
+def _blocks(comparison: GatedComparison) -> Iterator[Block]:
+    gate, (base, run) = comparison.gate, comparison.entries
+    worst = sorted((each for each in gate.queries if each.slower), key=lambda each: -each.ratio)[:MOST_ROWS]
+    rows = [
+        (each.name, f"{each.ratio:.2f}", interval(each.low, each.high), "slower" if each.slower else "")
+        for each in (gate.suite, *worst)
+        if each
+    ]
+    yield Text(gate.finding)
+    if rows:
+        yield Table(("query", "ratio", "interval", "verdict"), rows, (1, 2))
+        yield Text(f"These ratios hold {comparison.only_on}. " * bool(comparison.only_on) + gate.sensitivity)
+    yield from replacement_notes(comparison.deviations)
+    yield from warning_blocks(comparison.warnings)
+    yield from deviation_blocks(comparison.deviations)
+    yield Text(f"A ratio is the time of run {run.run_id} over that of the baseline, {base.run_id}.", "note")
 
 
 def why_doubt_fails(result: RegressionResult, *, strict: bool) -> str | None:
