@@ -9,20 +9,21 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..contracts.errors import PlatformError
+from ..runtime.jobs.journal import log_file
 from . import server
 
 FLUSH_SECONDS = 10
 
 
 @contextmanager
-def prefect_api(log: Path) -> Iterator[server.Server | None]:
+def prefect_api(log: Path | None = None) -> Iterator[server.Server | None]:
     """Yields our own server, if that is the one in use. Prefect's messages go to the log instead of the terminal."""
     keep_prefect_home_untouched()
     adjust_proxies()
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_KEY, PREFECT_API_URL, temporary_settings
 
     with ExitStack() as stack:
-        _log_to(log)
+        _log_to(log or log_file("benchgate"))
         if url := PREFECT_API_URL.value():
             _check_reachable(url)
             stack.callback(_flush)

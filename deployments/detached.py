@@ -5,7 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from functools import partial
+from pkgutil import resolve_name
+from typing import Any, TypeVar
 
 from ..contracts.errors import BenchgateError, ExecutionError, ServerError
 from ..contracts.progress import Progress
@@ -16,52 +19,38 @@ from ..runtime.jobs.evidence_log import EvidenceLog
 from ..runtime.jobs.home_check import check_home
 from ..runtime.jobs.journal import Journal, journals, log_file, store_killed_runs
 from ..runtime.jobs.plan import JobPlan
-from ..runtime.plans.answer_check import plan_check
-from ..runtime.plans.benchmark import make_plan
-from ..runtime.plans.bisect import plan_bisect
-from ..runtime.plans.comparison import plan_comparison
-from ..runtime.plans.profile import plan_profile
-from ..runtime.plans.regression import plan_regression
-from ..runtime.plans.resume import plan_resume
 from ..storage.home import folder, home
 from ..tasks.launch import Launch
 from .local import run_flow
 
 MOST_AT_ONCE = 10
-PLANNERS = {
-    "benchmark": make_plan,
-    "bisect": plan_bisect,
-    "check": plan_check,
-    "comparison": plan_comparison,
-    "regression": plan_regression,
-    "profile": plan_profile,
-    "resume": plan_resume,
-}
+Planned = TypeVar("Planned", bound=JobPlan)
 
 
-def start_run(plan: JobPlan) -> str:
-    """Returns the run's id as soon as the run is in the journal."""
+def start_run(planner: Callable[[Any], Planned], request: object) -> tuple[Planned, str]:
+    """The plan, and the run's id as soon as the run is in the journal. The new process calls the planner again."""
+    plan = planner(request)
     plan.check_runnable()
     check_home()
     store_killed_runs()
     if len(journals()) >= MOST_AT_ONCE:
         message, cause = f"{MOST_AT_ONCE} runs are already running or waiting.", "A machine does one run at a time."
         raise ExecutionError("QUEUE_FULL", message, cause, "Wait for one to end or cancel one, then retry.")
-    order = json.dumps([plan.flow, plan.flow_request.model_dump(mode="json")]).encode()
+    order = json.dumps([f"{planner.__module__}:{planner.__name__}", plan.flow_request.model_dump(mode="json")]).encode()
     with log_file("benchgate").open("ab") as log:
         environment = {**os.environ, "BENCHGATE_HOME": str(home())}
         printed = start_detached(__name__, folder(), environment, subprocess.PIPE, log, order)
     if not printed:
         action = f"Read {log_file('benchgate')}."
         raise ServerError("INTERNAL_ERROR", "The run's process did not start.", "The installation is broken.", action)
-    return printed.decode().strip()
+    return plan, printed.decode().strip()
 
 
 def main() -> None:
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, signal.default_int_handler)
-    flow, request = json.load(sys.stdin)
-    plan, launch = PLANNERS[flow](request), Launch()
+    planner, request = json.load(sys.stdin)
+    plan, launch = resolve_name(planner)(request), Launch()
     stopped, journal = partial(plan.result, EvidenceLog(launch.identity)), Journal(launch.identity[0])
     with journal.kept():
         journal.write_draft(stopped)

@@ -18,12 +18,12 @@ from ...deployments.detached import start_run
 from ...results import store
 from ...results.verification import Verification, verify
 from ...runtime.jobs.journal import Journal
-from ...runtime.plans.answer_check import CheckPlan, plan_check
-from ...runtime.plans.benchmark import Plan, make_plan
-from ...runtime.plans.bisect import BisectPlan, plan_bisect
-from ...runtime.plans.comparison import ComparisonPlan, plan_comparison
+from ...runtime.plans.answer_check import plan_check
+from ...runtime.plans.benchmark import make_plan
+from ...runtime.plans.bisect import plan_bisect
+from ...runtime.plans.comparison import plan_comparison
 from ...runtime.plans.profile import plan_profile
-from ...runtime.plans.regression import RegressionPlan, plan_regression
+from ...runtime.plans.regression import plan_regression
 from ...runtime.plans.resume import plan_resume
 from ..operations import catalog, stored_runs, workload_check
 from ..operations.run_filter import RunFilter
@@ -131,32 +131,32 @@ async def check_workload(asked: OneWorkload, notify: Notify) -> workload_check.W
 async def run_benchmark(request: RunRequest, notify: Notify) -> Started:
     """Run a benchmark such as TPC-H: use this to time queries or to get a metric such as QphH@Size. Returns an id at
     once; follow it with get_run. No check can be skipped. The defaults earn a metric; a trial gives timings only."""
-    return await _start(await run_sync(make_plan, request))
+    return await _start(make_plan, request)
 
 
 @tool(read_only=False)
 async def compare_platforms(request: ComparisonRequest, notify: Notify) -> Started:
     """Run the same work on several platforms, ranked where intervals allow; follow it with get_run."""
-    return await _start(await run_sync(plan_comparison, request))
+    return await _start(plan_comparison, request)
 
 
 @tool(read_only=False)
 async def check_regression(request: RegressionRequest, notify: Notify) -> Started:
     """Start an interleaved test, the only proof of a slowdown; follow it with get_run."""
-    return await _start(await run_sync(plan_regression, request))
+    return await _start(plan_regression, request)
 
 
 @tool(read_only=False)
 async def check_engine(request: CheckRequest, notify: Notify) -> Started:
     """Find the queries that a platform, NAME[@VERSION][:KEY=VALUE], gets wrong, fails or hangs on. Follow it with
     get_run and the detail queries. For times or a metric, use run_benchmark instead."""
-    return await _start(await run_sync(plan_check, request))
+    return await _start(plan_check, request)
 
 
 @tool(read_only=False)
 async def bisect_releases(request: BisectRequest, notify: Notify) -> Started:
     """Find the first release at which a query became wrong or slow. It downloads releases; follow it with get_run."""
-    return await _start(await run_sync(plan_bisect, request))
+    return await _start(plan_bisect, request)
 
 
 @tool()
@@ -178,7 +178,7 @@ async def cancel_run(asked: OneRun, notify: Notify) -> RunReply:
 @tool(read_only=False)
 async def resume_run(request: ResumeRequest, notify: Notify) -> Started:
     """Finish a rejected run whose error says it can be resumed."""
-    return await _start(await run_sync(plan_resume, request))
+    return await _start(plan_resume, request)
 
 
 @tool()
@@ -221,13 +221,14 @@ async def profile_query(asked: ProfileRequest, notify: Notify) -> RunReply:
     if kept := await run_sync(stored_runs.kept_profiles, result, asked.query):
         found = {"finding": kept.finding, "profile": kept.model_dump(include={"baseline", "candidate", "operator"})}
         return RunReply(run_id=result.run.id, status=result.status, what=result.title, **found)
-    plan = await run_sync(plan_profile, {**dict(asked), "run_id": result.run.id})
-    return await _wait_for(await run_sync(start_run, plan), PROFILE_SECONDS, [], notify)
+    _, run_id = await run_sync(start_run, plan_profile, {**dict(asked), "run_id": result.run.id})
+    return await _wait_for(run_id, PROFILE_SECONDS, [], notify)
 
 
-async def _start(plan: Plan | BisectPlan | CheckPlan | ComparisonPlan | RegressionPlan) -> Started:
+async def _start(planner: Callable[[Any], Any], request: Request) -> Started:
+    plan, run_id = await run_sync(start_run, planner, request)
     status = "trial" if plan.trial_reasons else "qualified"
-    return Started(run_id=await run_sync(start_run, plan), expected_status=status, trial_reasons=plan.trial_reasons)
+    return Started(run_id=run_id, expected_status=status, trial_reasons=plan.trial_reasons)
 
 
 async def _wait_for(run_id: str, seconds: float, details: list[Detail], notify: Notify) -> RunReply:

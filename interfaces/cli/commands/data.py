@@ -111,10 +111,9 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
 def _clean_bucket(name: str, report: Report) -> tuple[int, list[str]]:
     from ....deployments.api import prefect_api
     from ....runtime.jobs import buckets
-    from ....runtime.jobs.journal import log_file
 
     name = parse(RunRequest, {"data": name}).data or name
-    with prefect_api(log_file("benchgate")):
+    with prefect_api():
         return buckets.clean(name, report)
 
 

@@ -15,16 +15,15 @@ if TYPE_CHECKING:
 
 Format = Literal["html", "md", "csv", "clickbench"]
 Query = Annotated[str | None, Parameter(metavar="QUERY")]
+Run = Annotated[str, Parameter(help="A run's id, a unique prefix of it, `latest`, or a result file.")]
 signer = App(name="signer", help="Name the keys of the installations whose results you trust.")
 
 
-def show(run: str = "latest", /, *, plan: Query = None, profile: Query = None, as_json: Json = False) -> None:
+def show(run: Run = "latest", /, *, plan: Query = None, profile: Query = None, as_json: Json = False) -> None:
     """Show a stored result.
 
     Parameters
     ----------
-    run
-        A run's id, a unique prefix of it, `latest`, or a result file.
     plan
         A query, such as Q6: show the engine's plan for it instead.
     profile
@@ -47,14 +46,12 @@ def show(run: str = "latest", /, *, plan: Query = None, profile: Query = None, a
 
 
 def verify(
-    run: str = "latest", /, *, known_signer: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False
+    run: Run = "latest", /, *, known_signer: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False
 ) -> int:
     """Check a result's signature, figures, parameters and evidence. Exits with 1 if any does not hold.
 
     Parameters
     ----------
-    run
-        A run's id, a unique prefix of it, `latest`, or a result file from any machine.
     known_signer
         Also fail if the signer is neither this installation nor named with `signer add`.
     """

@@ -75,11 +75,10 @@ def deploy(*, pool: str, schedule: Path | None = None, as_json: Json = False) ->
         As for `serve`.
     """
     from ....deployments.api import prefect_api
-    from ....runtime.jobs.journal import log_file
 
     _check_name("pool", pool)
     suites = _suites(schedule)
-    with prefect_api(log_file("benchgate")) as own:
+    with prefect_api() as own:
         from ....deployments import work_pools
 
         directions = _directions(own, work_pools.deploy(pool, suites))

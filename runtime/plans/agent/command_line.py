@@ -20,23 +20,15 @@ def run_command(
         options["agent"] = {"function": agent.target, "http": "URL"}.get(agent.kind)
         options["command"] = "COMMAND" if agent.kind == "command" else None
     options |= {"field": tuple(map("=".join, given.fields)), "list_separator": given.list_separator}
-    return _with_evaluator("agent run", cases, options, request, judge, given)
+    return command("agent run", options | _evaluator(request, judge, given), cases)
 
 
 def rescore_command(run: str, request: AgentRequest, judge: AgentSpec | None, given: CaseOptions) -> str:
     options = request.model_dump(include={"judge", "match", "concurrency", "min_accuracy", "label"})
-    return _with_evaluator("agent rescore", run, options, request, judge, given)
+    return command("agent rescore", options | _evaluator(request, judge, given), run)
 
 
-def _with_evaluator(
-    words: str,
-    subject: str,
-    options: dict[str, Any],
-    request: AgentRequest,
-    judge: AgentSpec | None,
-    given: CaseOptions,
-) -> str:
-    if judge:
-        options |= {"judge": judge.target, "judge_url": judge.base_url and "URL"}
-    options |= given.model_dump(include={"rubric", "data", "scale"}) | {"scorer": given.scorer and given.scorer.target}
-    return command(words, options, subject) + " --faithfulness" * request.faithfulness
+def _evaluator(request: AgentRequest, judge: AgentSpec | None, given: CaseOptions) -> dict[str, Any]:
+    options = {"judge": judge.target, "judge_url": judge.base_url and "URL"} if judge else {}
+    options |= given.model_dump(include={"rubric", "data", "scale"})
+    return options | {"scorer": given.scorer and given.scorer.target, "faithfulness": request.faithfulness}

@@ -10,7 +10,7 @@ from .....agents.request import EXAMPLE, AgentRequest
 from .....contracts.errors import invalid
 from ...request_options import Given, takes
 from ...terminal import Json, emit
-from ..results import conclude
+from ..results import Run, conclude
 from ..run import launching
 from .options import AgentOptions, Grading, Judging, Reading, is_name
 
@@ -64,34 +64,18 @@ def run(
     return _run_each(plans, as_json)
 
 
+@takes(AgentRequest, positional=(), without=AgentRequest.model_fields.keys() - {"concurrency", "min_accuracy", "label"})
 def rescore(
-    run: str,
-    /,
-    *,
-    grading: Grading = Grading(),
-    judging: Judging = Judging(),
-    concurrency: Annotated[str | None, Parameter(metavar="N")] = None,
-    min_accuracy: Annotated[str | None, Parameter(metavar="SHARE")] = None,
-    label: Annotated[str | None, Parameter(metavar="TEXT")] = None,
-    as_json: Json = False,
+    run: Run, /, *, grading: Grading = Grading(), judging: Judging = Judging(), request: Given, as_json: Json = False
 ) -> int:
     """Grade a stored run's answers with another evaluator, without asking the agent again, and store a new result.
 
-    Parameters
-    ----------
-    run
-        A run's id, a unique prefix, `latest`, or a result file.
-    concurrency
-        Verdicts at a time. Default: 4.
-    min_accuracy
-        From 0 to 1. Below it, the exit code is 1. Default: the run's own.
-    label
-        A label to tell this run from others.
+    It keeps the run's label and minimum accuracy, unless you give others.
     """
     from .....runtime.plans.agent import Unregistered, plan_rescore
 
     given = grading.options(Reading())
-    choices = judging.request(given) | {"concurrency": concurrency, "min_accuracy": min_accuracy, "label": label}
+    choices = judging.request(given) | request
     return _run_each([plan_rescore(_stored(run), choices, Unregistered(judge=judging.spec(), options=given))], as_json)
 
 
