@@ -34,7 +34,7 @@ class AgentRequest(Request):
         le=100,
         description="Runs of a case whose outcome varies. The extra ones are not scored. Default: 10, or the repeats.",
     )
-    concurrency: int = Field(default=4, ge=1, le=64, description="1 to 64 questions at a time.")
+    concurrency: int = Field(default=4, ge=1, le=64, description="1 to 64 questions or verdicts at a time.")
     timeout: Annotated[float | None, Metavar("S")] = Field(
         default=None, gt=0, le=86_400, description=f"Seconds per answer. Default: 120, and 1800 for {BENCHMARKING}."
     )

@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Literal
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, Parameter
 
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.redaction import redacted
@@ -37,6 +37,7 @@ app = App(
     name="benchgate",
     help="Run database benchmarks so that an invalid number cannot come out.",
     help_epilogue="Every command takes --json for one JSON document, and --debug for tracebacks.",
+    default_parameter=Parameter(negative=()),  # no --no-strict beside --strict
     help_format="plaintext",
     version=lambda: version("benchgate"),
     result_action="return_int_as_exit_code_else_zero",

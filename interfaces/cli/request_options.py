@@ -62,9 +62,7 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     if type(field.default) in (str, int, float):
         text += f" Default: {field.default:g}." if kind is float else f" Default: {field.default}."
     metavar = next((each for each in field.metadata if isinstance(each, Metavar)), METAVARS.get(kind, "NAME"))
-    shown = Parameter(
-        name=option_name(name), help=text, metavar=None if kind is bool else metavar, negative=(), show_default=False
-    )
+    shown = Parameter(name=option_name(name), help=text, metavar=None if kind is bool else metavar, show_default=False)
     text_type = {bool: bool, dict: list[str]}.get(kind, str)
     default, hint = (inspect.Parameter.empty, text_type) if field.is_required() else (None, text_type | None)
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[hint, shown])

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.text import Text
 
-Json = Annotated[bool, Parameter(name="--json", negative=(), show_default=False, help="Print one JSON document.")]
-Replace = Annotated[bool, Parameter(negative=(), help="Replace what has that name.")]
+Json = Annotated[bool, Parameter(name="--json", show_default=False, help="Print one JSON document.")]
+Replace = Annotated[bool, Parameter(help="Replace what has that name.")]
 Answer = TypeVar("Answer", bound="BaseModel | Mapping[str, Any]")
 
 

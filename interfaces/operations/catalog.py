@@ -13,7 +13,6 @@ from ...machine.hardware import this_system
 from ...reference.outline import find_outline
 from ...results.stored import Failure, Status
 from ...runtime import connections
-from ...runtime.jobs.journal import log_file
 from ...runtime.plans.benchmark import find_engine, make_plan
 from ...runtime.plans.capacity import LocalEngine, largest_scale, needs
 from ...runtime.plans.platform_choices import check_files_exist
@@ -181,7 +180,7 @@ def connection_url(name: str, platform: str) -> str:
 def _stored_connections(wanted: str) -> AbstractContextManager[object]:
     if api.is_unused():
         raise connections.CONNECTIONS.not_registered(wanted, [])
-    return api.prefect_api(log_file("benchgate"))
+    return api.prefect_api()
 
 
 def query_text(request: QueryRequest) -> QueryText:

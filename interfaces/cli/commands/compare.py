@@ -20,7 +20,7 @@ from .run import launching
 if TYPE_CHECKING:
     from ....results.stored import Stored
 
-Platforms = Annotated[list[str] | None, Parameter(consume_multiple=True, negative=(), metavar="A B")]
+Platforms = Annotated[list[str] | None, Parameter(consume_multiple=True, metavar="A B")]
 
 
 @Parameter(name="*")
@@ -28,7 +28,7 @@ Platforms = Annotated[list[str] | None, Parameter(consume_multiple=True, negativ
 class ForEachPlatform:
     """A request has these in each platform's name."""
 
-    set: Annotated[list[str] | None, Parameter(negative=(), metavar="KEY=VALUE")] = None
+    set: Annotated[list[str] | None, Parameter(metavar="KEY=VALUE")] = None
     """An engine setting for every platform that does not give its own; may be repeated."""
     data: Annotated[str | None, Parameter(metavar="NAME")] = None
     """The S3 connection that holds the data, for every platform that does not give its own."""

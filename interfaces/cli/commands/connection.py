@@ -18,9 +18,8 @@ connection = App(name="connection", help="Store, list or remove connections to d
 
 def _prefect() -> AbstractContextManager[object]:
     from ....deployments.api import prefect_api
-    from ....runtime.jobs.journal import log_file
 
-    return prefect_api(log_file("benchgate"))
+    return prefect_api()
 
 
 def _checked(name: str) -> str:

@@ -15,7 +15,7 @@ from .run import Python, interpreter
 
 platform = App(name="platform", help="Name your own build or configuration of an engine, or list or remove such names.")
 
-Pairs = Annotated[list[str] | None, Parameter(negative=(), metavar="KEY=VALUE")]
+Pairs = Annotated[list[str] | None, Parameter(metavar="KEY=VALUE")]
 
 
 @platform.command
@@ -25,14 +25,12 @@ def add(
     *,
     base: Annotated[str, Parameter(name="--from", metavar="PLATFORM")],
     set: Pairs = None,
-    sql: Annotated[
-        list[str] | None, Parameter(negative=(), metavar="TEXT", allow_leading_hyphen=True, json_list=False)
-    ] = None,
+    sql: Annotated[list[str] | None, Parameter(metavar="TEXT", allow_leading_hyphen=True, json_list=False)] = None,
     sql_file: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     python: Python = None,
-    jar: Annotated[list[Path] | None, Parameter(negative=(), metavar="FILE")] = None,
+    jar: Annotated[list[Path] | None, Parameter(metavar="FILE")] = None,
     env: Pairs = None,
-    secret: Annotated[list[str] | None, Parameter(negative=(), metavar="VARIABLE")] = None,
+    secret: Annotated[list[str] | None, Parameter(metavar="VARIABLE")] = None,
     connection: Annotated[str | None, Parameter(metavar="NAME")] = None,
     driver: Annotated[str | None, Parameter(metavar="NAME")] = None,
     dialect: Annotated[str | None, Parameter(metavar="NAME")] = None,

@@ -23,7 +23,7 @@ def regress(
     shared: ForEachPlatform = ForEachPlatform(),
     baseline_python: Python = None,
     candidate_python: Python = None,
-    strict: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    strict: Annotated[bool, Parameter(show_default=False)] = False,
     summary: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     as_json: Json = False,
 ) -> int:

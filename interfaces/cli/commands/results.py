@@ -45,9 +45,7 @@ def show(run: Run = "latest", /, *, plan: Query = None, profile: Query = None, a
         emit(found, as_json, print)
 
 
-def verify(
-    run: Run = "latest", /, *, known_signer: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False
-) -> int:
+def verify(run: Run = "latest", /, *, known_signer: bool = False, as_json: Json = False) -> int:
     """Check a result's signature, figures, parameters and evidence. Exits with 1 if any does not hold.
 
     Parameters

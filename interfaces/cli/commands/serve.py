@@ -147,7 +147,7 @@ def status(*, as_json: Json = False) -> None:
 
 
 @server.command
-def stop(*, force: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False) -> None:
+def stop(*, force: bool = False, as_json: Json = False) -> None:
     """Stop the local Prefect server. It also stops by itself after ten idle minutes.
 
     Parameters
@@ -164,7 +164,7 @@ def stop(*, force: Annotated[bool, Parameter(negative=())] = False, as_json: Jso
 
 def mcp(
     *,
-    http: Annotated[bool, Parameter(negative=())] = False,
+    http: bool = False,
     port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 8765,
 ) -> None:
     """Serve agents over the Model Context Protocol, on standard input and output.

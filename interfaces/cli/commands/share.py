@@ -1,9 +1,7 @@
 """`export` and `import`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from ....contracts.counting import counted
 from ....contracts.errors import invalid
@@ -14,9 +12,7 @@ if TYPE_CHECKING:
     from ....results.sharing.importing import Imported
 
 
-def export(
-    *runs: str, out: Path, plans: Annotated[bool, Parameter(negative=())] = False, as_json: Json = False
-) -> None:
+def export(*runs: str, out: Path, plans: bool = False, as_json: Json = False) -> None:
     """Bundle results into one file, for `import` on another machine.
 
     Parameters

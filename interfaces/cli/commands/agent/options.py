@@ -21,17 +21,17 @@ if TYPE_CHECKING:
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class AgentOptions:
-    agent: Annotated[list[str] | None, Parameter(negative=(), metavar="AGENT")] = None
+    agent: Annotated[list[str] | None, Parameter(metavar="AGENT")] = None
     """module:function from the current folder, the URL of an endpoint, or a registered name."""
-    command: Annotated[list[str] | None, Parameter(negative=(), metavar="COMMAND")] = None
+    command: Annotated[list[str] | None, Parameter(metavar="COMMAND")] = None
     """Instead, a program that reads a question on standard input and prints the answer."""
-    model: Annotated[list[str] | None, Parameter(negative=(), metavar="MODEL")] = None
+    model: Annotated[list[str] | None, Parameter(metavar="MODEL")] = None
     """Instead, a model: PROVIDER:MODEL, or its name on the server at --base-url."""
     base_url: Annotated[str | None, Parameter(metavar="URL")] = None
     """An OpenAI-compatible server, such as http://127.0.0.1:8080/v1."""
     instructions: Annotated[str | None, Parameter(metavar="TEXT")] = None
     """The model's system prompt."""
-    mcp: Annotated[list[str] | None, Parameter(negative=(), metavar="SERVER")] = None
+    mcp: Annotated[list[str] | None, Parameter(metavar="SERVER")] = None
     """Tools for the model: an MCP server's command or URL, or `benchgate` for ours. May be repeated."""
 
     def agents(self) -> "list[AgentSpec | str]":
@@ -59,7 +59,7 @@ class AgentOptions:
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    field: Annotated[list[str] | None, Parameter(negative=(), metavar="FIELD=COLUMN")] = None
+    field: Annotated[list[str] | None, Parameter(metavar="FIELD=COLUMN")] = None
     """The file's column for question, expected, wrong, passage, choices, history, rubric or id. May be repeated."""
     list_separator: Annotated[str | None, Parameter(metavar="TEXT")] = None
     """Stands between the answers in one cell, such as ";". Default: | in CSV."""
@@ -104,7 +104,7 @@ class Judging:
     """A model that grades in place of a match: PROVIDER:MODEL, its name at --judge-url, or a registered name."""
     judge_url: Annotated[str | None, Parameter(metavar="URL")] = None
     """The OpenAI-compatible server of the judge."""
-    faithfulness: Annotated[bool, Parameter(negative=(), show_default=False)] = False
+    faithfulness: Annotated[bool, Parameter(show_default=False)] = False
     """The judge also says whether the retrieved context supports each answer."""
 
     def spec(self) -> "AgentSpec | None":
