@@ -38,7 +38,7 @@ class Registry(ABC):
     spelling: Callable[[str], str] = str  # names for which it gives the same text are one name
     field: str = "name"  # in the code of a refusal
     taken_code: str = ""  # if not the code of any other refusal
-    to_replace: str = "add --replace"
+    to_replace: str = "add --replace."
 
     @abstractmethod
     def names(self) -> list[str]:
@@ -67,7 +67,7 @@ class Registry(ABC):
         if (taken := self.known(name)) and not (replace and name in self.names()):
             way = f", or {self.to_replace.format(name)}" if name in self.names() else "."
             code = self.taken_code or f"VALIDATION_INVALID_{self.field.upper()}"
-            cause = "It is built in, or was registered before."
+            cause = "It is built in." if taken in self.built_in() else "It was registered before."
             raise ClientError(code, f"The name {taken} is taken.", cause, f"Choose another{way}", field=self.field)
 
     def add(self, name: str, text: str, *, replace: bool) -> None:

@@ -20,6 +20,7 @@ from benchgate.platforms.worker import Worker
 from benchgate.results.history.series import history
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
+from benchgate.runtime.request_parsing import with_choices
 from benchgate.storage.names import plugins, registered_platforms
 from benchgate.storage.names.registered_platforms import PLATFORMS, Registration, keyed_digest
 
@@ -180,7 +181,7 @@ def test_the_name_works_wherever_a_platform_does():
     first, second = plan_comparison({"platforms": "duckdb:threads=2,newer:threads=2"}).runs
     assert (first.registration, second.request.platform_version) == (None, "1.5.6")
     assert second.settings == {"threads": "2", "memory_limit": "1gb"}
-    assert "old" in RunRequest.model_json_schema()["properties"]["platform"]["enum"]
+    assert "old" in with_choices(RunRequest.model_json_schema())["properties"]["platform"]["enum"]
     assert {each.name: each.made_from for each in catalog.platforms().platforms}["newer"] == "duckdb"
     with pytest.raises(BenchgateError, match="registered with the version"):
         make_plan({"platform": "old@1.5.5"})
