@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..contracts.errors import invalid
-from .text import decoded
+from .text import read_text
 
 LARGEST_BYTES = 100_000
 MOST_DOTS = 120  # in a line: tomllib's memory grows with the square of a key's parts
@@ -16,14 +16,7 @@ LARGEST_INTEGER = 2**63
 
 def read_toml(path: Path, field: str, example: str) -> dict[str, Any]:
     """Refuses a bad file as an invalid `field`. `example` tells the user what a good one looks like."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_BYTES + 1)
-    except OSError as error:
-        raise invalid(field, f"Cannot read {path}: {error.strerror}.", "Name the TOML file.") from None
-    if len(content) > LARGEST_BYTES:
-        raise invalid(field, f"{path} is larger than {LARGEST_BYTES // 1000} kB.", "Name the TOML file.")
-    lines = decoded(content)[0].splitlines()
+    lines = read_text(path, LARGEST_BYTES, field, "Name the TOML file.").splitlines()
     for number, line in enumerate(lines, 1):
         if line.count(".") > MOST_DOTS and not line.lstrip().startswith("#"):
             message = f"{path}, line {number}, has more than {MOST_DOTS} dots."

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..contracts.errors import ClientError, unknown
+from ..contracts.tables import folded
 from ..sql.parameters import Value
 from ..storage.caches import is_own
 from .data.discovery import find_tables
-from .data.names import folded
 from .query_files import QueryText, find_queries, invalid_layout
 from .screening import checked, screen
 from .settings import FILE, Settings, invalid_settings, read_settings

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..contracts.errors import ClientError
+from ..contracts.tables import folded
 from .contents import StatedAnswer
 from .data import TableOptions, read_data
-from .data.names import folded
 
 if TYPE_CHECKING:
     import pyarrow as pa

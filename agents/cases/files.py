@@ -6,11 +6,10 @@ from typing import Any
 
 from ...contracts.errors import ClientError, invalid
 from ..records import Case
-from ..words import words
+from ..words import folded, words
 from .choices import lettered, options_in
 from .fields import columns_of, is_own_layout, lacking, lacks, misspelt, plain, refusal
 from .formats import SHAPE, Cell, Integer, Pairs, entries
-from .merging import merged
 from .options import CaseOptions
 from .values import answers, conversation, is_conversation, texts, worked_answer
 
@@ -170,3 +169,26 @@ def _unnested(entry: Pairs, options: CaseOptions) -> Pairs:
         if value is not None:
             flat.append((path, value))
     return flat
+
+
+def comparable_task(case: Case) -> str:
+    return "\n".join(folded(each).rstrip("?.! ") for each in case.task)
+
+
+def merged(cases: list[Case], warnings: list[str]) -> list[Case]:
+    """One question about one passage keeps every answer that was marked for it. The gate refuses other repeats."""
+    kept: dict[object, Case] = {}
+    repeats = []
+    for case in cases:
+        rules = (case.wrong, case.must_call, case.must_not_call, [case.rubric], [] if case.passage else case.expected)
+        key = comparable_task(case), *(frozenset(" ".join(words(each)) for each in rule) for rule in rules)
+        if case.choices:
+            key = *key, frozenset(case.expected)
+        if first := kept.get(key):
+            repeats.append(f"{case.place} repeats {first.place}")
+            case = first.model_copy(update={"expected": list(dict.fromkeys(first.expected + case.expected))})
+        kept[key] = case
+    if repeats:
+        more = f"; and {len(repeats) - 3:,} more" if len(repeats) > 3 else ""
+        warnings.append(f"Identical cases were merged: {'; '.join(repeats[:3])}{more}.")
+    return list(kept.values())

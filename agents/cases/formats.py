@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ...storage.text import COPY_TEXT, decoded
+from ...storage.tables.copy_text import COPY_TEXT
+from ...storage.tables.delimited import find_layout, split_rows
+from ...storage.text import decoded
 from .fields import columns_of, is_own_layout, lacking, lacks, plain, refusal
 from .options import CaseOptions
 
 LARGEST_BYTES = 20_000_000
 DEEPEST_YAML = 8
+PACKED = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")  # how .xlsx and .ods, .xls, and .gz files begin
 SHAPE = "Give each case a question and an expected answer."
 LISTS = ("cases", "data", "paragraphs", "qas", "questions", "examples", "samples", "tests", "items", "rows")
 SHARED = ("context", "passage", "rubric")  # beside a list of cases, these hold for each
@@ -49,11 +52,11 @@ def entries(path: Path, options: CaseOptions, warnings: list[str]) -> Entries:
         return _parquet(path, options)
     if len(content) > LARGEST_BYTES:
         raise refusal(f"it is larger than {LARGEST_BYTES // 10**6} MB", "Split it.")
+    if content.startswith(PACKED):
+        raise refusal("it is a workbook or an archive", "Save it as CSV UTF-8.")
     text, encoding = decoded(content)
-    if "\0" in text or encoding == "mac-roman":
-        raise refusal("it is not text in an encoding that benchgate reads", "Save it as CSV UTF-8.")
-    if encoding == "windows-1252":
-        warnings.append(f"{path.name} is not UTF-8, and was read as Windows-1252.")
+    if not encoding.startswith("utf"):
+        warnings.append(f"{path.name} is not UTF-8, and was read as {encoding.title()}.")
     text, suffix = re.sub(r"\r\n?", "\n", text), path.suffix.lower()
     if suffix in (".yaml", ".yml"):
         return _yaml(text)
@@ -62,16 +65,22 @@ def entries(path: Path, options: CaseOptions, warnings: list[str]) -> Entries:
 
 
 def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
-    csv.field_size_limit(max(LARGEST_BYTES, csv.field_size_limit()))
-    separator, top, header = _header(text, options)
+    def fit(cells: list[str]) -> tuple[int, ...]:
+        """The header is the row that best names the required columns."""
+        return -len(lacking(columns_of(tuple(cells), options.fields))), is_own_layout(tuple(cells)), min(2, len(cells))
+
+    layout = find_layout(lines := io.StringIO(text).readlines(), fit)
+    separator, (top, header, _) = layout.delimiter, layout.rows[0]
+    missing = lacking(columns_of(tuple(header), options.fields))
+    if missing := [field for field in missing if field == "question" or not options.rubric]:
+        raise lacks("no header row names a column for", missing, tuple(header))
     escapes = re.sub(r"(?m)(^|\t)\\N(?=\t|$)", "", text)
     if separator == "\t" and "\\" in text and re.fullmatch(COPY_TEXT, escapes):
         warnings.append(r"Backslashes such as \n and \N were read as plain text. If COPY wrote them, export it as CSV.")
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     number = 0
     try:
-        for number, row in enumerate(rows, 1):
-            if number <= top or row == header or not "".join(row).strip():
+        for number, (line, row, _) in enumerate(split_rows(lines, separator, strict=True), 1):
+            if line <= top or row == header or not "".join(row).strip():
                 continue
             if "".join(row[len(header) :]).strip():
                 action = f"Put quotes around a cell that holds {separator!r}, and | between answers."
@@ -80,27 +89,6 @@ def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
     except csv.Error:
         action = "Close each quoted cell just before its separator, and double any quote inside it."
         raise refusal(f"row {number + 1} has a misplaced quote", action) from None
-
-
-def _header(text: str, options: CaseOptions) -> tuple[str, int, list[str]]:
-    """The separator, row number and cells of the row that best names the required columns."""
-
-    def fit(candidate: tuple[str, int, list[str]]) -> tuple[int, ...]:
-        names = tuple(candidate[2])
-        missing = lacking(columns_of(names, options.fields))
-        return -len(missing), is_own_layout(names), min(2, len(names)), -candidate[1], len(names)
-
-    candidates = [
-        (separator, number, row)
-        for separator in ",;\t|"
-        for rows in [csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)]
-        for number, row in zip(range(1, 51), rows, strict=False)
-    ]
-    best = max(candidates, key=fit, default=(",", 1, []))
-    missing = lacking(columns_of(names := tuple(best[2]), options.fields))
-    if missing := [field for field in missing if field == "question" or not options.rubric]:
-        raise lacks("no header row names a column for", missing, names)
-    return best
 
 
 def loads(text: str) -> Any:

@@ -8,7 +8,7 @@ from ...contracts.errors import ClientError
 from ...reference.lean_pandera import SchemaErrors, ValidationDepth, config_context, pandera
 from ..records import Case
 from ..words import folded, words
-from .merging import comparable_task
+from .files import comparable_task
 
 TEXTS = pl.List(pl.String)
 COLUMNS = (

@@ -1,30 +1,19 @@
 """Find each table's files in a folder that someone else laid out."""
 
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...contracts.errors import ClientError, invalid
 from ...contracts.tables import Table
-from ...storage.hive_partitions import partition_of
-from ...storage.table_logs import live_files, table_format
+from ...storage.tables import DataFile
+from ...storage.tables.finder import compression_of, files_under, partition_of
+from ...storage.tables.logs import live_files, table_format
 
-COMPRESSIONS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "bz2": "bz2", "lz4": "lz4"}
 UNREAD_ARCHIVES = ("zip", "tar", "tgz", "xz", "7z")
 FORMATS = ("tbl", "dat", "csv", "tsv", "psv", "txt", "parquet", "parq", "pq")
 OTHER_NAMES = {"date": ("dwdate", "ddate"), "orders": ("order",)}  # where the real name is a word of SQL
-
-
-@dataclass(frozen=True)
-class DataFile:
-    path: Path
-    name: str  # its path within the folder
-    compression: str | None
-    partition: Mapping[str, str | None]  # columns that its folders hold, as in `year=1994/`
-    names: Mapping[str, str] | None = None  # by a table's log, the name in the file of each column that counts
 
 
 def find_files(folder: Path, tables: Sequence[Table]) -> tuple[dict[str, list[DataFile]], list[str]]:
@@ -32,22 +21,17 @@ def find_files(folder: Path, tables: Sequence[Table]) -> tuple[dict[str, list[Da
     found, copies, ignored = defaultdict(list), defaultdict(dict), []
     for path in _visible_files(folder):
         relative = path.relative_to(folder)
-        name, _, last = path.name.lower().rpartition(".")
-        compression = COMPRESSIONS.get(last)
-        name = name if compression else path.name.lower()
+        name = (path.stem if compression_of(path) else path.name).lower()
         kind, owner = table_format(path) or _format(name), _owner(relative, tables)
         if kind is None or owner is None:
             ignored.append(str(relative))
             continue
         table, place = owner
         if (live := live_files(path)) is not None:
-            found[table] += [
-                DataFile(f.path, str(f.path.relative_to(folder)), None, f.partition, f.names) for f in live
-            ]
+            found[table] += live
         else:
-            values = partition_of(relative.parts[:-1]).items()  # no benchmark has the text NULL
-            partition = {column: None if value == "NULL" else value for column, value in values}
-            found[table].append(DataFile(path, str(relative), compression, partition))
+            values = partition_of(path, folder).items()  # no benchmark has the text NULL
+            found[table].append(DataFile(path, {key: None if value == "NULL" else value for key, value in values}))
         # Parts share a place and a format, and differ by more than their compression.
         for identity, other in copies[table].items():
             if identity[:2] != (place, kind) or identity[2] == relative.with_name(name):
@@ -58,25 +42,19 @@ def find_files(folder: Path, tables: Sequence[Table]) -> tuple[dict[str, list[Da
     return dict(found), ignored
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    """A table with a log, such as Delta's, counts as one file."""
+def _visible_files(folder: Path) -> list[Path]:
+    seen = {folder.resolve(): folder}
 
-    def refuse(error: OSError) -> None:
+    def skip(path: Path) -> bool:
+        """Markers such as _SUCCESS, and a second way into one folder."""
+        return path.name.startswith("_") or (path.is_dir() and seen.setdefault(path.resolve(), path) != path)
+
+    try:
+        next(folder.iterdir(), None)  # it must be a folder
+        return list(files_under(folder, skip))
+    except OSError as error:
         message = f"Cannot list the folder {error.filename}: {error.strerror}."
-        raise invalid("folder", message, "Give the folder that holds the tables' files.")
-
-    seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := Path(parent).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        if table_format(Path(parent)):
-            folders.clear()
-            yield Path(parent)
-            continue
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "_")))
-        yield from (Path(parent, name) for name in sorted(files) if not name.startswith((".", "_")))
+        raise invalid("folder", message, "Give the folder that holds the tables' files.") from None
 
 
 def _format(name: str) -> str | None:

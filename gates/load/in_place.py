@@ -17,7 +17,7 @@ from ...storage.caches import DATA, LINKS, TABLES
 from ...storage.files import sha256_of_each
 from ...storage.object_store import opened, reaching
 from ...storage.signed_cache import Entry
-from ...storage.table_logs import live_files
+from ...storage.tables.logs import live_files
 
 Digests = dict[Path, str]
 

@@ -12,7 +12,7 @@ from ...contracts.storage import Address, ObjectStore, StoredTable, TableFormat
 from ...contracts.tables import Table
 from ...reference.schema import arrow_schema
 from ...storage.object_store import opened
-from ...storage.table_logs import iceberg_metadata_file, live_files
+from ...storage.tables.logs import iceberg_metadata_file, live_files
 
 if TYPE_CHECKING:
     from pyiceberg.table import Table as IcebergTable

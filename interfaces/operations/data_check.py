@@ -19,7 +19,7 @@ from ...contracts.tables import Table
 from ...gates.data import Dataset
 from ...gates.data.fingerprint import fingerprint, hash_rows
 from ...gates.data_check.column_statistics import column_statistics, differences
-from ...gates.data_check.discovery import DataFile, find_files
+from ...gates.data_check.discovery import find_files
 from ...gates.data_check.reading import TableReader
 from ...gates.data_check.scale_inference import infer_scale
 from ...machine.hardware import this_system
@@ -27,6 +27,7 @@ from ...reference.benchmark import Benchmark
 from ...reference.outline import find_outline
 from ...runtime.jobs.machine_lock import machine_lock
 from ...runtime.plans.capacity import check_fits
+from ...storage.tables import DataFile
 
 
 class TableCheck(Record):
@@ -65,7 +66,7 @@ def check_data(name: str, folder: Path, scale: float | None, report: Report) -> 
         outline.check_scale(scale)
     benchmark = outline.load()
     files, ignored = find_files(folder, benchmark.tables)
-    readings = {table.name: _read(table, files.get(table.name), report) for table in benchmark.tables}
+    readings = {table.name: _read(table, files.get(table.name), folder, report) for table in benchmark.tables}
     rows = {table: reading.rows for table, reading in readings.items()}
     scale = scale or infer_scale(benchmark, rows)
     counts, pinned = benchmark.row_counts(scale), benchmark.pinned_fingerprints(scale)
@@ -106,18 +107,17 @@ class OwnData:
     def differences_from(self, reader: TableReader) -> list[str]:
         table = reader.table
         try:
-            ours = [DataFile(path, path.name, None, {}) for path in map(Path, self.verified().tables[table.name].files)]
+            ours = [DataFile(Path(file)) for file in self.verified().tables[table.name].files]
         except PlatformError as error:
             return [f"Its columns were not compared, which takes the official data. {error.message}"]
         self.dataset.report(f"comparing {table.name}", None)
-        found = differences(
-            *(column_statistics(table, TableReader(table, files).batches()) for files in (reader.files, ours))
-        )
+        official = TableReader(table, ours, ours[0].path.parent)
+        found = differences(*(column_statistics(table, each.batches()) for each in (reader, official)))
         return [f"{column}: {difference}." for column, difference in found.items() if column not in reader.missing]
 
 
-def _read(table: Table, files: Sequence[DataFile] | None, report: Report) -> Reading:
-    reader, rows, row_hash = TableReader(table, files or []), 0, 0
+def _read(table: Table, files: Sequence[DataFile] | None, folder: Path, report: Report) -> Reading:
+    reader, rows, row_hash = TableReader(table, files or [], folder), 0, 0
     for frame in reader.batches():
         rows += frame.height
         row_hash += hash_rows(frame)
@@ -140,7 +140,7 @@ def _judge(reading: Reading, rows: int, official_fingerprint: str, own: OwnData)
         official_rows=rows,
         fingerprint=reading.fingerprint,
         official_fingerprint=official_fingerprint,
-        files=[file.name for file in reader.files],
+        files=list(reader.names.values()),
         differences=found,
         notes=list(reader.notes),
     )

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from ...contracts.storage import HIVE_NULL, StoredTable, TableFormat
 from ...contracts.tables import Column, Table
-from ...storage.table_logs import iceberg_metadata_file, live_files
+from ...storage.tables.logs import iceberg_metadata_file, live_files
 from .data import Row, write_parts
 
 ADAPTED = Table(

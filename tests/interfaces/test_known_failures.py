@@ -23,8 +23,8 @@ def read(tmp_path, content):
         ("Q6\r\nQ13\r\n".encode("utf-8-sig"), BOTH),
         ("Q6\nQ13".encode("utf-16"), BOTH),
         ("6, 13", BOTH),
-        ('["Q6", "Q13"]', BOTH),
-        ("- Q6\n- Q13: no outer joins", BOTH),
+        ("Q6 wrong  # a query, once\n17-18, 21", ["Q6 wrong", "Q17", "Q18", "Q21"]),
+        ('query,note\n# old\nQ6,"bug #1, again"\nQ13,', BOTH),
         ("Q6 3 rows differ\nQ13 unsupported outer joins", BOTH),
         ("Query;Issue\nQ6;12\nQ13;7", BOTH),
         ("query,status\nQ1,right\nQ6,Wrong\nQ13,error", ["Q6 wrong", "Q13 error"]),
@@ -42,10 +42,11 @@ def test_known_failures_are_read_as_people_write_them(tmp_path, content, known):
     [
         ("Q6\nQ99", r"Line 2 .* no query 'Q99'"),
         ("Q6, Q99", r"Line 1 .* no query 'Q99'"),
+        ('["Q6", "Q13"]', "Write one query on each line"),
         ("Our bugs\nQ6", "Start a comment with #"),
         ("#" * 1_000_001, "larger than 1 MB"),
     ],
-    ids=["unknown", "unknown in a list", "title", "large"],
+    ids=["unknown", "unknown in a list", "JSON", "title", "large"],
 )
 def test_what_names_no_query_is_refused(tmp_path, content, message):
     with pytest.raises(ClientError, match=message):

@@ -118,5 +118,9 @@ def thousands_pattern(mark: str) -> str:
     return SPACES if mark == " " else re.escape(mark)
 
 
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {quoted(pattern)})"

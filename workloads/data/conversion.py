@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,17 +11,16 @@ import duckdb
 import pyarrow as pa
 
 from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid
-from ...contracts.tables import Column, Table
+from ...contracts.tables import Column, Table, folded
 from ...platforms.engine import quoted
 from ...storage.scratch_duckdb import scratch_duckdb
-from .casts import MISFIT, MOMENTS, Notation, checked, from_text, from_typed, natural_column
+from ...storage.tables.parquet import first_damaged
+from .casts import MISFIT, MOMENTS, Notation, checked, from_text, from_typed, identifier, natural_column
 from .declared import CHOICES, column_of
 from .delimited import file_list
 from .discovery import SourceTable
-from .errors import setting, shown, typed, unreadable
+from .errors import distinct_columns, name_problem, setting, shown, typed, unreadable
 from .inference import Inference
-from .names import distinct_columns, folded, identifier, name_problem
-from .parquet_files import first_damaged
 from .scans import Field, Scanner, describe, write_parquet
 
 GENERATORS = ("unnest", "range", "generate_series")  # the table functions that read nothing
@@ -40,7 +38,7 @@ def convert(source: SourceTable, declared: Table | None, scratch: Path, target: 
     with scratch_duckdb(scratch) as connection:
         try:
             return _Conversion(connection, source, declared, scratch).write(target)
-        except (duckdb.Error, pa.ArrowException, OSError, EOFError, zlib.error) as error:
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise _explain(source, error) from None
 
 
@@ -207,7 +205,7 @@ def _explain(source: SourceTable, error: Exception) -> BenchgateError:
             "The disk under BENCHGATE_HOME is full, or the table has very long values or a costly `select`.",
             "Free some disk space, or simplify `select`, and run again.",
         )
-    if isinstance(error, EOFError | zlib.error):
+    if isinstance(error, OSError) and re.search("zlib|compressed stream", text):
         return unreadable(source.name, reason, "Copy or write its files again.", "A gzipped file is damaged.")
     select = source.options.select
     if source.format == "parquet" and not (

@@ -9,10 +9,9 @@ from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from ...contracts.errors import ClientError, invalid
-from ...contracts.tables import Column, ForeignKey, Kind, Table
+from ...contracts.tables import Column, ForeignKey, Kind, Table, folded
 from ...storage.text import decoded
-from .errors import shown, too_many
-from .names import distinct_columns, folded
+from .errors import distinct_columns, shown, too_many
 
 SCHEMA_FILES = ("schema.sql", "create.sql")
 MAX_SCHEMA_BYTES = 1_000_000

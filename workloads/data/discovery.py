@@ -1,19 +1,19 @@
 """Find a workload's tables, and the files of each, without reading them."""
 
 import glob
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from ...contracts.errors import invalid, unknown
+from ...contracts.tables import folded
 from ...storage.caches import is_own
-from ...storage.hive_partitions import partition_of
 from ...storage.home import home
-from ...storage.table_logs import LogColumn, read_log, table_format
-from .errors import MAX_FILES, MAX_TABLES, ambiguous, setting, shown, too_many, unreadable
-from .names import folded, name_problem
+from ...storage.tables import DataFile
+from ...storage.tables.finder import entries, files_under, partition_of
+from ...storage.tables.logs import LogColumn, read_log, table_format
+from .errors import MAX_FILES, MAX_TABLES, ambiguous, name_problem, setting, shown, too_many, unreadable
 from .options import EVERY_TABLE, Format, TableOptions, options_of
 
 FORMATS: dict[str, Format] = {
@@ -29,17 +29,10 @@ OTHER_DATA = (".json", ".txt", ".tbl", ".dat", ".psv", ".xlsx", ".xls", ".ods", 
 
 
 @dataclass(frozen=True)
-class SourceFile:
-    path: Path
-    partition: Mapping[str, str | None]  # the values that its folder's name, or the table's log, gives its rows
-    names: Mapping[str, str] = field(default_factory=dict)  # by a table's log, its name for each other column
-
-
-@dataclass(frozen=True)
 class SourceTable:
     name: str
     format: Format
-    files: tuple[SourceFile, ...]
+    files: tuple[DataFile, ...]
     options: TableOptions
     log_columns: tuple[LogColumn, ...] = ()
 
@@ -85,29 +78,17 @@ def find_tables(folder: Path, options: Mapping[str, TableOptions]) -> tuple[list
 def _entries(folder: Path) -> Iterator[Path]:
     for place in (folder, folder / "data"):
         if place.is_dir():
-            yield from (each for each in _visible(place) if not (each.is_dir() and each.name.lower() in NOT_TABLES))
+            yield from (e for e in entries(place, _is_skipped) if not (e.is_dir() and e.name.lower() in NOT_TABLES))
 
 
-def _visible(folder: Path) -> list[Path]:
-    """Writers leave files such as _SUCCESS, .part-0.crc and ~$book.csv beside the data."""
-    entries = (each for each in folder.iterdir() if not each.name.startswith((".", "~$")))
-    entries = (each for each in entries if not each.name.startswith("_") or "=" in each.name or _format(each))
-    entries = (each for each in entries if not (each.is_dir() and is_own(each)))  # the folder may be the home too
-    return sorted(entries, key=lambda each: (len(each.name), each.name))
-
-
-def _files_under(place: Path, depth: int = 0) -> Iterator[Path]:
-    if not place.is_dir():
-        yield place
-    elif not (place / "pyvenv.cfg").exists():
-        if depth > 10:
-            raise too_many(f"levels of folders above {place}", 10, "Remove any link that leads back to its own folder.")
-        for entry in _visible(place):
-            yield from _files_under(entry, depth + 1)
+def _is_skipped(entry: Path) -> bool:
+    """A marker such as _SUCCESS, or a folder of benchgate's: the workload's folder may be the home too."""
+    is_marker = entry.name.startswith("_") and "=" not in entry.name and not _format(entry)
+    return is_marker or (entry.is_dir() and is_own(entry))
 
 
 def _holds_data(entry: Path) -> bool:
-    return bool(entry.is_dir() and table_format(entry)) or any(map(_format, islice(_files_under(entry), MAX_FILES)))
+    return any(_format(path) or path.is_dir() for path in islice(files_under(entry, _is_skipped), MAX_FILES))
 
 
 def _matches(folder: Path, table: str, patterns: Sequence[str]) -> list[Path]:
@@ -126,11 +107,12 @@ def _table(folder: Path, name: str, places: Sequence[Path], options: TableOption
     if problem := name_problem(name) or ("is not a plain file name" if "/" in name or name[0] == "." else None):
         raise unreadable(shown(name), f"its name {problem}", "Rename it.")
     if len(places) == 1 and places[0].is_dir() and (log := read_log(places[0])):
-        files, columns = [SourceFile(file.path, file.partition, file.names) for file in log.files], log.columns
+        files, columns = log.files, log.columns
     else:
-        paths = (path for place in places for path in _files_under(place) if path == place or not _is_prose(path))
-        files, columns = [SourceFile(path, _partition(path, folder)) for path in islice(paths, MAX_FILES + 1)], ()
-        if logged := next((each for each in {p for f in files for p in f.path.parents} if table_format(each)), None):
+        paths = (p for place in places for p in files_under(place, _is_skipped) if p == place or not _is_prose(p))
+        files, columns = [_data_file(path, folder) for path in islice(paths, MAX_FILES + 1)], ()
+        folders = {each for file in files for each in file.path.parents} | {f.path for f in files if f.path.is_dir()}
+        if logged := next(filter(table_format, folders), None):
             problem = f"{logged} has a log, and may also hold deleted rows"
             raise unreadable(name, problem, setting(name, "`files` to that folder alone"))
     if len(files) > MAX_FILES:
@@ -147,7 +129,7 @@ def _table(folder: Path, name: str, places: Sequence[Path], options: TableOption
     return SourceTable(name, format, tuple(files), options, columns)
 
 
-def _one_format(table: str, files: Sequence[SourceFile]) -> Format:
+def _one_format(table: str, files: Sequence[DataFile]) -> Format:
     examples: dict[Format | None, str] = {_format(file.path): file.path.name for file in files}
     if len(examples) > 1:
         first, second, *_ = map(shown, examples.values())
@@ -159,9 +141,8 @@ def _one_format(table: str, files: Sequence[SourceFile]) -> Format:
     return found
 
 
-def _partition(file: Path, folder: Path) -> dict[str, str | None]:
-    """From the `name=value` folders on its path, apart from those above the workload's own."""
-    return {folded(key): value for key, value in partition_of(Path(os.path.relpath(file.parent, folder)).parts).items()}
+def _data_file(path: Path, folder: Path) -> DataFile:
+    return DataFile(path, {folded(key): value for key, value in partition_of(path, folder).items()})
 
 
 def _suffix(path: Path) -> str:

@@ -1,10 +1,12 @@
-"""The refusals of a workload's data. Each names what was found, and the line of workload.toml that settles it."""
+"""The limits and refusals of a workload's data. Each names what was found, and the setting that settles it."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from ...contracts.errors import ClientError
+from ...contracts.tables import folded
 
 MAX_TABLES = 200
 MAX_COLUMNS = 1000
@@ -27,6 +29,22 @@ def ambiguous(table: str, problem: str, *settings: str, first: str = "") -> Clie
 def too_many(what: str, limit: int, action: str) -> ClientError:
     cause = "The data is past one of the limits of a workload."
     return ClientError("VALIDATION_DATA_LIMIT", f"There are more than {limit:,} {what}.", cause, action, limit=limit)
+
+
+def name_problem(name: str) -> str | None:
+    if not name or not name.isprintable():
+        return "is empty or has a control character"
+    return f"is longer than {MAX_NAME_BYTES} bytes" if len(name.encode()) > MAX_NAME_BYTES else None
+
+
+def distinct_columns(table: str, names: Sequence[str], action: str) -> list[str]:
+    """Folded to lower case, since engines disagree on what case means."""
+    if len(names) > MAX_COLUMNS:
+        raise too_many(f"columns in table {table}", MAX_COLUMNS, "Save the table with only the columns that you query.")
+    columns = [folded(name) for name in names]
+    if twice := [name for name, count in Counter(columns).items() if count > 1]:
+        raise unreadable(table, f"two columns are named {shown(twice[0])}, apart from case and spacing", action)
+    return columns
 
 
 def setting(table: str, *alternatives: str) -> str:

@@ -5,20 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ...contracts.tables import Table
+from ...contracts.tables import Table, folded
+from ...storage.tables.delimited import DELIMITERS, HEAD_LINES, Layout, Row, find_layout, is_wide, unquoted
 from .casts import NULL_SIGNS, NULL_WORDS
 from .declared import column_of
 from .errors import ambiguous, shown, toml_list
-from .names import folded
 from .options import TableOptions
-from .text_copies import row_reader
 
-DELIMITERS = ",;\t|"
 MAX_TITLE_LINES = 20
 MAX_HEADER_ROWS = 4
 VALUE = re.compile(r"(?i)\s*([-+]?\d+([.,]\d+)?|\d+[-/.]\d+[-/.]\d+([ T]\d.*)?|true|false|nan|-?inf)\s*")
 NO_NAME = re.compile(r"^#|^sep=|:|\d{4}|\S+ \S+ \S+ \S")  # what a title has, and a column's name seldom
-Row = tuple[int, list[str]]  # the number of lines above it, and its cells
 
 
 @dataclass(frozen=True)
@@ -37,26 +34,21 @@ class Headers:
         if self.options.header is False:
             return 0
         blank = len(list(takewhile(lambda line: not has_text(line), lines)))
-        texts = [unquoted(line) for line in lines[: blank + MAX_TITLE_LINES] if has_text(line)]
-        in_all = "".join(mark for mark in DELIMITERS if all(mark in text for text in texts))
-        marks = self.options.delimiter or in_all or DELIMITERS
-        cells = (unquoted(line).strip(f" \n{marks}") for line in lines)
-        single = len(list(takewhile(lambda line: not any(mark in line for mark in marks), cells)))
         if len(self.stated) == 1:
             return blank
-        if single < len(lines):
-            # pandas writes ",name" above an index and one column. That is a header, and no title.
-            top = next((at for at in range(blank, single) if lines[at][0] in marks and has_text(lines[at])), single)
-            if top <= blank or self._are_titles(file, lines[blank:top], lines[top:], top):
-                return top
+        marks = [self.options.delimiter] if self.options.delimiter else DELIMITERS
+        layout = find_layout(lines, within=HEAD_LINES, delimiters=marks)
+        top, cells, text = layout.rows[0]
+        is_table = is_wide(cells) and layout.delimiter in unquoted(text)
+        if is_table and (top <= blank or self._are_titles(file, lines[blank:top], layout)):
+            return top
         self._check_title_of_one_column(file, lines, blank)
         return blank
 
-    def _are_titles(self, file: str, above: Sequence[str], rest: Sequence[str], skip: int) -> bool:
+    def _are_titles(self, file: str, above: Sequence[str], layout: Layout) -> bool:
         """Lines with no delimiter, above one that has some, may also be the rows of a table of one column."""
-        mark = self.options.delimiter or max(DELIMITERS, key=unquoted(rest[0]).count)
-        first, *rows = row_reader((line.replace(mark, "\x1f") for line in rest if line.strip()), '"', None)
-        wide, title = [row for row in rows if len(row) > 1], above[0].strip()
+        mark, ((skip, first, text), *rows) = layout.delimiter, layout.rows
+        wide, title = [row.cells for row in rows if len(row.cells) > 1], above[0].strip()
         if not self.stated and (len(wide) * 2 < len(rows) or (not rows and sum(map(has_text, above)) > 1)):
             return False
         # A total or a note may end the table, so half of the rows are enough.
@@ -67,7 +59,7 @@ class Headers:
             return True
         if ".tsv" in file.lower() and mark != "\t":
             return False
-        problem = f"{file} has {shown(title)} above {shown(rest[0].strip())}, and either may be its header"
+        problem = f"{file} has {shown(title)} above {shown(text.strip())}, and either may be its header"
         raise ambiguous(self.table, problem, one_column(mark), f"skip = {skip} if the first is a title")
 
     def _check_title_of_one_column(self, file: str, lines: Sequence[str], blank: int) -> None:
@@ -80,15 +72,15 @@ class Headers:
             choices = (f"skip = {top} if the first is a title", "header = true if it is the header")
             raise ambiguous(self.table, f"{problem}, and either may be its header", *choices)
 
-    def check_no_more(self, file: str, rows: Sequence[Row], *, header: bool) -> None:
+    def check_no_more(self, file: str, rows: Sequence[Row], skipped: int, *, header: bool) -> None:
         """Ask about a row near the top that has only words, above numbers or dates, or under merged cells."""
-        cells = [row for _, row in rows]
+        cells = [row.cells for row in rows]
         names = [folded(name) for name in (self.stated if self.options.columns or not header else ()) or cells[0]]
         words = len(list(takewhile(lambda row: not any(map(VALUE.fullmatch, row)), cells[:MAX_HEADER_ROWS])))
         below = zip(*(row for row in cells[words:] if len(row) == len(names)), strict=True)
         typed = [at for at, values in enumerate(below) if self._are_values(values) and not self._is_text(names[at])]
         for at in reversed(range(header, words)):
-            line, row = rows[at]
+            line, row = skipped + rows[at].line, cells[at]
             if len(row) != len(names):
                 continue
             odd = [row[position] for position in typed if self._is_name(row[position])]
@@ -130,10 +122,6 @@ def one_column(mark: str) -> str:
     """The setting for a table of one column whose values hold this mark."""
     other = "|" if mark == "\t" else "\\t"
     return f'delimiter = "{other}" if it has one column'
-
-
-def unquoted(text: str) -> str:
-    return re.sub(r'"[^"]*"', "x", text)
 
 
 def has_text(line: str) -> bool:

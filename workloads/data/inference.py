@@ -23,13 +23,13 @@ from .casts import (
     NUMBERS,
     SPACES,
     Notation,
+    identifier,
     matches,
     parsed_date,
 )
 from .casts import thousands_pattern as pattern_of
 from .discovery import SourceTable
 from .errors import ambiguous, null_setting, shown, typed
-from .names import identifier
 from .scans import Field
 
 DAY_FORMATS = (

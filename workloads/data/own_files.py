@@ -9,13 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...contracts.storage import HIVE_NULL, StoredTable, TableFormat
-from ...contracts.tables import Table
+from ...contracts.tables import Table, folded
 from ...reference.benchmark import NotInPlace
 from ...reference.schema import arrow_schema
-from ...storage.table_logs import iceberg_location, iceberg_metadata_file, table_format
+from ...storage.tables.logs import iceberg_location, iceberg_metadata_file, table_format
+from ...storage.tables.parquet import has_split_bytes
 from .discovery import SourceTable
-from .names import folded
-from .parquet_files import has_split_bytes
 
 # The partition values that every engine reads from a folder's name as benchgate does.
 PLAIN_VALUES = {

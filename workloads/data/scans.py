@@ -10,15 +10,16 @@ from typing import Literal
 import duckdb
 import pyarrow as pa
 
-from ...contracts.tables import Table
+from ...contracts.tables import Table, folded
 from ...platforms.engine import quoted
-from ...storage.text import COPY_TEXT
+from ...storage.tables import DataFile
+from ...storage.tables.copy_text import COPY_TEXT
+from ...storage.tables.parquet import has_split_bytes, rewritten
+from .casts import identifier
 from .declared import column_of
-from .delimited import DelimitedReader, Layout, TextFile, compression_of, file_list
-from .discovery import SourceFile, SourceTable
-from .errors import ambiguous, setting, shown, toml_list, unreadable
-from .names import distinct_columns, folded, identifier
-from .parquet_files import has_split_bytes, rewritten
+from .delimited import CsvOptions, DelimitedReader, duckdb_compression, file_list
+from .discovery import SourceTable
+from .errors import ambiguous, distinct_columns, setting, shown, toml_list, unreadable
 
 TEXT = "VARCHAR"
 ROW_GROUP_VALUES = 4_000_000  # DuckDB holds a row group in memory, uncompressed, for each thread
@@ -57,7 +58,7 @@ class Scanner:
         names = self._names([column.name for column in columns])
         empty = pa.schema(zip(names, (column.type for column in columns), strict=True)).empty_table()
         types = [str(kind) for kind in self.connection.from_arrow(empty).types]
-        groups: dict[object, list[SourceFile]] = defaultdict(list)
+        groups: dict[object, list[DataFile]] = defaultdict(list)
         for own, file in self._parquet_files():
             groups[own, tuple(file.names.items()), _apart(own, file)].append(file)
         selects = []
@@ -69,7 +70,7 @@ class Scanner:
         return self._typed_view(selects)
 
     def _parquet(self) -> list[Field]:
-        groups: dict[tuple[Columns, object], list[SourceFile]] = defaultdict(list)
+        groups: dict[tuple[Columns, object], list[DataFile]] = defaultdict(list)
         originals = {}
         for (columns, file), original in zip(self._parquet_files(), self.table.files, strict=True):
             groups[columns, _apart(columns, file)].append(file)
@@ -88,7 +89,7 @@ class Scanner:
         self._same_columns(examples)
         return self._typed_view(selects)
 
-    def _parquet_files(self) -> Iterator[tuple[Columns, SourceFile]]:
+    def _parquet_files(self) -> Iterator[tuple[Columns, DataFile]]:
         """pyarrow rewrites those that DuckDB cannot open, such as one with a map that has no values, or decode."""
         for number, file in enumerate(self.table.files):
             columns = None
@@ -104,7 +105,7 @@ class Scanner:
         self.connection.execute(f"create view raw as {' union all by name '.join(selects)}")
         return [Field(name, sql_type, "typed") for name, sql_type in describe(self.connection, "raw")]
 
-    def _select(self, scan: str, columns: Mapping[str, str], files: Sequence[SourceFile]) -> str:
+    def _select(self, scan: str, columns: Mapping[str, str], files: Sequence[DataFile]) -> str:
         """`columns` maps each folded name to the scan's own."""
         selected = [f"{identifier(own)} as {identifier(name)}" for name, own in columns.items()]
         for key in dict.fromkeys(key for file in files for key in file.partition):
@@ -130,27 +131,26 @@ class Scanner:
 
     def _delimited(self) -> list[Field]:
         reader = DelimitedReader(self.connection, self.table, self.declared, self.scratch, self.notes)
-        groups: dict[Layout, list[tuple[TextFile, SourceFile]]] = defaultdict(list)
+        groups: dict[CsvOptions, list[DataFile]] = defaultdict(list)
         for file in self.table.files:
-            text = reader.open(file.path)
-            if layout := reader.layout(text):
-                groups[layout].append((text, file))
+            if layout := reader.open(file.path):
+                groups[layout].append(file)
         if not groups:
             if not self.declared:
                 action = "Give it a header line, or declare its columns in schema.sql."
                 raise unreadable(self.table.name, f"{self.table.files[0].path.name} is empty", action)
             nulls = ", ".join(f"null::varchar as {identifier(name)}" for name in self.declared.column_names)
             return self._stage(f"select {nulls} where false", len(self.declared.columns))
-        self._same_columns({own[0][1].path: {*layout.names, *own[0][1].partition} for layout, own in groups.items()})
+        self._same_columns({own[0].path: {*layout.names, *own[0].partition} for layout, own in groups.items()})
         self.delimiters = {layout.delimiter[0] for layout in groups}
         names = next(iter(groups)).names
 
         def stage(*, tidy: bool) -> list[Field]:
             selects = []
             for layout, own in groups.items():
-                scan = reader.scan(layout, [text for text, _ in own], tidy=tidy)
+                scan = reader.scan(layout, [file.path for file in own], tidy=tidy)
                 columns = {name: f"c{at}" for at, name in enumerate(layout.names)}
-                selects.append(self._select(scan, columns, [file for _, file in own]))
+                selects.append(self._select(scan, columns, own))
             return self._stage(" union all by name ".join(selects), len(names))
 
         fields = reader.read(stage)
@@ -161,7 +161,7 @@ class Scanner:
 
     def _json_lines(self) -> list[Field]:
         paths = [file.path for file in self.table.files]
-        compression, *others = {compression_of(path) for path in paths}
+        compression, *others = {duckdb_compression(path) for path in paths}
         if others:
             raise unreadable(self.table.name, "only some of its JSON files are gzipped", "Compress all, or none.")
         files = f"{file_list(paths)}, hive_partitioning = false, compression = '{compression}'"
@@ -259,12 +259,12 @@ def _read_parquet(paths: Sequence[Path]) -> str:
     return f"read_parquet({file_list(paths)}, hive_partitioning = false)"
 
 
-def _apart(columns: Columns, file: SourceFile) -> object:
+def _apart(columns: Columns, file: DataFile) -> object:
     """A column of this name hides DuckDB's own, so each partition then needs a scan to itself."""
     return tuple(file.partition.items()) if any(name.lower() == "file_index" for name, _ in columns) else None
 
 
-def _by_file(key: str, files: Sequence[SourceFile]) -> str:
+def _by_file(key: str, files: Sequence[DataFile]) -> str:
     """The text of a partition's column, in a scan of these files."""
     values = ["null" if (value := file.partition.get(key)) is None else quoted(value) for file in files]
     if len(set(values)) == 1:

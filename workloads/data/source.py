@@ -9,7 +9,7 @@ from pathlib import Path
 from ...contracts.errors import invalid
 from ...contracts.progress import Report
 from ...contracts.storage import StoredTable, TableFormat
-from ...contracts.tables import Table
+from ...contracts.tables import Table, folded
 from ...reference.benchmark import DataSource
 from ...reference.outline import Outline
 from ...storage.caches import DATA
@@ -17,7 +17,6 @@ from ...storage.files import sha256_of_each, sha256_of_values
 from .cache import CachedTable, cache_entry, cached_table, stamps
 from .discovery import SourceTable, find_tables
 from .errors import unreadable
-from .names import folded
 from .options import CSV_ONLY, TableOptions
 
 
@@ -75,12 +74,6 @@ def read_data(
         sources={source.name: source for source in sources},
         source_digests=digests,
     )
-
-
-def read_tables(
-    folder: Path, options: Mapping[str, TableOptions] | None = None, dialect: str = "duckdb"
-) -> tuple[Table, ...]:
-    return read_data(folder, options, dialect).tables
 
 
 def _check_settings(

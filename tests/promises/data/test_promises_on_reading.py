@@ -66,7 +66,7 @@ def in_place(data, format, links):
 def checked(folder, **kinds):
     """The rows and faults of table t, as `data check` reads them."""
     table = Table("t", tuple(Column(name, kind, nullable=True) for name, kind in kinds.items()))
-    reader = TableReader(table, find_files(folder, [table])[0]["t"])
+    reader = TableReader(table, find_files(folder, [table])[0]["t"], folder)
     return sorted(row for frame in reader.batches() for row in frame.rows()), reader.faults
 
 

@@ -14,7 +14,7 @@ from benchgate.contracts.errors import BenchgateError
 from benchgate.gates.data import Dataset
 from benchgate.interfaces.operations.data_check import check_data
 from benchgate.reference.outline import find_outline
-from benchgate.storage.table_logs import live_files
+from benchgate.storage.tables.logs import live_files
 
 ROWS = pa.table({"n": [1, 2, 3, 4], "place": ["a b", "50%/x", None, "a b"]})
 

@@ -1,44 +1,13 @@
-"""Rewrite delimited text that DuckDB does not read as CSV that it does. Lines come with their endings as they are."""
+"""The text format of COPY, which DuckDB does not read."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
+# Text in which every backslash is an escape that PostgreSQL's COPY, MySQL's OUTFILE or ClickHouse's TSV writes.
+COPY_TEXT = r"[^\\]*(?:\\[\\tnrbfv0'][^\\]*)*"
 COPY_NULL = r"\N"
 CONTROLS = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 ESCAPE = re.compile(r"(?s)\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(.))")
-
-
-def tidied(lines: Iterable[str], delimiter: str, quote: str, escape: str | None) -> Iterator[str]:
-    """Every row ends in LF, and a line of spaces is left empty. Line breaks within quotes stay as they are."""
-    row: list[str] = []
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            row.append(line)
-            yield line.replace(delimiter, "\x1f")
-
-    for _ in row_reader(noted(), quote, escape):
-        text = "".join(row).rstrip("\r\n")
-        row.clear()
-        yield f"{text}\n" if text.strip(" \t") or delimiter in text else "\n"
-
-
-def row_reader(lines: Iterable[str], quote: str, escape: str | None) -> "Reader":
-    """For lines whose delimiter, which may be longer than one character, has been replaced by \\x1f."""
-    csv.field_size_limit(2**31 - 1)  # DuckDB judges the length
-    return csv.reader(
-        lines,
-        delimiter="\x1f",
-        quotechar=quote or None,
-        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-        escapechar=escape if escape and escape != quote else None,
-        skipinitialspace=True,
-    )
 
 
 def from_copy_text(lines: Iterable[str], delimiter: str) -> Iterator[str]:

@@ -5,12 +5,12 @@ Its folder also holds deleted and rewritten files, and a file has the names and 
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from ..contracts.errors import BenchgateError, ClientError, PlatformError, install_command
+from ...contracts.errors import BenchgateError, ClientError, PlatformError, install_command
+from . import DataFile
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,7 +25,6 @@ MARKERS = {
 # The Delta reader features that leave a file's rows and columns as they are, or whose use is checked by itself.
 DELTA_FEATURES = {"timestampNtz", "v2Checkpoint", "vacuumProtocolCheck", "deletionVectors", "columnMapping"}
 DELTA_FEATURES |= {"variantType", "variantType-preview"}
-Partition = Mapping[str, str | None]
 
 
 class LogColumn(NamedTuple):
@@ -35,17 +34,9 @@ class LogColumn(NamedTuple):
     stored_as: tuple[str, ...] | None  # the names that find it in any other file, if the log has them
 
 
-@dataclass(frozen=True)
-class LiveFile:
-    path: Path  # of a Parquet file within the table's folder
-    partition: Partition  # the value of each column that it lacks: its partition's, or NULL for one that was added
-    names: Mapping[str, str]  # the name in it of each other column. It may also hold columns that were dropped
-
-
-@dataclass(frozen=True)
-class TableLog:
+class TableLog(NamedTuple):
     columns: tuple[LogColumn, ...]
-    files: tuple[LiveFile, ...]
+    files: tuple[DataFile, ...]
 
 
 Listing = tuple[list[LogColumn], list[tuple[Path, Mapping[str, object]]]]  # with each file, its partition's values
@@ -60,7 +51,7 @@ def table_format(folder: Path) -> str | None:
     return next((name for name, marker in MARKERS.items() if any(folder.glob(marker))), None)
 
 
-def live_files(folder: Path) -> list[LiveFile] | None:
+def live_files(folder: Path) -> list[DataFile] | None:
     return list(log.files) if (log := read_log(folder)) else None
 
 
@@ -96,7 +87,7 @@ def _refusal(folder: Path, kind: str, reason: str, cause: str) -> BenchgateError
     return ClientError("VALIDATION_UNREADABLE_TABLE", message, cause, action, format=kind)
 
 
-def _live_file(folder: Path, name: Path, values: Mapping[str, object], columns: Sequence[LogColumn]) -> LiveFile:
+def _live_file(folder: Path, name: Path, values: Mapping[str, object], columns: Sequence[LogColumn]) -> DataFile:
     import pyarrow.parquet as pq
 
     if not (path := folder / name).is_file():
@@ -118,7 +109,7 @@ def _live_file(folder: Path, name: Path, values: Mapping[str, object], columns: 
             raise Unsupported(f"it is partitioned by the binary column {column.name}")
         else:
             partition[column.name] = None if value is None else str(value)
-    return LiveFile(path, partition, names)
+    return DataFile(path, partition, names, in_log=True)
 
 
 def _within(root: str, location: str) -> Path:
