@@ -6,7 +6,8 @@ import pytest
 from benchgate.contracts.errors import ClientError
 from benchgate.gates.data import Dataset
 from benchgate.reference.outline import find_outline
-from benchgate.workloads.data import FolderSource, TableOptions, read_data
+from benchgate.workloads.data.options import TableOptions
+from benchgate.workloads.data.source import FolderSource, read_data
 
 
 def write(folder, files):

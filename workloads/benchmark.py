@@ -8,7 +8,7 @@ from ..platforms.engine import Engine
 from ..reference.benchmark import Benchmark, RunSpec
 from ..reference.outline import Outline
 from .contents import Contents
-from .data import FolderSource, read_data
+from .data.source import FolderSource, read_data
 from .protocol import GeometricMean
 from .queries import WorkloadQueries
 

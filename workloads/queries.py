@@ -31,7 +31,7 @@ from ..sql.work import work_differs
 from ..storage.names import plugins
 from .answer_size import is_too_large, most_rows, too_large
 from .contents import Contents
-from .data import FolderData
+from .data.source import FolderData
 from .draws import positions
 from .query_files import QueryText
 from .scratch import scratch_answer

@@ -14,7 +14,7 @@ from ..platforms.duckdb import read_parquet
 from ..sql.resolution import Statement
 from ..sql.statements import if_possible
 from ..sql.translation import translate
-from .data import FolderData
+from .data.source import FolderData
 
 if TYPE_CHECKING:
     import duckdb

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from ..contracts.errors import ClientError
 from ..contracts.tables import folded
 from .contents import StatedAnswer
-from .data import TableOptions, read_data
+from .data.options import TableOptions
+from .data.source import read_data
 
 if TYPE_CHECKING:
     import pyarrow as pa

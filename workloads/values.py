@@ -8,7 +8,7 @@ from ..sql.resolution import resolve
 from ..sql.statements import invalid_query
 from ..sql.translation import translate
 from .contents import parameter_query
-from .data import FolderData
+from .data.source import FolderData
 from .scratch import tables_in_duckdb
 from .settings import MOST_VALUES, Settings
 

@@ -70,7 +70,7 @@ def add(
     registration = registering.registration_from(
         base,
         settings=settings(set),
-        sql=[*([_text_of(sql_file.expanduser(), registering.LONGEST_SQL)] if sql_file else []), *(sql or ())],
+        sql=[*([_text_of(sql_file, registering.LONGEST_SQL)] if sql_file else []), *(sql or ())],
         python=interpreter(python),
         jars=jar or (),
         environment=settings(env, "env"),
@@ -121,13 +121,9 @@ def _print(recorded: dict[str, Any]) -> None:
 
 
 def _text_of(file: Path, longest: int) -> str:
-    from ....storage.text import decoded
+    from ....storage.text import read_text
 
-    try:
-        with file.open("rb") as content:
-            return decoded(content.read(4 * longest + 4))[0]
-    except OSError as error:
-        raise invalid("sql", f"Cannot read {file}: {error.strerror}.", "Name a file of SQL statements.") from None
+    return read_text(file, 4 * longest, "sql", "Name a file of SQL statements.")  # a character has up to 4 bytes
 
 
 def _from_environment(variable: str) -> str:
