@@ -1,11 +1,14 @@
-"""Every test gets a home of its own. Those that run the flow share one real Prefect server and one small data set."""
+"""Every test gets a home of its own. Those that run a flow share one small data set."""
 
+import gc
 import os
 import shutil
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from forked_workers import forked_workers
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -13,6 +16,35 @@ settings.load_profile("seeded")
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 ORACLES = Path(__file__).parents[2] / "shared" / "oracles"
+COLLECTED = pytest.StashKey()
+
+gc.set_threshold(20_000, 20, 100)  # a full collection walks through all that the tests have imported
+
+
+def pytest_itemcollected(item):
+    item.config.stash.setdefault(COLLECTED, []).append(item)
+
+
+@pytest.fixture
+def ci_tests(pytestconfig):
+    """Every test that .ci/run runs, whichever of them are selected now."""
+    if pytestconfig.args_source != pytest.Config.ArgsSource.TESTPATHS:
+        pytest.skip("only some files were collected: select this test with -k")
+    return [item for item in pytestconfig.stash[COLLECTED] if not item.get_closest_marker("exhaustive")]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Two processes each start on one half, and take from the other's end when they have finished.
+
+    So one gets the tests on Prefect's server, the other the slow ones with their servers, and both end on quick ones.
+    """
+    on_prefect = [item for item in items if item.get_closest_marker("prefect")]
+    others = [item for item in items if not item.get_closest_marker("prefect")]
+    slow = [item for item in others if item.get_closest_marker("slow")]
+    quick = [item for item in others if not item.get_closest_marker("slow")]
+    middle = max(0, len(items) // 2 - len(on_prefect))
+    items[:] = [*on_prefect, *quick[:middle], *slow, *quick[middle:]]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,27 +61,43 @@ def isolated(tmp_path_factory):
             Path(temporary).chmod(0o1777)
             patch.setenv("TMPDIR", temporary)
             patch.setattr(tempfile, "tempdir", temporary)
-            yield
+            with forked_workers():
+                yield
+
+
+@pytest.fixture(scope="session")
+def shared_server(isolated, tmp_path_factory):
+    from shared_server import SharedServer
+
+    with closing(SharedServer(tmp_path_factory.mktemp("server home"))) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def real_prefect(request, shared_server):
+    """Whether this test has it."""
+    from prefect_stand_in import without_prefect
+
+    if request.node.get_closest_marker("prefect"):
+        yield True
+    else:
+        shared_server.close()  # even an idle one keeps a processor busy
+        with without_prefect():
+            yield False
 
 
 @pytest.fixture(scope="session")
 def first_home(isolated, tmp_path_factory):
-    """The home of a first run: it has the server, and TPC-H at scale 0.01 with its refresh sets."""
-    from benchgate.deployments import server
+    """The home of a first run: it has TPC-H at scale 0.01, with its refresh sets."""
+    from other_homes import at
+    from prefect_stand_in import without_prefect
+
     from benchgate.deployments.local import run_benchmark
 
-    path = tmp_path_factory.mktemp("first home")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BENCHGATE_HOME", str(path))
+    with at(path := tmp_path_factory.mktemp("first home")), without_prefect():
         result = run_benchmark({"scale_factor": 0.01, "queries": [6]})
-        assert result.status == "trial", result.error
-        in_use = server.in_use()
-        in_use.__enter__()
-    yield path
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("BENCHGATE_HOME", str(path))
-        in_use.__exit__(None, None, None)
-        server.stop()
+    assert result.status == "trial", result.error
+    return path
 
 
 @pytest.fixture(autouse=True)
@@ -59,16 +107,20 @@ def empty_home(isolated, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def home(first_home, empty_home):
+def home(first_home, empty_home, real_prefect, shared_server):
     """A home with warm caches and no results."""
     from helpers import detached_runs_in, eventually
 
     for cache in ("keys", "data", "refresh", "databases"):
         shutil.copytree(first_home / cache, empty_home / cache)
-    (empty_home / "prefect").symlink_to(first_home / "prefect")
+    if real_prefect:
+        shared_server.serve(empty_home)
     yield empty_home
-    eventually(lambda: not detached_runs_in(empty_home), 300)  # one goes on writing after its result is stored
-    shutil.rmtree(empty_home, ignore_errors=True)  # only to free the disk
+    if real_prefect:
+        eventually(lambda: not detached_runs_in(empty_home), 300)  # one goes on writing after its result is stored
+    own_server = not real_prefect and (empty_home / "prefect" / "address.json").exists()
+    shutil.rmtree(empty_home, ignore_errors=True)  # which frees the disk, and ends such a server
+    assert not own_server, "A process of this test started a Prefect server. Give the test the mark `prefect`."
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import httpx
+import in_process
 import psutil
 import pytest
 
@@ -20,6 +21,11 @@ BENCHGATE = str(Path(sys.executable).with_name("benchgate"))
 
 
 def cli(*arguments, **options):
+    """The command, in this process. With `env`, it gets a process of its own."""
+    return (cli_process if "env" in options else in_process.call)(*arguments, **options)
+
+
+def cli_process(*arguments, **options):
     return subprocess.run([BENCHGATE, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
 
 
@@ -113,6 +119,23 @@ def trigger(api, deployment, request, **more):
     found = api.get(f"/deployments/name/{deployment}").raise_for_status().json()["id"]
     body = {"parameters": {"request": request}, **more}
     return api.post(f"/deployments/{found}/create_flow_run", json=body).raise_for_status().json()["id"]
+
+
+def press(api, flow_run, state):
+    api.post(f"/flow_runs/{flow_run}/set_state", json={"state": state, "force": True}).raise_for_status()
+
+
+def fall_due(api, deployment):
+    """Make the time come for a run that the deployment's schedule has made. Returns its id."""
+
+    def scheduled():
+        runs = api.post("/flow_runs/filter", json={"deployments": {"id": {"any_": [deployment]}}}).json()
+        return [each["id"] for each in runs if each["auto_scheduled"]]
+
+    api.post(f"/deployments/{deployment}/schedule", json={}).raise_for_status()
+    run = eventually(scheduled)[0]
+    press(api, run, {"type": "SCHEDULED", "name": "Late", "state_details": {"scheduled_time": "2020-01-01T00:00Z"}})
+    return run
 
 
 def ended(api, flow_run, attempts=1):

@@ -16,7 +16,10 @@ from helpers import eventually, start_cli
 from scripted import HERE
 
 MODELS = os.environ.get("BENCHGATE_TEST_MODELS")
-pytestmark = pytest.mark.skipif(not MODELS, reason="BENCHGATE_TEST_MODELS names no folder with the SmolLM2 models")
+pytestmark = [
+    pytest.mark.prefect,
+    pytest.mark.skipif(not MODELS, reason="BENCHGATE_TEST_MODELS names no folder with the SmolLM2 models"),
+]
 FEW = ("agent", "run", "rag-example", "--concurrency", 1, "--max-repeats", 3, "--timeout", 600, "--only")
 SEARCH_FIRST = "You know nothing yourself. Call the search tool first, then answer briefly from its result."
 

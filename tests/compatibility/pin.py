@@ -1,4 +1,4 @@
-"""Pin a release: CHECKOUT/.venv/bin/python tests/compatibility/pin.py CHECKOUT"""
+"""Pin a release: PYTHONPATH=tests/harness CHECKOUT/.venv/bin/python tests/compatibility/pin.py CHECKOUT"""
 
 import json
 import os

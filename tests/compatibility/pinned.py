@@ -1,19 +1,14 @@
 """The pinned releases, and the rule that later code is held to: it may add, and may not remove or change."""
 
-import gc
-import io
 import json
 import math
 import os
 import shutil
-import signal
-import sys
-from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from importlib.metadata import entry_points
 from pathlib import Path
 from unittest.mock import patch
 
+import in_process
 from release_home import HOME
 
 
@@ -47,26 +42,10 @@ def cases(name):
 
 
 def benchgate(*words):
-    """Exit code, standard output and standard error of the installed command. A process for each would take minutes."""
-    [script] = entry_points(group="console_scripts", name="benchgate")
-    out, err = io.StringIO(), io.StringIO()
-    handlers, thresholds = (
-        {name: signal.getsignal(name) for name in (signal.SIGTERM, signal.SIGHUP)},
-        gc.get_threshold(),
-    )
-    try:
-        with (
-            patch.object(sys, "argv", ["benchgate", *map(str, words)]),
-            patch.dict(os.environ, COLUMNS="400", NO_COLOR="1", TTY_COMPATIBLE="0"),
-            redirect_stdout(out),
-            redirect_stderr(err),
-        ):
-            exit_code = script.load()()
-    finally:
-        gc.set_threshold(*thresholds)
-        for name, handler in handlers.items():
-            signal.signal(name, handler)
-    return exit_code or 0, out.getvalue(), err.getvalue()
+    """Exit code, standard output and standard error of the installed command."""
+    with patch.dict(os.environ, COLUMNS="400", NO_COLOR="1", TTY_COMPATIBLE="0"):
+        done = in_process.call(*words)
+    return done.returncode, done.stdout, done.stderr
 
 
 def benchgate_json(*words):

@@ -35,6 +35,7 @@ def test_a_registered_workload_runs_on_a_registered_platform_and_joins_its_serie
     assert result["platform"]["registered"]["digest"] == earlier["platform"]["registered"]["digest"]
 
 
+@pytest.mark.prefect
 def test_the_flows_and_the_schedule_are_deployed_as_before(release, home):
     release.restore_home(home)
     found = public_interfaces.deployments()
@@ -43,6 +44,7 @@ def test_the_flows_and_the_schedule_are_deployed_as_before(release, home):
         assert pkgutil.resolve_name(deployment["entry point"]).name == name.partition("/")[0]
 
 
+@pytest.mark.prefect
 def test_a_stored_connection_is_listed(release, home):
     from prefect.blocks.system import Secret
 

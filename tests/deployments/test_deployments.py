@@ -12,6 +12,8 @@ from helpers import cli_json, eventually, of_flow_run, prefect_http, serving, st
 from benchgate.deployments import server
 from benchgate.results import store
 
+pytestmark = pytest.mark.prefect
+
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "iterations": 1}
 HANGING = {**SMALL, "platform": "faulty", "settings": {"fault": "hangs"}}
 

@@ -8,6 +8,8 @@ from helpers import cli_json, ended, eventually, prefect_http, serving, trigger
 
 from benchgate.results import store
 
+pytestmark = pytest.mark.prefect
+
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"]}
 
 

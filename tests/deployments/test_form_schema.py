@@ -1,11 +1,14 @@
 """The deployments take what people type into the form."""
 
+import pytest
 from helpers import prefect_http
 
 from benchgate.deployments.api import prefect_api
 from benchgate.deployments.definitions import deployments
 from benchgate.runtime.jobs.journal import log_file
 from benchgate.runtime.plans.benchmark import make_plan
+
+pytestmark = pytest.mark.prefect
 
 
 def test_the_api_takes_typed_queries_settings_and_platforms_but_no_sql_or_url(home):

@@ -13,7 +13,7 @@ from mcp import Client
 from benchgate.deployments.local import run_benchmark
 from benchgate.interfaces.mcp.server import build_server
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.prefect, pytest.mark.slow]
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "phases": ["power"], "iterations": 1, "seed": 7}
 
 

@@ -14,6 +14,8 @@ from benchgate.deployments.local import run_benchmark
 from benchgate.runtime.jobs.head_start import HeadStart
 from benchgate.tasks.launch import Launch
 
+pytestmark = pytest.mark.prefect
+
 
 def test_the_server_listens_on_loopback_behind_a_password_and_reports_no_usage(home):
     status = cli_json("server", "status")

@@ -13,6 +13,8 @@ from benchgate.interfaces.operations import catalog
 from benchgate.runtime import connections
 from benchgate.runtime.jobs.journal import log_file
 
+pytestmark = pytest.mark.prefect
+
 
 def obstacle(platform, connection):
     planned = catalog.plan({"platform": platform, "connection": connection, "scale_factor": 0.01})

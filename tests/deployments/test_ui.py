@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from benchgate.deployments import server
 
+pytestmark = pytest.mark.prefect
+
 
 @pytest.mark.slow
 def test_the_form_starts_a_run_whose_page_shows_its_verdicts(home, page):

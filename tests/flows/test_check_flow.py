@@ -23,12 +23,12 @@ from benchgate.storage.caches import ENVIRONMENTS
 
 
 @pytest.fixture(scope="module")
-def checked(first_home, tmp_path_factory):
+def checked(first_home, shared_server, tmp_path_factory):
     """One check, with its home: Q3 crashes and tears the database, and Q14 breaks the session."""
     home = tmp_path_factory.mktemp("checked")
     for cache in ("keys", "data"):
         shutil.copytree(first_home / cache, home / cache)
-    (home / "prefect").symlink_to(first_home / "prefect")
+    shared_server.serve(home)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("BENCHGATE_HOME", str(home))
         known = ["q13", "Q1 error", "5", "Q22"]
@@ -50,6 +50,7 @@ def with_attempts(result, attempts):
     return result.model_copy(update={"attempts": attempts, "summary": summary})
 
 
+@pytest.mark.prefect
 def test_it_goes_on_after_a_wrong_answer_an_error_and_a_crash(result, checked):
     assert statuses(result.document()["summary"]) == {
         **dict.fromkeys(("Q1", "Q6"), "wrong"),
@@ -61,11 +62,13 @@ def test_it_goes_on_after_a_wrong_answer_an_error_and_a_crash(result, checked):
     assert workers_in(checked[1]) == []
 
 
+@pytest.mark.prefect
 def test_a_fault_that_only_some_parameters_show_is_found(result):
     wrong = {each.parameters[2]: each.status == "wrong" for each in result.attempts if each.query == "Q6"}
     assert wrong == {"24": False, "25": True}
 
 
+@pytest.mark.prefect
 def test_failures_are_grouped_by_cause(result):
     causes = {tuple(each.queries): each.cause for each in result.summary.causes}
     assert causes.keys() == {("Q1",), ("Q6",), ("Q13", "Q15"), ("Q3",), ("Q14",)}
@@ -74,6 +77,7 @@ def test_failures_are_grouped_by_cause(result):
     assert "invalidated" in causes["Q14",]
 
 
+@pytest.mark.prefect
 def test_only_a_new_failure_fails_and_one_that_passes_is_pointed_out(result):
     assert result.summary.new_failures == ["Q1", "Q3", "Q6", "Q14", "Q15"]  # Q1 is known as an error, and is wrong
     assert result.summary.now_passing == ["Q5"]
@@ -84,6 +88,7 @@ def test_only_a_new_failure_fails_and_one_that_passes_is_pointed_out(result):
     )
 
 
+@pytest.mark.prefect
 def test_junit_counts_new_failures_and_skips_known_ones(result):
     suite = ElementTree.fromstring(junit(result).encode()).find("testsuite")
     assert [suite.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["8", "2", "3", "1"]
@@ -91,6 +96,7 @@ def test_junit_counts_new_failures_and_skips_known_ones(result):
     assert "expected" in suite.find("testcase[@name='Q6']/failure").text
 
 
+@pytest.mark.prefect
 def test_the_flow_run_fails_and_each_report_starts_with_the_finding(result):
     with prefect_http() as api:
         assert state_of(api, result.run.flow_run_id) == "FAILED"
@@ -99,6 +105,7 @@ def test_the_flow_run_fails_and_each_report_starts_with_the_finding(result):
     assert len(report(result, "csv").splitlines()) == 1 + len(result.attempts)
 
 
+@pytest.mark.prefect
 def test_it_verifies_unless_its_summary_attempts_or_parameters_are_forged(result):
     def fails(forged):
         return {each.name for each in forged.checks() if not each.passed}
@@ -114,6 +121,7 @@ def test_it_verifies_unless_its_summary_attempts_or_parameters_are_forged(result
     assert fails(with_attempts(result, easier)) == {"parameters"}
 
 
+@pytest.mark.prefect
 def test_two_checks_say_what_was_mended_and_what_broke(result):
     now = {"Q6": "right", "Q5": "timeout", "Q13": "wrong"}
     attempts = [each.model_copy(update={"status": now.get(each.query, each.status)}) for each in result.attempts]
@@ -191,6 +199,7 @@ def test_a_failed_load_rejects_the_check_and_reaches_ci(home, tmp_path):
     assert "no bulk load yet" in error.get("message")
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 @pytest.mark.anyio
 @pytest.mark.parametrize("anyio_backend", ["asyncio"])
@@ -210,6 +219,7 @@ async def test_an_agent_checks_an_engine(home, anyio_backend):
     assert run["details"]["platform"]["settings"]["threads"] == "1"
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 def test_the_deployment_runs_a_check(home):
     with serving("checks"), prefect_http() as api:
@@ -249,6 +259,7 @@ print(answer["sum_profit"][0])
     assert f"| {wrong}\n" in script.split("-- Found")[1]
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "platform",

@@ -55,6 +55,7 @@ def test_a_whole_run_follows_the_specification_and_records_everything(run):
     assert not any("too even" in warning for warning in result.warnings)
 
 
+@pytest.mark.prefect
 def test_in_prefect_each_stage_depends_on_the_one_before_and_nothing_follows_a_failed_gate(run):
     result, api = run(**faulty("float_bounds"), queries=[6]), prefect_http()
     assert state_of(api, result.run.flow_run_id) == "FAILED"

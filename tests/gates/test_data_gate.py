@@ -39,6 +39,7 @@ def test_at_an_unpinned_scale_the_generator_proves_itself_and_later_changes_are_
     assert_names(run(scale_factor=0.071, phases=["load"]), "supplier")
 
 
+@pytest.mark.prefect
 def test_data_made_in_parts_by_mapped_tasks_has_the_same_fingerprints(run, home, monkeypatch):
     shutil.rmtree(home / "data")
     monkeypatch.setattr("benchgate.reference.tpch.data.SCALE_PER_PART", 0.005)

@@ -98,6 +98,7 @@ def test_query_prints_the_sql_and_its_parameters(call):
 @pytest.mark.parametrize(
     "line", ["list platforms", "list benchmarks", "list runs", "system", "server status", "server stop"]
 )
+@pytest.mark.prefect
 def test_each_command_answers_people_and_programs(call, line):
     exit_code, output, _ = call(line)
     assert (exit_code, output.startswith("{"), bool(output)) == (0, False, True)

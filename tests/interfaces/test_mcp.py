@@ -119,6 +119,7 @@ async def test_every_failure_is_the_structured_error(empty_home, tool, arguments
     assert not list(empty_home.glob("active/*"))
 
 
+@pytest.mark.prefect
 async def test_over_stdio_a_run_outlives_its_client_and_another_collects_it(home):
     async with over_stdio() as client:
         started = await call(client, "run_benchmark", **SMALL)
@@ -131,6 +132,7 @@ async def test_over_stdio_a_run_outlives_its_client_and_another_collects_it(home
     assert json.loads(whole.contents[0].text)["run"]["id"] == started["run_id"]
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 async def test_an_agent_compares_platforms_then_verifies_and_explains_their_runs(home):
     async with Client(build_server()) as client:
@@ -151,6 +153,7 @@ async def test_an_agent_compares_platforms_then_verifies_and_explains_their_runs
         assert "l_discount" in (await call(client, "get_query_plan", run_id=ids[1], query="6"))["plans"]["polars"]
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 async def test_an_agent_checks_a_regression_and_reads_both_sides(home):
     async with Client(build_server()) as client:
@@ -164,6 +167,7 @@ async def test_an_agent_checks_a_regression_and_reads_both_sides(home):
     assert {pair["query"] for pair in run["details"]["samples"]} == {"Q6"}
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 async def test_over_http_a_token_is_needed_and_a_run_can_be_followed_and_cancelled(home):
     server, heard = start_cli("mcp", "--http", "--port", 0), []

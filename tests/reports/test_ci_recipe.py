@@ -33,6 +33,7 @@ def test_strict_also_fails_an_inconclusive_check(monkeypatch, tmp_path, verdict,
         assert summary.read_text().startswith("## Failed" if code else "## Passed")
 
 
+@pytest.mark.prefect
 @pytest.mark.parametrize(
     "installs", [pytest.param(False, marks=pytest.mark.slow), pytest.param(True, marks=pytest.mark.exhaustive)]
 )

@@ -30,6 +30,7 @@ def test_the_default_budget_grows_with_slow_rounds_and_a_given_one_does_not():
     assert [default.budget_after(6), default.budget_after(300), given.budget_after(300)] == [180, 1500, 20]
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_a_slower_query_is_confirmed_with_both_plans_and_fails_the_flow(home):
     sides = ("--baseline", "duckdb", "--candidate", "faulty:fault=slow_q6_since_2")

@@ -12,6 +12,7 @@ from benchgate.runtime.connections import platform_of
 PASSWORD = "c0rrect%2Fh0rse"
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_a_connection_is_stored_used_by_name_and_removed_and_its_password_never_shows(run, home):
     with socket.socket() as closed:

@@ -9,6 +9,8 @@ from helpers import cli_json, eventually, of_flow_run, prefect_http, stage_reach
 from benchgate.results import store
 from benchgate.runtime.jobs.journal import Journal
 
+pytestmark = pytest.mark.prefect
+
 HANGING = ("run", "--scale", 0.01, "--queries", 6, "--platform", "faulty", "--set", "fault=hangs", "--json")
 
 

@@ -47,6 +47,7 @@ def anyio_backend():
     return "asyncio"
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_a_folder_qualifies_and_its_result_verifies_elsewhere_without_its_rows(home, folder, tmp_path, monkeypatch):
     result = cli_json("run", folder)
@@ -135,6 +136,7 @@ def test_a_regression_check_on_a_folder_verifies(home, folder):
     assert verify(store.find(result.run.id)).verified
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 def test_a_deployment_takes_a_registered_name_and_no_path(home, folder):
     cli_json("workload", "add", "mine", folder)
@@ -151,6 +153,7 @@ def test_a_deployment_takes_a_registered_name_and_no_path(home, folder):
     assert store.read(store.find("latest")).summary.queries.audited == 1
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 @pytest.mark.anyio
 async def test_mcp_takes_a_registered_name_and_no_path(home, folder):

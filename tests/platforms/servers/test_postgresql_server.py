@@ -85,6 +85,7 @@ def test_a_run_by_connection_passes_and_leaves_the_database_as_it_was(server, ru
     server.assert_as_it_was()
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_workload_is_checked_on_the_server_of_a_registered_platform(server, home, tmp_path):
@@ -125,7 +126,7 @@ def test_a_session_that_the_server_drops_while_the_data_is_made_is_opened_again(
         if progress.stage == "verify_data":
             server.rows("select pg_terminate_backend(pid) from pg_stat_activity where application_name ~ 'benchgate'")
 
-    monkeypatch.setattr("benchgate.tasks.benchmark.load.IDLE_SECONDS", 0)
+    monkeypatch.setattr("benchgate.runtime.database.IDLE_SECONDS", 0)
     monkeypatch.setattr("benchgate.runtime.connections.Secrets.read", lambda *_: server.url())
     request = {"platform": "postgresql", "connection": "shop", "scale_factor": 0.01, "phases": ["load"]}
     result = run_benchmark(request, Launch(on_progress=drop_our_sessions))

@@ -38,7 +38,7 @@ class InProcess:
         self.database = duckdb.connect(config={"threads": 1})
         self.database.execute(f"create table t as {ROWS}; create macro own(v, p := 0) as {HALVES[halves]}")
 
-    def answer(self, query):
+    def answer(self, query, limit=None):
         [sql] = query.for_engine(DuckDB).statements
         return [self.database.sql(sql.replace("ROUND(", "own(")).to_arrow_table()]
 
@@ -153,8 +153,8 @@ def test_108_text_in_a_stated_answer_stays_text_and_a_number_keeps_its_places(ju
     sql = f"select {columns}, x * 0 + 0.25401, x * 0, date '2024-01-02', id = 0 from t where id = 0"
     header = ",".join("a" * len(right))
     files = {f"answers/{name}.csv": f"{header}\n{','.join(row)}\n" for name, row in rows.items()}
-    workload, second = judge(files | {f"{name}.sql": sql for name in rows})
-    assert check_stated_answers(InProcess(), second, workload, ["right"]) == ["right"]
+    _, second = judge(files | {f"{name}.sql": sql for name in rows})
+    assert check_stated_answers(InProcess(), second, ["right"]) == ["right"]
     for name in ("text", "places"):
         with pytest.raises(ExecutionError, match="answers/ differs"):
-            check_stated_answers(InProcess(), second, workload, [name])
+            check_stated_answers(InProcess(), second, [name])

@@ -50,6 +50,7 @@ def in_two_parts(dask, monkeypatch):
     dask.tell_workers("scale_per_part", "0.005")
 
 
+@pytest.mark.prefect
 def test_60_a_run_outlives_a_worker_and_has_the_official_data(any_run, home, dask, in_two_parts, tmp_path, monkeypatch):
     def kill_one_at_work():
         try:

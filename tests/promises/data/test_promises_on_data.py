@@ -111,6 +111,7 @@ def test_4_ssbs_own_generator_is_held_to_the_official_data_even_at_an_unpinned_s
     assert_names(any_run(benchmark="ssb", scale_factor=0.02), "lineorder", "its content fingerprint")
 
 
+@pytest.mark.prefect
 def test_5_pandera_cannot_be_switched_off(run, subject):
     table, column = subject.rule
     rewrite(subject.file(table), lambda rows: rows.with_columns(pl.col(column) * 0 - 1))

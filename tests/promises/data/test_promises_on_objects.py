@@ -30,6 +30,7 @@ def store_as(home):
     return stored
 
 
+@pytest.mark.prefect
 def test_64_a_run_on_s3_records_where_and_never_the_keys(s3, home, store_as):
     name = store_as(url := s3.url())
     bucket = parse_bucket(url)

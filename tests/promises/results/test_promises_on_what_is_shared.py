@@ -178,6 +178,7 @@ QUERIES = {
 }
 
 
+@pytest.mark.prefect
 def test_91_92_nothing_planted_leaves_in_any_kind_of_output(any_run, tmp_path):
     folder = write(tmp_path / "shop", {"people.csv": PEOPLE, **QUERIES})
     added = ["--env", "PG_DSN=host=db password=canary1", "--env", "JAVA_TOOL_OPTIONS=-Dx.secret.key=canary2"]
@@ -204,6 +205,7 @@ def test_92_a_query_that_cannot_be_translated_is_not_quoted(tmp_path):
     assert_no_canary(str(refused.value))
 
 
+@pytest.mark.prefect
 def test_92_a_wrong_answer_names_no_column_by_its_sql(any_run, tmp_path):
     folder = write(
         tmp_path / "shop", {"people.csv": PEOPLE, "find.sql": "select sum(id) + length('canary') from people"}
@@ -214,6 +216,7 @@ def test_92_a_wrong_answer_names_no_column_by_its_sql(any_run, tmp_path):
     assert_no_canary(all_that_leaves(tmp_path) + in_prefect(result))
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_92_a_regression_check_keeps_a_workloads_plans_at_home(home, tmp_path):
     folder = write(tmp_path / "shop", {"people.csv": PEOPLE, "find.sql": QUERIES["find.sql"]})

@@ -14,6 +14,8 @@ from helpers import eventually, start_cli, workers_in
 from benchgate.results import store
 from benchgate.results.verification import verify
 
+pytestmark = pytest.mark.prefect
+
 ACCIDENTS = [sys.executable, Path(__file__).with_name("accidents.py")]
 OWN_MOUNTS = ["unshare", "--mount", "--map-root-user"]
 STAGES = ("check_platform", "generate", "verify_data", "load", "verify_load", "qualify", "measure", "audit", "report")

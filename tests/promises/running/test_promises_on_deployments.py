@@ -48,6 +48,7 @@ def choose(api, deployment, request, **more):
     return choices(api, deployment)
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 def test_53_deploying_again_keeps_what_was_set_until_the_file_changes_it(home, tmp_path):
     api, ids = prefect_http(), deploy("kept", suites(tmp_path, SUITE))
@@ -66,6 +67,7 @@ def test_53_deploying_again_keeps_what_was_set_until_the_file_changes_it(home, t
     deploy("kept")
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_53_serving_again_keeps_what_was_set(home):
     api = prefect_http()
@@ -75,6 +77,7 @@ def test_53_serving_again_keeps_what_was_set(home):
         assert choices(api, deployment) == chosen
 
 
+@pytest.mark.prefect
 def test_54_a_pool_of_an_earlier_release_loses_its_slot_and_takes_no_job_variables(home):
     from benchgate.deployments.work_pools import EARLIER_TEMPLATE
 
@@ -116,6 +119,7 @@ def worker_that_dies_with_its_flow(pool, folder):
                     process.kill()
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 def test_54_the_next_run_starts_after_a_worker_and_its_flow_die_together(home, tmp_path):
     api, trigger = prefect_http(), f"/deployments/{deploy('dying')['benchmark/dying']}/create_flow_run"

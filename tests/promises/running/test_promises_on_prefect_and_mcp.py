@@ -3,12 +3,26 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from helpers import ended, eventually, faulty, of_flow_run, prefect_http, serving, stage_reached, state_of, trigger
+from helpers import (
+    ended,
+    eventually,
+    fall_due,
+    faulty,
+    of_flow_run,
+    prefect_http,
+    press,
+    serving,
+    stage_reached,
+    state_of,
+    trigger,
+)
 from mcp import Client
 
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.results import store
 from benchgate.storage.names.workload_names import WORKLOADS
+
+pytestmark = pytest.mark.prefect
 
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "phases": ["power"], "iterations": 1, "warmup": 0, "seed": 7}
 RETRY = {"type": "SCHEDULED", "name": "AwaitingRetry"}
@@ -53,10 +67,6 @@ async def test_93_a_read_only_tool_starts_no_engine_and_changes_only_caches(any_
         assert written() != before
 
 
-def press(api, flow_run, state):
-    api.post(f"/flow_runs/{flow_run}/set_state", json={"state": state, "force": True}).raise_for_status()
-
-
 def page_of(api, flow_run, attempts):
     run, artifacts = ended(api, flow_run, attempts)
     return run["name"], run["state_type"], run["state"]["message"], sorted(run["tags"]), artifacts
@@ -95,18 +105,8 @@ def test_94_a_run_goes_on_when_it_is_paused_and_keeps_its_page_when_it_is_retrie
     assert sorted(store.read(path).status for path in store.stored()) == ["rejected", "trial"]
 
 
-def runs_of(api, deployment):
-    return api.post("/flow_runs/filter", json={"deployments": {"id": {"any_": [deployment]}}}).json()
-
-
 @pytest.mark.slow
 def test_95_a_schedule_overrides_only_its_own_fields_and_its_missed_runs_are_dropped(home):
-    def fall_due():
-        api.post(f"/deployments/{deployment}/schedule", json={}).raise_for_status()
-        run = eventually(lambda: [each["id"] for each in runs_of(api, deployment) if each["auto_scheduled"]])[0]
-        press(api, run, {"type": "SCHEDULED", "name": "Late", "state_details": {"scheduled_time": "2020-01-01T00:00Z"}})
-        return run
-
     api = prefect_http()
     with serving("nightly") as (_, deployment):
         api.patch(f"/deployments/{deployment}", json={"parameters": {"request": SMALL}}).raise_for_status()
@@ -114,12 +114,12 @@ def test_95_a_schedule_overrides_only_its_own_fields_and_its_missed_runs_are_dro
     override = {"request": UNTOUCHED | {"label": "nightly", "iterations": 2}}
     schedule = {"schedule": {"interval": 86_400 * 400, "anchor_date": tomorrow}, "parameters": override}
     api.post(f"/deployments/{deployment}/schedules", json=[schedule]).raise_for_status()
-    missed = fall_due()
+    missed = fall_due(api, deployment)
     by_hand = trigger(api, "benchmark/nightly", SMALL | {"label": "by hand", "phases": ["generate"]})
     with serving("nightly"):
         assert api.get(f"/flow_runs/{missed}").status_code == 404
         assert ended(api, by_hand)[0]["state_type"] == "COMPLETED"
-        run, artifacts = ended(api, fall_due())
+        run, artifacts = ended(api, fall_due(api, deployment))
     api.delete(f"/deployments/{deployment}")
     for request in (run["parameters"]["request"], artifacts["result"]["request"]):
         assert (SMALL | {"label": "nightly", "iterations": 2}).items() <= request.items()

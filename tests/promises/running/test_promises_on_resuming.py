@@ -44,6 +44,7 @@ def full_disk():
     return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
+@pytest.mark.prefect
 def test_69_a_run_killed_in_its_audit_is_finished_without_its_engine(monkeypatch, tmp_path):
     with held_in("audit", "run", "--scale", 0.01, "--queries", "1,6,13", "--iterations", 1) as first:
         assert "under way" in refusal(first)
@@ -223,6 +224,7 @@ def test_72_with_keep_going_a_query_that_the_resumed_audit_finds_wrong_stays_out
     assert verify(store.path_of(result)).verified
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("stage", ["check_system", "generate", "load", "verify_load", "qualify", "score", "report"])
 def test_69_a_run_killed_in_any_other_stage_is_resumed(stage):

@@ -144,6 +144,7 @@ def test_87_data_that_is_hashed_while_prefect_is_imported_is_rejected_if_it_has_
     assert eventually(lambda: not workers_in(home), 30)
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_87_no_work_begins_early_while_another_run_has_the_machine(home):
     shutil.rmtree(home / "data")

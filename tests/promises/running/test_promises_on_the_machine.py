@@ -84,6 +84,7 @@ def test_50_output_that_is_closed_is_no_error_and_output_that_is_lost_is_one():
         assert subprocess.run(["sh", "-c", f'"$0" list runs {redirection}', BENCHGATE]).returncode == code
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_50_a_run_goes_on_without_a_reader_and_fails_if_it_is_cancelled(home):
     words = ["run", "--scale", "0.01", "--queries", "6", "--platform", "faulty", "--set", "fault=hangs"]
@@ -164,6 +165,7 @@ def test_52_locks_follow_the_rules_of_nfs(tmp_path, monkeypatch):
     assert code_of(machine_lock("a test", print).__enter__) == "HOME_UNUSABLE"
 
 
+@pytest.mark.prefect
 def test_52_another_machines_server_in_a_shared_home_is_not_taken_for_ours():
     server.server_file("address.json").write_text(json.dumps({"url": "unused", "pid": os.getpid()}))
     with locked(server.server_file("alive.lock")):
@@ -174,6 +176,7 @@ def test_52_another_machines_server_in_a_shared_home_is_not_taken_for_ours():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["socks5h", "socks"])
+@pytest.mark.prefect
 def test_52_a_socks_proxy_is_not_in_the_way(home, scheme):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))

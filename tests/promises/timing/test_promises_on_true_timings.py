@@ -93,7 +93,6 @@ def test_31_work_in_the_adapter_before_a_query_is_timed(run, cheat, least):
     assert min(seconds_of(run(**cheating(cheat)), "Q")) >= least
 
 
-@exhaustive
 def test_31_an_answer_that_would_be_fetched_after_the_clock_is_rejected(run):
     assert_rejected(run(**cheating("lazy_answer")), CODE)
 

@@ -63,6 +63,7 @@ async def as_an_agent(asked):
     return reply
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 def test_an_agent_and_a_deployment_get_a_profile(run):
     asked = {"run_id": run(queries=[6], phases=["power"]).run.id, "query": "Q6"}

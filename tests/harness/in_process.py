@@ -1,0 +1,33 @@
+"""Call the installed command without paying for a new process."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from importlib.metadata import entry_points
+from subprocess import CompletedProcess
+from unittest.mock import patch
+
+[SCRIPT] = entry_points(group="console_scripts", name="benchgate")
+
+
+def call(*arguments, input="", cwd="."):
+    command, out, err = ["benchgate", *map(str, arguments)], io.StringIO(), io.StringIO()
+    handlers = {name: signal.getsignal(name) for name in (signal.SIGTERM, signal.SIGHUP)}
+    try:
+        with (
+            patch.object(sys, "argv", command),
+            patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(input.encode()), encoding="utf-8")),
+            patch.object(gc, "set_threshold"),
+            patch.dict(os.environ),
+            chdir(cwd),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            exit_code = SCRIPT.load()()
+    finally:
+        for name, handler in handlers.items():
+            signal.signal(name, handler)
+    return CompletedProcess(command, exit_code or 0, out.getvalue(), err.getvalue())
