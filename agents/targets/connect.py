@@ -159,10 +159,7 @@ async def hosted(spec: AgentSpec, role: str = "agent") -> AsyncIterator[Hosted]:
 async def _endpoint(url: str) -> AsyncIterator[Agent]:
     import httpx
 
-    class Endpoint:
-        async def prepare(self) -> None:
-            pass
-
+    class Endpoint(Agent):
         async def ask(self, question: str, history: Sequence[Message]) -> Any:
             body, earlier = bytearray(), {"history": [dict(message) for message in history]} if history else {}
             try:

@@ -4,17 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-from ...contracts.progress import Progress
+from ...contracts.progress import Progress, Report
 from .terminal import console
 
-IN_DETAIL = (
-    "start",
-    "waiting",
-    "measure",
-    "interleave",
-    "confirm",
-    "settle",
-)  # the stages that get a line for each step
+IN_DETAIL = ("start", "waiting", "measure", "interleave", "confirm", "settle")  # stages with a line for each step
 LINE_SECONDS = 30  # between the lines that give a long stage's time left
 
 
@@ -45,6 +38,13 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
             bars.update(bars.tasks[-1].id, total=total, completed=progress.fraction, detail=detail, refresh=True)
 
         yield show
+
+
+@contextmanager
+def reporting(stage: str) -> Iterator[Report]:
+    """For work of one stage."""
+    with progress_display() as show:
+        yield lambda detail, fraction: show(Progress(stage=stage, detail=detail, fraction=fraction))
 
 
 def _line_printer(write: Callable[[str], None]) -> Callable[[Progress], None]:

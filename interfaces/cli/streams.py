@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass, replace
 from typing import Any, TextIO, cast
 
 # Control characters but for tabs and line ends, and the marks that make text read in another order.
@@ -23,40 +24,39 @@ def escaped(text: str) -> str:
     return CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+@dataclass(eq=False)
 class Output:
     """A stream that discards its output once writing fails. With `essential`, a full disk is still an error."""
 
-    def __init__(self, stream: TextIO, *, essential: bool, escaping: bool = True) -> None:
-        self._stream, self._essential, self._escaping = stream, essential, escaping
+    stream: TextIO
+    essential: bool
+    escaping: bool = True
 
     def write(self, text: str) -> int:
         with self._tolerating():
-            self._stream.write(escaped(text) if self._escaping else text)
+            self.stream.write(escaped(text) if self.escaping else text)
         return len(text)
 
     def flush(self) -> None:
         with self._tolerating():
-            self._stream.flush()
-
-    def for_styles(self) -> "Output":
-        return Output(self._stream, essential=self._essential, escaping=False)
+            self.stream.flush()
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
+        return getattr(self.stream, name)
 
     @contextmanager
     def _tolerating(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-            if self._essential and error.errno not in READER_GONE:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())
+            if self.essential and error.errno not in READER_GONE:
                 raise
 
 
 def for_styles(stream: TextIO) -> TextIO:
     """The same stream for a writer that adds colours, and that escapes the text between them itself."""
-    return cast(TextIO, stream.for_styles()) if isinstance(stream, Output) else stream
+    return cast(TextIO, replace(stream, escaping=False)) if isinstance(stream, Output) else stream
 
 
 @contextmanager

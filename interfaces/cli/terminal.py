@@ -30,13 +30,15 @@ def console(*, stderr: bool = False) -> "Console":
     )
 
 
-def emit(answer: Answer, as_json: bool, for_people: Callable[[Answer], object]) -> None:
-    if not as_json:
-        for_people(answer)
-    elif isinstance(answer, Mapping):
-        print(json.dumps(answer, indent=1, default=str), flush=True)
+def emit(answer: Answer, as_json: bool, for_people: str | Callable[[Answer], object]) -> None:
+    """People get the text, or what the function prints."""
+    if as_json:
+        is_dict = isinstance(answer, Mapping)
+        print(json.dumps(answer, indent=1, default=str) if is_dict else answer.model_dump_json(indent=1), flush=True)
+    elif isinstance(for_people, str):
+        print(for_people)
     else:
-        print(answer.model_dump_json(indent=1), flush=True)
+        for_people(answer)
 
 
 def print_table(header: Sequence[str], rows: "Iterable[Sequence[RenderableType]]", numeric: Sequence[int] = ()) -> None:

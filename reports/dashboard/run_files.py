@@ -39,12 +39,7 @@ def write_run(site: OwnFiles, path: Path) -> Note:
         page, side, row = _page(result), _side(result), _row(result, point := result.point)
     except ClientError as error:
         return {"refused": error.message.replace(str(path), path.name), "files": {}}
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        ArithmeticError,
-    ) as error:  # anyone can sign a result that makes no sense
+    except (ValueError, LookupError, TypeError, ArithmeticError) as error:  # anyone can sign a senseless result
         return {"refused": f"{path.name} cannot be shown ({type(error).__name__}: {str(error)[:200]}).", "files": {}}
     site.write(file := f"{RUNS}/{result.run.id}.html", page)
     files = {name: site.size(name) for name in (file, write_data(site, f"runs/{result.run.id}", side))}

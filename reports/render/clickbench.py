@@ -20,7 +20,8 @@ def result_file(result: Reportable) -> str:
         raise invalid("format", message, "Name another run from `benchgate list runs`.")
     summary, hot = result.summary, result.power_milliseconds()
     cold = summary.cold.milliseconds if summary.cold else {}
-    times = [[cold.get(query), *[*hot.get(query, ()), *[None] * HOT_RUNS][:HOT_RUNS]] for query in _queries(result)]
+    queries = result.benchmark.outline().queries  # all of them, because ClickBench knows a query by its position
+    times = [[cold.get(query), *[*hot.get(query, ()), *[None] * HOT_RUNS][:HOT_RUNS]] for query in queries]
     rate = next((level.queries_per_second for level in summary.concurrency if level.clients == CLIENTS), None)
     tags = {"no-cold": not cold, "in-memory": result.evidence("load").get("in_memory")}
     document = {
@@ -40,8 +41,3 @@ def result_file(result: Reportable) -> str:
         "result": [[ms and round(ms / 1000, 6) for ms in row] for row in times],
     }
     return json.dumps(document, indent=1) + "\n"
-
-
-def _queries(result: Result) -> list[str]:
-    """All of the benchmark's, because ClickBench knows a query by its position."""
-    return list(result.benchmark.outline().queries)

@@ -34,7 +34,7 @@ def unpack(file: Path, scratch: Path) -> list[Member]:
     try:
         with file.open("rb") as opened:
             is_bundle = opened.read(2) == b"PK"
-        _limit(file, "has", file.stat().st_size, LARGEST_BYTES if is_bundle else store.LARGEST_BYTES)
+        check_limit(file, "has", file.stat().st_size, LARGEST_BYTES if is_bundle else store.LARGEST_BYTES)
         if not is_bundle:
             return [Member("results", str(file), shutil.copyfile(file, scratch / token_hex(8)))]
         with ZipFile(file) as archive:
@@ -54,12 +54,8 @@ def check_size(file: Path, entries: Sequence[ZipInfo]) -> None:
     if len(entries) > MOST_FILES:
         raise _too_large(f"{file} holds {len(entries):,} files, and the limit is {MOST_FILES:,}.")
     sizes = [entry.file_size for entry in entries]
-    _limit(file, "unpacks to", sum(sizes), LARGEST_UNPACKED_BYTES)
-    _limit(file, "holds a file that unpacks to", max(sizes, default=0), store.LARGEST_BYTES)
-
-
-def check_packed_size(file: Path, size: int) -> None:
-    _limit(file, "would have", size, LARGEST_BYTES)
+    check_limit(file, "unpacks to", sum(sizes), LARGEST_UNPACKED_BYTES)
+    check_limit(file, "holds a file that unpacks to", max(sizes, default=0), store.LARGEST_BYTES)
 
 
 def _entries(file: Path, archive: ZipFile) -> Iterator[tuple[ZipInfo, str]]:
@@ -83,7 +79,7 @@ def _copied(archive: ZipFile, entry: ZipInfo, section: str, scratch: Path) -> Me
     return Member(section, f"{entry.filename[:200]} in {archive.filename}", copy)
 
 
-def _limit(file: Path, verb: str, size: int, limit: int) -> None:
+def check_limit(file: Path, verb: str, size: int, limit: int) -> None:
     if size > limit:
         raise _too_large(f"{file} {verb} {size / 1e6:,.1f} MB, and the limit is {limit / 1e6:,.0f} MB.")
 

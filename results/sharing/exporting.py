@@ -44,7 +44,7 @@ def export_bundle(files: Sequence[Path], target: Path, *, private_plans: bool = 
                 runs.append(ExportedRun(id=result.run.id, title=result.title, plans=bool(plans), withheld=bool(copy)))
                 named += result.parts
             bundle.check_size(target, archive.infolist())
-        bundle.check_packed_size(target, draft.stat().st_size)
+        bundle.check_limit(target, "would have", draft.stat().st_size, bundle.LARGEST_BYTES)
     return Exported(file=target, runs=runs, missing=sorted(set(named) - {run.id for run in runs}))
 
 

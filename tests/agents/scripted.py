@@ -16,8 +16,9 @@ from benchgate.agents.evaluators.matches import Match
 from benchgate.agents.records import Attempt, Case, Grade, Reply
 from benchgate.agents.request import AgentRequest
 from benchgate.agents.targets.spec import AgentSpec, Scrubber
+from benchgate.deployments.local import run_flow
 from benchgate.results.agent.derive import GATES, finished
-from benchgate.results.agent_record import Suite
+from benchgate.results.agent_record import AgentResult, Suite
 from benchgate.results.stored import Stage
 from benchgate.runtime.jobs.evidence_log import EvidenceLog
 from benchgate.runtime.plans.agent import AgentPlan
@@ -131,3 +132,7 @@ def facts_of(outcomes, **method):
 
 def result_of(outcomes, **method):
     return finished(facts_of(outcomes, **method))
+
+
+def run_agent_benchmark(plan):
+    return run_flow(plan, None, AgentResult)

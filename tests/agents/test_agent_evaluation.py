@@ -8,7 +8,7 @@ import signal
 import pytest
 from helpers import cli_json, eventually, start_cli
 from playwright.sync_api import expect
-from scripted import HERE, case, examine, facts_of, result_of, serving_json, serving_model, spec
+from scripted import HERE, case, examine, facts_of, result_of, run_agent_benchmark, serving_json, serving_model, spec
 
 from benchgate.agents.answer_log import AnswerLog
 from benchgate.agents.cases.options import CaseOptions
@@ -17,7 +17,6 @@ from benchgate.agents.evaluators.judges import judge
 from benchgate.agents.evaluators.scorer import scorer
 from benchgate.agents.records import Message, Reply
 from benchgate.contracts.errors import ClientError, ExecutionError
-from benchgate.deployments.agent_local import run_agent_benchmark
 from benchgate.reports.render.reports import report
 from benchgate.results import store
 from benchgate.results.agent.compare import paired_interval

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 from helpers import cli, cli_json, eventually, of_flow_run, prefect_http, serving, start_cli, state_of
-from scripted import HERE, carefully, is_gone, judging, serving_json, serving_model, spec
+from scripted import HERE, carefully, is_gone, judging, run_agent_benchmark, serving_json, serving_model, spec
 
 from benchgate.contracts.errors import ClientError
-from benchgate.deployments.agent_local import run_agent_benchmark
 from benchgate.results import store
 from benchgate.results.verification import verify
 from benchgate.runtime.plans.agent import AgentPlan, Unregistered

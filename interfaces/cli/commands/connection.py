@@ -10,6 +10,7 @@ from cyclopts import App
 from ....contracts.errors import invalid
 from ....contracts.redaction import secrets_in
 from ....contracts.request import RunRequest
+from ....runtime import connections
 from ....runtime.request_parsing import parse
 from ..terminal import Json, Replace, emit, print_table
 
@@ -32,13 +33,7 @@ def _host(url: str) -> str:
 
 
 @connection.command
-def add(
-    name: str,
-    url: str | None = None,
-    *,
-    replace: Replace = False,
-    as_json: Json = False,
-) -> None:
+def add(name: str, url: str | None = None, *, replace: Replace = False, as_json: Json = False) -> None:
     """Store a server's URL as a Prefect secret.
 
     Parameters
@@ -49,8 +44,6 @@ def add(
         Only for a URL that holds no secret. Otherwise it is asked for, or read from standard input.
         For S3: s3://KEY:SECRET@BUCKET/PREFIX?region=REGION&endpoint=URL. For Dask: tcp://HOST:PORT.
     """
-    from ....runtime import connections
-
     name = _checked(name)
     if secrets_in(url):
         message = "A password on the command line stays in the shell's history, and other users can see it."
@@ -61,31 +54,24 @@ def add(
     with _prefect():
         connections.CONNECTIONS.add(name, url, replace=replace)
     usage = f"Stored. Use it with: benchgate run {connections.usage(name, platform)}"
-    emit({"name": name, "platform": platform}, as_json, lambda _: print(usage))
+    emit({"name": name, "platform": platform}, as_json, usage)
 
 
 @connection.command(name="list")
 def list_connections(*, as_json: Json = False) -> None:
     """List the connections, without their secrets."""
-    from ....runtime import connections
-
     with _prefect():
         urls = {name: connections.CONNECTIONS.read(name) for name in connections.CONNECTIONS.names()}
     found = [{"name": name, "platform": connections.use_of(url), "host": _host(url)} for name, url in urls.items()]
     rows = [list(each.values()) for each in found]
-    emit(
-        {"connections": found},
-        as_json,
-        lambda _: print_table(("name", "for", "host"), rows) if rows else print("No connection is stored."),
-    )
+    for_people = (lambda _: print_table(("name", "for", "host"), rows)) if rows else "No connection is stored."
+    emit({"connections": found}, as_json, for_people)
 
 
 @connection.command
 def remove(name: str, /, *, as_json: Json = False) -> None:
     """Delete a connection's secret."""
-    from ....runtime import connections
-
     name = _checked(name)
     with _prefect():
         connections.CONNECTIONS.remove(name)
-    emit({"removed": name}, as_json, lambda _: print("Removed."))
+    emit({"removed": name}, as_json, "Removed.")

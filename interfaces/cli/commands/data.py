@@ -1,39 +1,36 @@
 """What a benchmark is made from: `data export`, `data check`, `data clean` and `kit add`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from ....contracts.counting import first_few
 from ....contracts.errors import invalid
-from ....contracts.progress import Progress, Report
+from ....contracts.progress import Report
 from ....contracts.request import DataRequest, RunRequest
 from ....runtime.request_parsing import parse
-from ..terminal import Json, emit, gigabytes, print_fields
+from ....storage.caches import checkpointed_runs
+from ..progress import reporting
+from ..request_options import Given, takes
+from ..terminal import Json, console, emit, gigabytes, print_fields, print_table
+
+if TYPE_CHECKING:
+    from ...operations.data_check import DataCheck
 
 data = App(name="data", help="Export, check or clean benchmark data.")
 kit = App(name="kit", help="Add the templates and programs that a benchmark needs from its publisher.")
 
 
-@contextmanager
-def reporting(stage: str) -> Iterator[Callable[[str, float | None], None]]:
-    from ..progress import progress_display
-
-    with progress_display() as show:
-        yield lambda detail, fraction: show(Progress(stage=stage, detail=detail, fraction=fraction))
-
-
 @data.command
+@takes(DataRequest, positional=())
 def export(
     benchmark: str,
     /,
     *,
     out: Path,
-    scale: str = "1",
+    request: Given,
     format: Literal["tbl", "csv", "parquet"] = "parquet",
     as_json: Json = False,
 ) -> None:
@@ -45,16 +42,14 @@ def export(
         Such as tpch.
     out
         The folder to write to. No file in it is overwritten.
-    scale
-        The scale factor.
     format
         tbl is the official generator's text, byte for byte; csv has a header.
     """
     from ...operations import data_export as exporting
 
-    request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": scale})
+    wanted = parse(DataRequest, {"benchmark": benchmark, **request})
     with reporting("export") as report:
-        files = exporting.export(request, format, out.expanduser(), report)
+        files = exporting.export(wanted, format, out.expanduser(), report)
     emit({"files": files}, as_json, lambda _: print_fields((name, str(file)) for name, file in files.items()))
 
 
@@ -74,13 +69,33 @@ def check(benchmark: str, folder: Path, /, *, scale: str | None = None, as_json:
 
     request = parse(DataRequest, {"benchmark": benchmark, "scale_factor": 1 if scale is None else scale})
     from ...operations.data_check import check_data
-    from ..data_check_view import print_check
 
     with reporting("check") as report:
         chosen = None if scale is None else request.scale_factor
         outcome = check_data(request.benchmark, folder.expanduser(), chosen, report)
-    emit(outcome, as_json, print_check)
+    emit(outcome, as_json, _print_check)
     return 0 if outcome.official else 1
+
+
+def _print_check(check: "DataCheck") -> None:
+    from rich.text import Text
+
+    rows = []
+    for name, table in check.tables.items():
+        verdict = ("official", "green") if table.official else ("differs", "red")
+        details = (f"\n{line}" for line in (*table.differences, *table.notes))
+        rows.append((name, f"{table.rows:,}", str(len(table.files)), Text.assemble(verdict, *details)))
+    print_table(("Table", "Rows", "Files", "Verdict"), rows)
+    lines = [""]
+    if ignored := check.ignored_files:
+        lines.append(f"Not read: {first_few(ignored)}.")
+    scale = f"scale {check.scale_factor:g}{' (inferred from the row counts)' if check.scale_inferred else ''}"
+    lines.append(f"This is {'' if check.official else 'not '}the official {check.benchmark} data at {scale}.")
+    if not check.pinned:
+        lines.append("That scale has no pinned fingerprints, so it was compared with verified data generated here.")
+    if check.variant:
+        lines.append(f"Its row counts are those of a known variant: {check.variant}. Its answers will differ.")
+    console().print("\n".join(lines), soft_wrap=True)
 
 
 @data.command
@@ -94,7 +109,6 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
     data
         Instead, delete all that benchgate keeps in this S3 connection's bucket, under PREFIX/benchgate.
     """
-    from ....storage.caches import checkpointed_runs
     from ...operations import data_export as exporting
 
     kept = checkpointed_runs()
@@ -105,7 +119,7 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
     if left:
         remark += f" Kept what is not known to be benchgate's: {first_few(left)}."
     outcome = {"freed_bytes": freed, "checkpoints": lost, "left_alone": left}
-    emit(outcome, as_json, lambda _: print(f"Freed {gigabytes(freed)}.{remark}"))
+    emit(outcome, as_json, f"Freed {gigabytes(freed)}.{remark}")
 
 
 def _clean_bucket(name: str, report: Report) -> tuple[int, list[str]]:
@@ -135,4 +149,4 @@ def add_kit(benchmark: str, path: Path | None = None, /, *, as_json: Json = Fals
         raise invalid("benchmark", f"{outline.title} needs no kit.", f"Run it with `benchgate run {outline.name}`.")
     source = needed.add(path and path.expanduser(), lambda notice: print(notice, file=sys.stderr, flush=True))
     added = {"benchmark": outline.name, "source": source}
-    emit(added, as_json, lambda _: print(f"{outline.title} will use {source}."))
+    emit(added, as_json, f"{outline.title} will use {source}.")

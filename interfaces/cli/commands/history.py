@@ -63,7 +63,7 @@ def history(
     from ....results.history.export import export_samples
 
     written = {"file": export, "samples": export_samples(export.expanduser(), **wanted)}
-    emit(written, as_json, lambda _: print(f"Wrote {counted(written['samples'], 'sample')} to {export}."))
+    emit(written, as_json, f"Wrote {counted(written['samples'], 'sample')} to {export}.")
 
 
 def _platform(text: str) -> dict[str, Any]:

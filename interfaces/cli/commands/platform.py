@@ -110,7 +110,7 @@ def list_registered(*, as_json: Json = False) -> None:
 def remove(name: str, /, *, as_json: Json = False) -> None:
     """Forget a name. Its results stay."""
     PLATFORMS.remove(name := name.strip().lower())
-    emit({"removed": name}, as_json, lambda _: print("Removed."))
+    emit({"removed": name}, as_json, "Removed.")
 
 
 def _print(recorded: dict[str, Any]) -> None:

@@ -153,7 +153,7 @@ def remove(name: str, /, *, as_json: Json = False) -> None:
     from ....results import signers
 
     signers.remove(name)
-    emit({"removed": name}, as_json, lambda _: print(f"Forgot {name}."))
+    emit({"removed": name}, as_json, f"Forgot {name}.")
 
 
 def _safe(name: str) -> str:

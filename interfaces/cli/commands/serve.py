@@ -129,21 +129,13 @@ def _print_directions(directions: dict[str, Any]) -> None:
 def status(*, as_json: Json = False) -> None:
     """Say whether the local Prefect server runs, where, and how to sign in."""
     if not (found := local.running()):
-        emit({"running": False}, as_json, lambda _: print("The local Prefect server is not running. A run starts it."))
+        emit({"running": False}, as_json, "The local Prefect server is not running. A run starts it.")
         return
-    answer = {
-        "running": True,
-        "url": found.url,
-        "api_url": found.api_url,
-        "pid": found.pid,
-        "password_file": local.password_file(),
-    }
-    sign_in = f"benchgate:PASSWORD, with the password in {local.password_file()}"
-    emit(
-        answer,
-        as_json,
-        lambda _: print_fields([("running", f"{found.url} (process {found.pid})"), ("sign in", sign_in)]),
-    )
+    password = local.password_file()
+    answer = {"running": True, "url": found.url, "api_url": found.api_url, "pid": found.pid, "password_file": password}
+    sign_in = f"benchgate:PASSWORD, with the password in {password}"
+    fields = [("running", f"{found.url} (process {found.pid})"), ("sign in", sign_in)]
+    emit(answer, as_json, lambda _: print_fields(fields))
 
 
 @server.command
@@ -159,7 +151,7 @@ def stop(*, force: bool = False, as_json: Json = False) -> None:
         cause = "A run or `benchgate serve` is under way."
         raise ClientError("SERVER_IN_USE", "The server is in use.", cause, "End that first, or pass --force.")
     stopped = local.stop()
-    emit({"stopped": stopped}, as_json, lambda _: print("Stopped." if stopped else "It was not running."))
+    emit({"stopped": stopped}, as_json, "Stopped." if stopped else "It was not running.")
 
 
 def mcp(

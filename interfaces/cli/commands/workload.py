@@ -11,9 +11,9 @@ from ....contracts.contests import platforms_in
 from ....contracts.workload import Folder
 from ....storage.names.registered_platforms import PLATFORMS
 from ....storage.names.workload_names import WORKLOADS, name_or_folder
+from ..progress import reporting
 from ..terminal import Json, Replace, console, emit, print_table
 from .compare import Platforms
-from .data import reporting
 
 if TYPE_CHECKING:
     from ...operations.workload_check import QueryCheck, WorkloadCheck
@@ -22,13 +22,7 @@ workload = App(name="workload", help="Check or register a folder of your own dat
 
 
 @workload.command
-def check(
-    folder: str,
-    /,
-    *,
-    platforms: Platforms = None,
-    as_json: Json = False,
-) -> int:
+def check(folder: str, /, *, platforms: Platforms = None, as_json: Json = False) -> int:
     """Show the tables as read, and which engines can run and confirm each query. Times nothing.
 
     Exits with 1 if no platform can run every query and have it confirmed.
@@ -58,7 +52,7 @@ def example(folder: Path, /, *, as_json: Json = False) -> None:
 
     origin, path = write_example(folder.expanduser()), str(folder) if "/" in str(folder) else f"./{folder}"
     usage = f"{origin}\nRun it with: benchgate run {shlex.quote(path)}"
-    emit({"folder": folder, "origin": origin}, as_json, lambda _: print(usage))
+    emit({"folder": folder, "origin": origin}, as_json, usage)
 
 
 @workload.command
@@ -80,7 +74,7 @@ def add(name: str, folder: Path, /, *, replace: Replace = False, as_json: Json =
     outline = find_outline(Folder(folder))
     WORKLOADS.write(name, str(folder.resolve()))
     usage = f"Run it with: benchgate run {name}\nTo offer it in the Prefect form, start `benchgate serve` again."
-    emit({"name": name, "folder": folder.resolve(), "queries": outline.queries}, as_json, lambda _: print(usage))
+    emit({"name": name, "folder": folder.resolve(), "queries": outline.queries}, as_json, usage)
 
 
 @workload.command(name="list")
@@ -88,18 +82,15 @@ def list_workloads(*, as_json: Json = False) -> None:
     """List the registered workloads."""
     found = [{"name": name, "folder": WORKLOADS.read(name)} for name in WORKLOADS.names()]
     rows = [list(each.values()) for each in found]
-    emit(
-        {"workloads": found},
-        as_json,
-        lambda _: print_table(("name", "folder"), rows) if rows else print("No workload is registered."),
-    )
+    for_people = (lambda _: print_table(("name", "folder"), rows)) if rows else "No workload is registered."
+    emit({"workloads": found}, as_json, for_people)
 
 
 @workload.command
 def remove(name: str, /, *, as_json: Json = False) -> None:
     """Forget a name. Its folder and its results stay."""
     WORKLOADS.remove(name := name.strip().lower())
-    emit({"removed": name}, as_json, lambda _: print("Removed."))
+    emit({"removed": name}, as_json, "Removed.")
 
 
 def _print_check(found: "WorkloadCheck") -> None:

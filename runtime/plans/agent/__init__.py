@@ -1,5 +1,6 @@
 """The plan of an agent benchmark: the cases, agent and evaluator that a request names."""
 
+import asyncio
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from ....agents.cases.files import read_cases
 from ....agents.cases.options import CaseOptions
 from ....agents.records import Attempt, Case
 from ....agents.request import BENCHMARKING, AgentRequest
+from ....agents.targets.connect import hosted
 from ....agents.targets.spec import AgentSpec, Scrubber
 from ....contracts.counting import counted
 from ....contracts.errors import BenchgateError, unknown
@@ -102,6 +104,17 @@ class AgentPlan(JobPlan):
         check_cases(self.cases, self.suite.name)
         if self.evaluation.data:
             self.evaluation.data.check_runnable()
+
+    def import_functions(self) -> None:
+        """A misspelt function is reported before Prefect starts and before a judge is paid."""
+
+        async def import_each() -> None:
+            for role, spec in (("agent", self.agent), ("scorer", self.evaluation.scorer)):
+                if spec and spec.kind == "function":
+                    async with hosted(spec, role):
+                        pass
+
+        asyncio.run(import_each())
 
     def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> AgentResult:
         facts = self.facts(log)

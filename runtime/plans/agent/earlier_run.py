@@ -23,18 +23,17 @@ def answers_to_resume(earlier: AgentResult, now: AgentFacts) -> Answers:
     if differing := [name for name, of in aspects.items() if of(earlier) != of(now)]:
         message = f"Run {earlier.run.id} cannot be resumed, because these differ: {', '.join(differing)}."
         raise invalid("resume", message, f"Add --resume {earlier.run.id} to its own command: {earlier.command}")
-    attempts = {(each.case, each.repeat): each for each in (*AnswerLog(earlier.run.id).read(), *earlier.attempts)}
-    return {key: attempt for key, attempt in attempts.items() if attempt.grade.failure != "outage"}
+    return {key: attempt for key, attempt in _answers(earlier).items() if attempt.grade.failure != "outage"}
 
 
 def answers_to_rescore(earlier: AgentResult) -> Answers:
     """Without the extra runs, which the earlier grades chose."""
-    attempts = {
-        (each.case, each.repeat): each
-        for each in (*AnswerLog(earlier.run.id).read(), *earlier.attempts)
-        if each.repeat <= earlier.run.repeats
-    }
+    attempts = {key: each for key, each in _answers(earlier).items() if each.repeat <= earlier.run.repeats}
     if missing := len(earlier.cases) * earlier.run.repeats - len(attempts):
         message = f"Run {earlier.run.id} did not finish, and lacks {counted(missing, 'answer')}."
         raise invalid("run", message, f"Finish it first: {earlier.command} --resume {earlier.run.id}")
     return attempts
+
+
+def _answers(run: AgentResult) -> Answers:
+    return {(each.case, each.repeat): each for each in (*AnswerLog(run.run.id).read(), *run.attempts)}

@@ -1,19 +1,200 @@
-"""The `agent` commands."""
+"""The `agent` commands: run an agent, grade its answers again, and name agents and cases for deployments."""
 
-from cyclopts import App
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from . import registering, running
+from cyclopts import App, Parameter
 
-COMMANDS = {
-    "run": running.run,
-    "rescore": running.rescore,
-    "example": registering.example,
-    "add": registering.add,
-    "add-cases": registering.add_cases,
-    "list": registering.list_names,
-    "remove": registering.remove,
-}
+from .....agents import registry
+from .....agents.registry import EXAMPLE_FOLDER, UNREGISTERED
+from .....agents.request import EXAMPLE, AgentRequest
+from .....agents.targets.spec import Scrubber
+from .....contracts.counting import counted
+from .....contracts.errors import invalid
+from .....storage.names.registry import Registry
+from ...request_options import Given, takes
+from ...terminal import Json, Replace, emit, print_table
+from ..results import Run, conclude
+from ..run import launching
+from .options import AgentOptions, Grading, Judging, Reading, is_name
+
+if TYPE_CHECKING:
+    from .....results.agent_record import AgentResult
+    from .....runtime.plans.agent import AgentPlan
+
+RESCORE_FIELDS = {"faithfulness", "concurrency", "min_accuracy", "label"}
+
+
+@takes(AgentRequest, positional=(), without=("agent", "judge", "match"))
+def run(
+    cases: str,
+    /,
+    *,
+    options: AgentOptions = AgentOptions(),
+    reading: Reading = Reading(),
+    grading: Grading = Grading(),
+    judging: Judging = Judging(),
+    request: Given,
+    resume: Annotated[str | None, Parameter(metavar="RUN")] = None,
+    as_json: Json = False,
+) -> int:
+    """Qualify the evaluator, put every case to an agent several times, and store the result.
+
+    Repeat --agent, --command or --model to run several, and to compare each with the first.
+
+    Parameters
+    ----------
+    cases
+        A CSV, JSON, JSON Lines, YAML or Parquet file, a registered name, or a suite: rag-example or benchmarking.
+    resume
+        A run of this same command that was stopped or has unscored answers. Its answers are not asked for again.
+    """
+    from .....runtime.plans.agent import AgentPlan, Unregistered
+    from ....operations.stored_runs import MOST_COMPARED
+
+    agents = [EXAMPLE] if cases.lower() == EXAMPLE and options == AgentOptions() else options.agents()
+    if len(agents) > (1 if resume else MOST_COMPARED):
+        message = "--resume takes one agent." if resume else f"A comparison takes up to {MOST_COMPARED} agents."
+        raise invalid("agent", message, "Run them apart, and then: benchgate compare RUN RUN")
+    file = None if is_name(cases) and not Path(cases).is_file() else Path(cases).expanduser()
+    given, earlier = grading.options(reading), _stored(resume) if resume else None
+    request |= {"cases": UNREGISTERED if file else cases.lower(), **judging.request(given)}
+    plans = [
+        AgentPlan(
+            request | {"agent": each.lower() if isinstance(each, str) else UNREGISTERED},
+            Unregistered(file, None if isinstance(each, str) else each, judging.spec(), given, earlier),
+        )
+        for each in agents
+    ]
+    return _run_each(plans, as_json)
+
+
+@takes(AgentRequest, positional=(), without=AgentRequest.model_fields.keys() - RESCORE_FIELDS)
+def rescore(
+    run: Run, /, *, grading: Grading = Grading(), judging: Judging = Judging(), request: Given, as_json: Json = False
+) -> int:
+    """Grade a stored run's answers with another evaluator, without asking the agent again, and store a new result.
+
+    It keeps the run's label and minimum accuracy, unless you give others.
+    """
+    from .....runtime.plans.agent import Unregistered, plan_rescore
+
+    given = grading.options(Reading())
+    choices = judging.request(given) | request
+    return _run_each([plan_rescore(_stored(run), choices, Unregistered(judge=judging.spec(), options=given))], as_json)
+
+
+def _stored(run: str) -> "AgentResult":
+    from .....results import store
+    from .....results.agent_record import AgentResult
+    from ....operations.stored_runs import file_of
+
+    return store.read(file_of(run), AgentResult)
+
+
+def _run_each(plans: "list[AgentPlan]", as_json: bool) -> int:
+    """The first rejected run ends it, and is what is shown."""
+    from .....deployments.local import run_flow
+    from .....reports.pages import page_of
+    from .....results.agent_record import AgentResult
+    from ....operations.stored_runs import compared
+    from ...page_view import print_page
+
+    for plan in plans:
+        plan.import_functions()
+    results: list[AgentResult] = []
+    for plan in plans:
+        with launching() as launch:
+            results.append(result := run_flow(plan, launch, AgentResult))
+        if result.error or len(plans) == 1:
+            for done in results[:-1]:
+                print(f"Run {done.run.id} is stored: {done.title}, {done.finding}.", file=sys.stderr)
+            return conclude(result, as_json)
+    emit(compared(results), as_json, lambda comparison: print_page(page_of(comparison)))
+    return int(any(result.is_negative for result in results))
+
+
+def example(folder: Path, /, *, as_json: Json = False) -> None:
+    """Copy the RAG example's agent, handbook and cases into a folder, to change as you like."""
+    files = [folder / name for name in ("rag.py", "handbook.md", "cases.csv")]
+    if taken := [file for file in files if file.exists() or file.is_symlink()]:
+        raise invalid("folder", f"{taken[0]} exists.", "Choose another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            shutil.copyfile(EXAMPLE_FOLDER / file.name, file)
+    except OSError as error:
+        raise invalid("folder", f"Cannot write to {folder}: {error.strerror}.", "Choose another folder.") from None
+    usage = f"Copied. Next: cd {shlex.quote(str(folder))} && benchgate agent run cases.csv --agent rag:answer"
+    emit({"files": files}, as_json, usage)
+
+
+def add(
+    name: str, /, *, options: AgentOptions = AgentOptions(), replace: Replace = False, as_json: Json = False
+) -> None:
+    """Register an agent or a judge, with the current folder, so that deployments accept its name."""
+    spec, *more = options.agents()
+    if more:
+        raise invalid("agent", "A name stands for one agent.", "Register each under its own name.")
+    if isinstance(spec, str):
+        raise invalid("agent", f"{spec} is only a name.", "Give module:function or a URL.")
+    spec.check()
+    registry.AGENTS.add(name.lower(), spec.model_dump_json(), replace=replace)
+    emit({"name": name.lower()}, as_json, f"Registered. Use it with: --agent {name.lower()}")
+
+
+def add_cases(
+    name: str,
+    file: Path,
+    /,
+    *,
+    reading: Reading = Reading(),
+    grading: Grading = Grading(),
+    replace: Replace = False,
+    as_json: Json = False,
+) -> None:
+    """Register a file of cases and how to read and grade it, so that deployments accept its name.
+
+    Every run reads the file again.
+    """
+    from .....agents.cases.files import read_cases
+
+    registered = registry.CasesFile(path=file.absolute(), options=grading.options(reading))
+    cases, _ = read_cases(file, registered.options)
+
+    from .....agents.cases.gate import check_cases
+
+    check_cases(cases, file.name)
+    registry.CASES.add(name.lower(), registered.model_dump_json(), replace=replace)
+    said = f"Registered {counted(len(cases), 'case')}."
+    emit({"name": name.lower(), "cases": len(cases)}, as_json, said)
+
+
+def list_names(*, as_json: Json = False) -> None:
+    """List the agents and cases that deployments accept."""
+
+    def described(kind: Registry, name: str) -> dict[str, Any]:
+        if name in kind.built_in():
+            return {"name": name, "is": "built in"}
+        if kind is registry.CASES:
+            return {"name": name, "is": str(registry.cases_file(name).path)}
+        spec = registry.agent(name)
+        return {"name": name, "is": f"{spec.kind} {Scrubber(spec)(spec.label)}, from {spec.folder}"}
+
+    agents, cases = ([described(kind, name) for name in kind.all_names()] for kind in (registry.AGENTS, registry.CASES))
+    rows = [(kind, *each.values()) for kind, found in (("agent", agents), ("cases", cases)) for each in found]
+    emit({"agents": agents, "cases": cases}, as_json, lambda _: print_table(("kind", "name", "is"), rows))
+
+
+def remove(name: str, /, *, as_json: Json = False) -> None:
+    """Forget the agent and the cases that have this name."""
+    registry.remove(name.lower())
+    emit({"removed": name.lower()}, as_json, "Removed.")
+
 
 agent = App(name="agent", help="Measure how often an agent answers correctly.")
-for position, (name, command) in enumerate(COMMANDS.items()):
-    agent.command(command, name=name, sort_key=position)
+for position, command in enumerate((run, rescore, example, add, add_cases, list_names, remove)):
+    agent.command(command, name="list" if command is list_names else None, sort_key=position)

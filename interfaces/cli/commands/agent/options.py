@@ -3,19 +3,18 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from .....agents.cases.options import CaseOptions, field_pairs
+from .....agents.registry import UNREGISTERED
 from .....agents.request import NAME, AgentRequest
+from .....agents.targets.spec import AgentSpec, is_url
 from .....contracts.errors import invalid
 from .....contracts.workload import Folder
 from .....runtime.request_parsing import parse
 from .....storage.names.workload_names import name_or_folder
-
-if TYPE_CHECKING:
-    from .....agents.cases.options import CaseOptions
-    from .....agents.targets.spec import AgentSpec
 
 
 @Parameter(name="*")
@@ -34,10 +33,8 @@ class AgentOptions:
     mcp: Annotated[list[str] | None, Parameter(metavar="SERVER")] = None
     """Tools for the model: an MCP server's command or URL, or `benchgate` for ours. May be repeated."""
 
-    def agents(self) -> "list[AgentSpec | str]":
+    def agents(self) -> list[AgentSpec | str]:
         """One that is only named stays text."""
-        from .....agents.targets.spec import AgentSpec, is_url
-
         if not (self.agent or self.command or self.model):
             action = "Give --agent module:function, --agent URL, --command or --model."
             raise invalid("agent", "Name an agent to test.", action)
@@ -45,12 +42,7 @@ class AgentOptions:
         if any(extras.values()) and not self.model:
             raise invalid("agent", "--base-url, --instructions and --mcp belong to --model.", "Leave them out.")
         return [
-            *(
-                each
-                if is_name(each)
-                else AgentSpec(kind="http" if is_url(each) else "function", target=each, folder=here)
-                for each in self.agent or ()
-            ),
+            *(each if is_name(each) else _function_or_endpoint(each) for each in self.agent or ()),
             *(AgentSpec(kind="command", target=each, folder=here) for each in self.command or ()),
             *(AgentSpec(kind="model", target=each, folder=here, **extras) for each in self.model or ()),
         ]
@@ -79,10 +71,7 @@ class Grading:
     scale: Annotated[str | None, Parameter(metavar="S")] = None
     """Of a benchmark's data. Default: 0.01."""
 
-    def options(self, reading: Reading) -> "CaseOptions":
-        from .....agents.cases.options import CaseOptions, field_pairs
-        from .....agents.targets.spec import AgentSpec
-
+    def options(self, reading: Reading) -> CaseOptions:
         if self.match and self.scorer:
             raise invalid("scorer", "Both a scorer and a match are named.", "Choose one of them.")
         data = self.data and name_or_folder(self.data)
@@ -104,24 +93,22 @@ class Judging:
     """A model that grades in place of a match: PROVIDER:MODEL, its name at --judge-url, or a registered name."""
     judge_url: Annotated[str | None, Parameter(metavar="URL")] = None
     """The OpenAI-compatible server of the judge."""
-    faithfulness: Annotated[bool, Parameter(show_default=False)] = False
-    """The judge also says whether the retrieved context supports each answer."""
 
-    def spec(self) -> "AgentSpec | None":
+    def spec(self) -> AgentSpec | None:
         """None if the judge is only named."""
-        from .....agents.targets.spec import AgentSpec
-
         if is_name(self.judge) and self.judge_url is None:
             return None
         return AgentSpec(kind="model", target=self.judge, base_url=self.judge_url, folder=Path.cwd())
 
-    def request(self, options: "CaseOptions") -> dict[str, Any]:
-        from .....agents.registry import UNREGISTERED
-
+    def request(self, options: CaseOptions) -> dict[str, Any]:
         judge = UNREGISTERED if self.spec() else self.judge.lower()
         if options.scorer and judge != "match":
             raise invalid("scorer", "Both a scorer and a judge are named.", "Choose one of them.")
-        return {"judge": judge, "match": options.match, "faithfulness": self.faithfulness}
+        return {"judge": judge, "match": options.match}
+
+
+def _function_or_endpoint(target: str) -> AgentSpec:
+    return AgentSpec(kind="http" if is_url(target) else "function", target=target, folder=Path.cwd())
 
 
 def is_name(text: str) -> bool:
