@@ -105,7 +105,8 @@ def _head_start(job: JobPlan, launch: Launch) -> Iterator[None]:
         must_wait = "prefect" not in sys.modules or not server.running()
         if type(plan) is Plan and must_wait and early.take_machine(f"run {run_id}"):
             adjust_proxies()  # a worker's environment must be the one that it would get later
-            if plan.scale <= EARLY_UP_TO_SCALE and plan.outline.scaled and not (plan.request.dask or plan.request.data):
+            generated_here = plan.outline.has_generator and not (plan.request.dask or plan.request.data)
+            if generated_here and plan.scale <= EARLY_UP_TO_SCALE:
                 early.start_on_data(plan.benchmark, plan.scale)
             if not (plan.python or plan.request.platform_version):
                 early.start_processes(log_file(run_id))

@@ -77,7 +77,7 @@ class DataSource(Component, ABC):
     tables: ClassVar[tuple[Table, ...]]
     control_scale: ClassVar[float] = 0.01  # a small pinned scale, which tests the generator for a scale with no pins
     same_bytes: ClassVar[bool] = False  # its generator writes the same bytes everywhere, so digests can be pinned
-    given: ClassVar[bool] = False  # the user's own data: no generator is tested, and its rows may be in any order
+    has_own_files: ClassVar[bool] = False  # which an engine may read in place; see `own_files`
 
     @abstractmethod
     def generator(self) -> str:
@@ -94,7 +94,7 @@ class DataSource(Component, ABC):
         return DATA.folder(self.outline.name, scale)
 
     def own_files(self, table: Table, format: TableFormat, links: Path) -> tuple[StoredTable, Mapping[Path, str]]:
-        """Of `given` data: the table in the user's files, and their digests. `links` is a folder that it may fill."""
+        """With `has_own_files`: the table in the user's files, and their digests. `links` is a folder that it may fill."""
         raise NotInPlace("it has no files of its own")
 
     def parts(self, scale: float) -> int:
@@ -126,6 +126,9 @@ class QuerySet(Component, ABC):
     asks_third_engine: ClassVar[bool] = False
     has_reference_answers: ClassVar[bool] = True  # at scale 1. Without them, a second engine qualifies at every scale
     may_repeat: ClassVar[bool] = True  # false if consecutive seeds already go through all parameters before repeating
+    has_stated_answers: ClassVar[bool] = False  # in files that the user may edit; see `stated_answer`
+    # Whether a few of its queries with subqueries are known to reveal a cache of subqueries. Otherwise all are tested.
+    few_reveal_caches: ClassVar[bool] = False
 
     @abstractmethod
     def query(self, query: str, scale: float, seed: int | None) -> Query:

@@ -57,7 +57,10 @@ class Outline:
     traits: tuple[str, ...] = ()  # what its queries demand of an engine; see Engine.trait_settings
     scales: tuple[int, ...] = LISTED_SCALES  # those at which a run can be qualified
     features: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of SQL -> the queries that need it
-    scaled: bool = True  # false for a user's workload, whose files decide its size
+    scaled: bool = True  # false if its files decide its size
+    has_generator: bool = True  # false if its data is copied from files on this machine, with no generator to test
+    in_key_order: bool = True  # each table's rows ascend by its key, so that their order is no part of the data
+    qualifies_beside_auditor: bool = False  # the engine and the second engine then need their memory at once
     fixed_queries: tuple[str, ...] = ()  # those that make a run a trial, because their parameters cannot vary
 
     def check_queries(self, queries: Sequence[str]) -> None:

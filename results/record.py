@@ -37,9 +37,22 @@ class BenchmarkInfo(Record):
     workload: WorkloadInfo | None = Field(default=None, description="Of a user's workload, whose scale is always 1.")
 
     @property
+    def scaled(self) -> bool:
+        return not self.workload
+
+    @property
+    def has_private_sql(self) -> bool:
+        return bool(self.workload)
+
+    @property
+    def has_specification(self) -> bool:
+        """One fixes the queries and their parameters, of which some select nothing."""
+        return not self.workload
+
+    @property
     def work(self) -> str:
         """For titles."""
-        return self.title if self.workload else f"{self.title} at scale {self.scale_factor:g}"
+        return f"{self.title} at scale {self.scale_factor:g}" if self.scaled else self.title
 
     @property
     def identity(self) -> str | None:
@@ -317,7 +330,7 @@ def _without_evidence(
 ) -> set[str]:
     if audit["checked"] == audit["empty"]:
         return set(asked.queries)
-    if not asked.workload:  # a specification fixes the suite and its parameters, of which some select nothing
+    if asked.has_specification:
         return set()
     if "empty_queries" in audit:
         return set(audit["empty_queries"])

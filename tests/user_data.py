@@ -1,5 +1,7 @@
 """Write a workload's data files, and read them as a run would."""
 
+from dataclasses import replace
+
 import pyarrow.parquet as pq
 import pytest
 
@@ -34,7 +36,8 @@ def kinds(data):
 
 
 def verified(data):
-    dataset = Dataset(FolderSource(find_outline("tpch"), data), 1)
+    outline = replace(find_outline("tpch"), has_generator=False, in_key_order=False)
+    dataset = Dataset(FolderSource(outline, data), 1)
     return dataset.verify(dataset.generate())
 
 

@@ -36,6 +36,9 @@ def outline_fields(name: str, parameters: Mapping[str, Sequence[str]], counts: M
         "check_scale": check_scale,
         "needs_sql": True,
         "scaled": False,
+        "has_generator": False,
+        "in_key_order": False,
+        "qualifies_beside_auditor": True,
         "fixed_queries": tuple(query for query, own in parameters.items() if all(counts.get(p) == 1 for p in own)),
     }
 

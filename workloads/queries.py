@@ -78,6 +78,7 @@ def _translated(text: QueryText, tables: tuple[Table, ...], dialect: str) -> str
 class WorkloadQueries(QuerySet):
     asks_third_engine = True
     has_reference_answers = False
+    has_stated_answers = True
 
     def __init__(self, contents: Contents, data: FolderData) -> None:
         self.contents, self.data = contents, data

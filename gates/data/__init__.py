@@ -40,7 +40,7 @@ class Dataset:
         workers: Workers | None = None,
     ) -> None:
         self.benchmark, self.scale, self.report, self.workers = benchmark, scale, report, workers or Workers()
-        self.folder = benchmark.cache_folder(scale)
+        self.outline, self.folder = benchmark.outline, benchmark.cache_folder(scale)
         self.bucket = bucket and bucket_folder(bucket, self.folder)
         self.in_bucket = self.bucket and BucketManifest(self.bucket)
         if self.bucket:
@@ -92,7 +92,7 @@ class Dataset:
             scale_factor=self.scale,
             generator=generated.generator,
             pinned=bool(pinned),
-            control_scale=None if pinned or self.benchmark.given else self.benchmark.control_scale,
+            control_scale=self.benchmark.control_scale if self.outline.has_generator and not pinned else None,
             method="hashed again" if known else "matched the pinned digests" if is_shipped else "read in full",
             bytes=sum(sizes.values()),
             tables={table.name: self._evidence(table, tables[table.name], sizes) for table in self.benchmark.tables},
@@ -175,11 +175,11 @@ class Dataset:
         try:
             if not self.benchmark.pinned_fingerprints(self.scale):
                 # With no fingerprint to compare, the files must be the very ones that a sound generator wrote.
-                if changed and self.benchmark.given:
+                if changed and not self.outline.has_generator:
                     raise changed_copy(changed[0])
                 if changed:
                     raise bad_data(changed[0], "its files are not those that the generator wrote here")
-                if not self.benchmark.given:
+                if self.outline.has_generator:
                     self._reproduce_pinned_scale()
             inspections = self._inspect(manifest, digests, sizes, meter)
             self._check_keys(sizes)
@@ -232,8 +232,8 @@ class Dataset:
         return list(found.values())
 
     def _check_keys(self, names: Iterable[str]) -> None:
-        """Those of a user's tables, whose rows are in any order."""
-        if self.benchmark.given and any(table.key for table in self.benchmark.tables):
+        """Those of tables whose rows are in any order."""
+        if not self.outline.in_key_order and any(table.key for table in self.benchmark.tables):
             from .inspection import broken_declaration
             from .keys import broken_key
 
@@ -252,7 +252,7 @@ class Dataset:
         return {name: asdict(table) for name, table in combine(self.benchmark, scale, reports).items()}
 
     def _manifest(self, folder: Path, generator: str) -> Manifest:
-        name = None if self.benchmark.given else self.benchmark.outline.name  # workloads may share their data
+        name = self.outline.name if self.outline.has_generator else None  # workloads may share their data
         identity = {"benchmark": name, "scale": self.scale, "generator": generator}
         return Manifest(folder, identity, sha256_of_values(self.benchmark.tables), self.in_bucket)
 

@@ -80,8 +80,8 @@ def inspect_file(
     benchmark: DataSource, scale: float, table: Table, file: Path, rows_read: Callable[[int], None] = lambda _: None
 ) -> FileReport:
     values = value_schema(table, benchmark.domains(table.name, scale))
-    keys = key_schema(table) if table.key and not benchmark.given else None  # keys.py checks unsorted keys
-    refusal = broken_declaration if benchmark.given else bad_data
+    keys = key_schema(table) if table.key and benchmark.outline.in_key_order else None  # or keys.py checks them
+    refusal = bad_data if benchmark.outline.has_generator else broken_declaration
     row_hash, profile = 0, Counter[str]()
     least, tail = [], None
     with ThreadPoolExecutor(1) as beside:

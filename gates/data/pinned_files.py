@@ -15,7 +15,7 @@ Inspection = dict[str, Any]  # a FileReport, as the manifest stores it
 
 def pinned_files(source: DataSource, scale: float) -> dict[str, Inspection]:
     """What reading each file in full found, by the file's SHA-256."""
-    if source.given or not source.pinned_fingerprints(scale) or not (file := _file(source, scale)).exists():
+    if not source.pinned_fingerprints(scale) or not (file := _file(source, scale)).exists():
         return {}
     return json.loads(file.read_text())
 

@@ -38,7 +38,7 @@ def tables_in_bucket(
             snapshots.append(found)
         tables[table.name] = stored
     storage = layout(format, tables.values(), bucket.store)
-    if source.given:
+    if source.has_own_files:
         whose = {"own_files": [], "converted": dict.fromkeys(tables, "the run reads it from an object store")}
         storage = storage.model_copy(update=whose)
     in_place = InPlace(tables=tables, digests={}, storage=storage)

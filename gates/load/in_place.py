@@ -30,7 +30,7 @@ def tables_in_place(
     for done, table in enumerate(source.tables):
         report(f"{table.name} as {format}", done / len(source.tables))
         held = data.tables[table.name]
-        if source.given:
+        if source.has_own_files:
             try:
                 tables[table.name], watched = _own(source, table, format, engine)
                 digests |= watched
@@ -45,7 +45,7 @@ def tables_in_place(
             stored, found = _cached(format, table, data, cache)
         tables[table.name], digests[Path(stored.location)] = stored, found
     whose = {"own_files": [name for name in tables if name not in converted], "converted": converted}
-    storage = layout(format, tables.values()).model_copy(update=whose if source.given else {})
+    storage = layout(format, tables.values()).model_copy(update=whose if source.has_own_files else {})
     return InPlace(tables=tables, digests=digests, storage=storage)
 
 

@@ -101,7 +101,7 @@ class CacheCheck:
         nested = [each for each in texts if self.kind.speaks_sql and has_subqueries(each[1], self.kind.dialect)]
         named = [each for each in nested if each[1].statements[0].lower().startswith("with")]
         ids = {done.operation.id for done in (*chosen, *(done for done, _ in nested[:1] + named[:1]))}
-        return [done for done, query in nested if query.id in ids or not self.queries.has_reference_answers]
+        return [done for done, query in nested if query.id in ids or not self.queries.few_reveal_caches]
 
     def _marked(self, queries: Iterable[Query], form: Callable[[Query, str, str], Query] = marked) -> Iterator[Form]:
         for query in queries:

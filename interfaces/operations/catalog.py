@@ -4,6 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from ...contracts.errors import BenchgateError
 from ...contracts.evidence import System
 from ...contracts.request import QueryRequest, RunRequest
@@ -69,6 +71,7 @@ class RunPlan(Record):
     second_engine: str | None = None  # the first that is asked, with its memory limit
     runnable: bool
     obstacle: Failure | None
+    scaled: bool = Field(default=True, exclude=True)  # whether the request's scale means anything
 
 
 class QueryText(Record):
@@ -156,6 +159,7 @@ def plan(request: RunRequest | dict[str, Any], python: str | None = None) -> Run
         second_engine=next((each.described for each in auditors if "power" in planned.phases), None),
         runnable=obstacle is None,
         obstacle=obstacle,
+        scaled=planned.outline.scaled,
     )
 
 

@@ -92,7 +92,7 @@ def _entry(result: Stored) -> RunEntry:
         status=result.status,
         title=result.title,
         benchmark=run and run.benchmark.name,
-        scale_factor=run.benchmark.scale_factor if run and not run.benchmark.workload else None,
+        scale_factor=run.benchmark.scale_factor if run and run.benchmark.scaled else None,
         platform=run and run.platform.name,
         outcome=(result.error.code if result.error else result.finding) + (f" ({mark})" if mark else ""),
         metric_label=result.label,

@@ -156,8 +156,8 @@ class Worker:
         if isinstance(operation, Refresh):
             changes = tuple(replace(each, select=rendered(each.select, self.rendering)) for each in operation.changes)
             return self.refresh_sets.uploaded(replace(operation, changes=changes))
-        sent = operation.for_engine(pkgutil.resolve_name(self.target)) if operation.translate else operation
-        if operation.translate:
+        sent = operation.for_engine(pkgutil.resolve_name(self.target)) if operation.is_private else operation
+        if operation.is_private:
             self.private_sql[(sent.id, *sent.parameters)] = sent.statements
         return replace(sent, statements=tuple(rendered(sql, self.rendering) for sql in sent.statements))
 

@@ -10,6 +10,8 @@ from .rules import RULES
 
 
 class TpcHQueries(QuerySet):
+    few_reveal_caches = True
+
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         values = parameters(int(query[1:]), scale, seed)
         return Query(query, values, (self.query_texts[query].format(*values),), f"{__package__}.frames:{query.lower()}")

@@ -56,8 +56,7 @@ def _validation(facts: Facts, summary: Summary, error: Failure | None) -> Outcom
     proven, unconfirmed = qualified["queries"] - len(unproven), unconfirmed_text(audit, qualified)
     failed = f"{failed_in_words(facts.failed_queries)}. Of the rest, " if facts.failed_queries else ""
     reused = _reused_checks(facts)
-    # A specification fixes its queries and their parameters, of which some select nothing.
-    if empty := facts.method_version >= 3 and facts.benchmark.workload and audit.get("empty_queries"):
+    if empty := facts.method_version >= 3 and not facts.benchmark.has_specification and audit.get("empty_queries"):
         unconfirmed += f" Empty tables give every answer to {first_few(empty)} too: choose parameters that select rows."
     proving_nothing = "that empty tables give too" if facts.method_version >= 3 else "empty on both engines"
     return counts.audited > 0 and not (unconfirmed or failed), (

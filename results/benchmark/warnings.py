@@ -19,7 +19,7 @@ def timing_warnings(facts: Facts) -> Iterator[str]:
     if not facts.samples:
         return
     size, memory = facts.evidence("verify_data")["bytes"], facts.system.memory_bytes
-    if facts.platform.nodes > 1 and not facts.benchmark.workload and facts.benchmark.scale_factor < CLUSTER_SCALE:
+    if facts.platform.nodes > 1 and facts.benchmark.scaled and facts.benchmark.scale_factor < CLUSTER_SCALE:
         yield (
             f"Scale {facts.benchmark.scale_factor:g} is small for a cluster of {facts.platform.nodes} nodes: "
             f"scheduling will outweigh the work. Use scale {CLUSTER_SCALE} or more."

@@ -52,7 +52,7 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
         validation=_validation(runs, names),
         only_on=only_on,
         unconfirmed=unconfirmed,
-        plans_seem_public=not runs[0].benchmark.identity,
+        plans_seem_public=not runs[0].benchmark.has_private_sql,
     )
 
 

@@ -87,7 +87,7 @@ class Checkpoint:
         elif stage == "verify_data":
             fingerprints = {name: table["fingerprint"] for name, table in facts.evidence(stage)["tables"].items()}
             self.require_same("workload", {"identity": facts.benchmark.identity, "fingerprint of": fingerprints})
-            if facts.benchmark.identity and isinstance(evidence, VerifiedData):  # a user's rows may be in any order
+            if isinstance(evidence, VerifiedData) and not facts.benchmark.outline().in_key_order:
                 digests = {name: digest[:12] for name, digest in evidence.digests.items()}
                 self.require_same("data", {"the digest of the keys and the rows' order of": digests})
         elif stage == "qualify" and not facts.platform.local_build:  # which can change without a sign

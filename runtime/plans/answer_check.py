@@ -5,9 +5,9 @@ from typing import Any
 
 from ...contracts.answer_check import DEFAULT_SCALE, CheckRequest
 from ...contracts.errors import BenchgateError
+from ...reference.outline import find_outline
 from ...results.check.derive import NOT_TIMED, check_result
 from ...results.check.record import CheckResult
-from ...storage.names import plugins
 from ..evidence import QueriesChecked, Reproduced
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
@@ -54,8 +54,8 @@ class CheckPlan(UntimedPlan):
 
 def plan_check(given: Any) -> CheckPlan:
     request = parse(CheckRequest, given)
-    if request.benchmark not in plugins.names("benchmark") and request.scale_factor == DEFAULT_SCALE:
-        request = request.model_copy(update={"scale_factor": 1.0})  # a user's workload has no other
+    if request.scale_factor == DEFAULT_SCALE and not find_outline(request.benchmark).scaled:
+        request = request.model_copy(update={"scale_factor": 1.0})
     run = make_plan(request.run_of(request.platform, phases=["load"], timeout=None))
     listed = (entry.partition(" ") for entry in request.known)
     known = list(dict.fromkeys(f"{run.outline.query_id(name)} {status}".strip() for name, _, status in listed))

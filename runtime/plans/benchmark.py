@@ -266,7 +266,7 @@ def make_plan(given: RunRequest | dict[str, Any]) -> Plan:
     request = parse(RunRequest, given)
     outline, engine = find_outline(request.benchmark), find_engine(request.platform)
     outline.check_scale(request.scale_factor)
-    if request.dask and not outline.scaled:
+    if request.dask and not outline.has_generator:
         message = f"Dask generates a benchmark's data, and the data of {outline.name} is files on this machine."
         raise invalid("dask", message, "Leave --dask out.")
     if registration := plugins.registration(request.platform):

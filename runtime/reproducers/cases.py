@@ -30,7 +30,7 @@ def write_case(
 ) -> Case:
     plan, run = context.job.plan, RunContext(context.job)
     sql = " ".join([*query.statements, *query.for_engine(run.plan.engine).statements])
-    source = Source(run.plan.benchmark.tables, loaded.data, sql, not (query.translate and EVERY_COLUMN.search(sql)))
+    source = Source(run.plan.benchmark.tables, loaded.data, sql, not (query.is_private and EVERY_COLUMN.search(sql)))
     with closing(Trials(run, loaded, query, failure)) as trials:
         subset, shown, note = _least(source, trials, plan.time_limit, seconds)
         statements = trials.as_sent(subset)

@@ -96,7 +96,7 @@ def _check_settings(
 class FolderSource(DataSource):
     """The data of a user's workload. It has one size, whatever the scale."""
 
-    given = True
+    has_own_files = True
 
     def __init__(self, outline: Outline, data: FolderData) -> None:
         super().__init__(outline)

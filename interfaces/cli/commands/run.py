@@ -11,7 +11,6 @@ from cyclopts import Parameter
 from ....contracts.contests import platform_spec
 from ....contracts.errors import invalid
 from ....contracts.request import RunRequest
-from ....storage.names import plugins
 from ..request_options import Given, takes
 from ..terminal import Json, emit, gigabytes, print_error, print_fields
 from .results import conclude
@@ -64,8 +63,7 @@ def plan(*, request: Given, python: Python = None, as_json: Json = False) -> Non
     from ...operations import catalog
 
     def for_people(planned: catalog.RunPlan) -> None:
-        is_installed = planned.request["benchmark"] in plugins.names("benchmark")
-        work = "{benchmark} at scale {scale_factor:g}" if is_installed else "{benchmark}"
+        work = "{benchmark} at scale {scale_factor:g}" if planned.scaled else "{benchmark}"
         why = f": {'; '.join(planned.trial_reasons)}" if planned.status == "trial" else ""
         platform = platform_spec(RunRequest.model_construct(**planned.request))
         print_fields(

@@ -11,6 +11,8 @@ SORT_KEYS = {"Q1": (), "Q2": (2, 3), "Q3": (3, 4), "Q4.1": (1, 2), "Q4": (1, 2, 
 
 
 class SsbQueries(QuerySet):
+    few_reveal_caches = True
+
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         values, function = parameters(query, scale, seed), query.lower().replace(".", "_")
         return Query(

@@ -17,6 +17,8 @@ SPARE_DRAWS, SPARE_STREAMS = 6, 8  # dsqgen takes seconds for a stream at large 
 
 
 class TpcDsQueries(QuerySet):
+    few_reveal_caches = True
+
     @cached_property
     def kit(self) -> Path:
         TpcDsKit().source()

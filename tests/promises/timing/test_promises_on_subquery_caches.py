@@ -59,7 +59,7 @@ def normalised(select):
 
 
 def checked(engine, sql):
-    check = CacheCheck(engine, DuckDB, SimpleNamespace(has_reference_answers=False), 1)
+    check = CacheCheck(engine, DuckDB, SimpleNamespace(few_reveal_caches=False), 1)
     check.run([engine.attempt(Query("q", (), (sql,))) for _ in range(3)])
     return check
 
