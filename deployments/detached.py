@@ -16,8 +16,7 @@ from ..machine.processes import start_detached
 from ..results import store
 from ..results.stored import Stored
 from ..runtime.jobs.evidence_log import EvidenceLog
-from ..runtime.jobs.home_check import check_home
-from ..runtime.jobs.journal import Journal, journals, log_file, store_killed_runs
+from ..runtime.jobs.journal import Journal, check_home, journals, log_file, store_killed_runs
 from ..runtime.jobs.plan import JobPlan
 from ..storage.home import folder, home
 from ..tasks.launch import Launch

@@ -20,8 +20,7 @@ from ..results.regression_record import RegressionResult
 from ..results.stored import Stored
 from ..runtime.failures import structured
 from ..runtime.jobs.head_start import HeadStart
-from ..runtime.jobs.home_check import check_home
-from ..runtime.jobs.journal import log_file
+from ..runtime.jobs.journal import check_home, log_file
 from ..runtime.jobs.plan import JobPlan
 from ..runtime.plans.answer_check import CheckPlan, plan_check
 from ..runtime.plans.benchmark import Plan, make_plan

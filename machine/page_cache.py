@@ -3,19 +3,14 @@
 import os
 import resource
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 PROBE_BYTES = 2**16
 
 
-def files_in(folder: Path) -> Iterator[Path]:
-    return (path for path in (folder, *folder.rglob("*")) if path.is_file())
-
-
 def evict(folder: Path) -> None:
     """No process may have the files mapped or be writing to them."""
-    for path in files_in(folder):
+    for path in filter(Path.is_file, (folder, *folder.rglob("*"))):
         with path.open("rb") as file:
             _drop(file.fileno())
 

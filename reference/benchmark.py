@@ -94,7 +94,7 @@ class DataSource(Component, ABC):
         return DATA.folder(self.outline.name, scale)
 
     def own_files(self, table: Table, format: TableFormat, links: Path) -> tuple[StoredTable, Mapping[Path, str]]:
-        """With `has_own_files`: the table in the user's files, and their digests. `links` is a folder that it may fill."""
+        """The table in the user's files, and their digests. `links` is a folder that it may fill."""
         raise NotInPlace("it has no files of its own")
 
     def parts(self, scale: float) -> int:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from pathlib import Path
 from secrets import token_hex
 from typing import Any, TypeVar
@@ -169,7 +168,7 @@ class Dataset:
     def _inspect_or_set_aside(
         self, manifest: Manifest, digests: Mapping[str, str], sizes: Mapping[str, int], meter: ProgressMeter
     ) -> dict[str, Any]:
-        from .inspection import bad_data, changed_copy
+        from .inspection import bad_data, changed_copy, combine
 
         changed = sorted({table_of(name) for name, _ in digests.items() ^ manifest.digests.items()})
         try:
@@ -183,7 +182,7 @@ class Dataset:
                     self._reproduce_pinned_scale()
             inspections = self._inspect(manifest, digests, sizes, meter)
             self._check_keys(sizes)
-            return self._combine(self.scale, inspections)
+            return combine(self.benchmark, self.scale, inspections)
         except ExecutionError as error:
             if error.code == "DATA_VERIFICATION_FAILED" and self.in_bucket:
                 self.in_bucket.unseal(keep_parts=bool(changed))
@@ -194,13 +193,15 @@ class Dataset:
             raise
 
     def _reproduce_pinned_scale(self) -> None:
+        from .inspection import combine
+
         control = self.benchmark.control_scale
         if not self.benchmark.pinned_fingerprints(control):
             raise ValueError(f"The control scale {control:g} has no pinned fingerprints.")
         site = self._site(lambda _: self.report(f"reproducing scale {control:g}", None))
         parts = range(1, self.benchmark.parts(control) + 1)
         files = [file for part in parts for file in self.workers.run(generate_part, site, None, control, part, True)]
-        self._combine(control, [file.inspection for file in files if file.inspection])
+        combine(self.benchmark, control, [file.inspection for file in files if file.inspection])
 
     def _inspect(
         self, manifest: Manifest, digests: Mapping[str, str], sizes: Mapping[str, int], meter: ProgressMeter
@@ -241,15 +242,6 @@ class Dataset:
             files = {t.name: [self.place.fetch(n, scratch) for n in _of_table(t, names)] for t in self.benchmark.tables}
             if broken := broken_key(self.benchmark.tables, files, scratch):
                 raise broken_declaration(*broken)
-
-    def _combine(self, scale: float, inspections: Iterable[Inspection]) -> dict[str, Any]:
-        from .inspection import FileReport, combine
-
-        reports = []
-        for each in inspections:
-            keys = each["key_range"] and (tuple(each["key_range"][0]), tuple(each["key_range"][1]))  # JSON has lists
-            reports.append(FileReport(each["table"], each["row_hash"], each["profile"], keys))
-        return {name: asdict(table) for name, table in combine(self.benchmark, scale, reports).items()}
 
     def _manifest(self, folder: Path, generator: str) -> Manifest:
         name = self.outline.name if self.outline.has_generator else None  # workloads may share their data

@@ -5,10 +5,9 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import pyarrow as pa
@@ -19,8 +18,9 @@ from ...contracts.errors import BenchgateError, ClientError, ExecutionError
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
 from ...reference.schema import Schema, first_violation, key_schema, polars_schema, value_schema
-from ..aggregates import Profile, profile_frame
+from ..aggregates import profile_frame
 from .fingerprint import fingerprint, hash_rows
+from .pinned_files import Inspection
 
 if TYPE_CHECKING:
     from ...reference.lean_pandera import SchemaError
@@ -28,22 +28,6 @@ if TYPE_CHECKING:
 BATCH_ROWS = 131_072
 BATCH_CHARACTERS = 6_000_000  # of one column, since hashing text takes several times its size
 BATCH_VALUES = 4_500_000  # of all columns
-
-Key = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class FileReport:
-    table: str
-    row_hash: int
-    profile: Profile
-    key_range: tuple[Key, Key] | None  # the least and the greatest
-
-
-@dataclass(frozen=True)
-class TableReport:
-    fingerprint: str
-    profile: Profile
 
 
 def bad_data(table: str, problem: str) -> ExecutionError:
@@ -78,7 +62,7 @@ def broken_declaration(table: str, problem: str) -> ClientError:
 
 def inspect_file(
     benchmark: DataSource, scale: float, table: Table, file: Path, rows_read: Callable[[int], None] = lambda _: None
-) -> FileReport:
+) -> Inspection:
     values = value_schema(table, benchmark.domains(table.name, scale))
     keys = key_schema(table) if table.key and benchmark.outline.in_key_order else None  # or keys.py checks them
     refusal = bad_data if benchmark.outline.has_generator else broken_declaration
@@ -101,7 +85,7 @@ def inspect_file(
     if not profile:  # an empty table has a profile too
         profile.update(profile_frame(table, pl.DataFrame(schema=polars_schema(table))))
     key_range = None if tail is None else (min(least), tail.sort(table.key).row(-1))
-    return FileReport(table.name, row_hash, dict(profile), key_range)
+    return Inspection(table=table.name, row_hash=row_hash, profile=dict(profile), key_range=key_range)
 
 
 def check_pinned_file(benchmark: DataSource, scale: float, table: Table, file: Path, rows: int) -> None:
@@ -111,27 +95,27 @@ def check_pinned_file(benchmark: DataSource, scale: float, table: Table, file: P
         raise bad_data(table.name, f"{file.name} has {counted(found, 'row')}, and the official file has {rows:,}")
 
 
-def combine(benchmark: DataSource, scale: float, reports: Sequence[FileReport]) -> dict[str, TableReport]:
+def combine(benchmark: DataSource, scale: float, reports: Sequence[Inspection]) -> dict[str, dict[str, Any]]:
     """Hold the files of each table, together, to its key, its cardinality and any pinned fingerprint."""
     from ...reference.lean_pandera import pandera
 
     counts, pinned = benchmark.row_counts(scale), benchmark.pinned_fingerprints(scale)
     tables = {}
     for name in (table.name for table in benchmark.tables):
-        own = [report for report in reports if report.table == name]
+        own = [report for report in reports if report["table"] == name]
         profile = Counter[str]()
         for report in own:
-            profile.update(report.profile)
+            profile.update(report["profile"])
         cardinality = pandera.DataFrameSchema({"rows": pandera.Column(int, pandera.Check.equal_to(counts[name]))})
         if first_violation(cardinality, pl.DataFrame({"rows": [profile["rows"]]})):
             raise bad_data(name, f"it has {counted(profile['rows'], 'row')}, and scale {scale:g} has {counts[name]:,}")
-        ranges = sorted(report.key_range for report in own if report.key_range)
+        ranges = sorted(list(map(list, keys)) for report in own if (keys := report["key_range"]))  # as JSON has them
         if any(earlier[1] >= later[0] for earlier, later in pairwise(ranges)):
             raise bad_data(name, "two of its parts hold the same keys")
-        found = fingerprint(report.row_hash for report in own)
+        found = fingerprint(report["row_hash"] for report in own)
         if pinned and found != pinned[name]:
             raise bad_data(name, f"its content fingerprint is {found}, and the official one is {pinned[name]}")
-        tables[name] = TableReport(found, dict(profile))
+        tables[name] = {"fingerprint": found, "profile": dict(profile)}
     return tables
 
 

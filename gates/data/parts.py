@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -64,7 +64,7 @@ def inspect_part(site: Site, place: Place, scale: float, name: str, digest: str)
     if pinned and pinned["table"] == table.name:
         check_pinned_file(site.source, scale, table, file, pinned["profile"]["rows"])
         return pinned
-    return asdict(inspect_file(site.source, scale, table, file, site.advance))
+    return inspect_file(site.source, scale, table, file, site.advance)
 
 
 def hash_part(site: Site, place: Place, name: str) -> str:

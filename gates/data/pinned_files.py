@@ -4,13 +4,20 @@ interfaces/operations/ground_truth.py writes them, for generators whose output i
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ...reference.benchmark import DataSource
 
-Inspection = dict[str, Any]  # a FileReport, as the manifest stores it
+
+class Inspection(TypedDict):
+    """What reading one file found. Manifests and pinned files store it as JSON."""
+
+    table: str
+    row_hash: int
+    profile: dict[str, int]
+    key_range: Sequence[Sequence[int]] | None  # the least key and the greatest
 
 
 def pinned_files(source: DataSource, scale: float) -> dict[str, Inspection]:

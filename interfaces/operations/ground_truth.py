@@ -8,7 +8,6 @@ for that. Only the tests against the official digests can show the fingerprints 
 import json
 import sys
 from contextlib import ExitStack
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -35,13 +34,13 @@ def pin_data(benchmark: Benchmark, scale: float) -> None:
     files = {part: table for table in benchmark.tables for part in part_files(folder, table)}
     reports = {part: inspect_file(benchmark, scale, table, part) for part, table in files.items()}
     pins[f"{scale:g}"] = {
-        table.name: fingerprint(each.row_hash for each in reports.values() if each.table == table.name)
+        table.name: fingerprint(each["row_hash"] for each in reports.values() if each["table"] == table.name)
         for table in benchmark.tables
     }
     file.write_text(json.dumps(dict(sorted(pins.items(), key=lambda pin: float(pin[0]))), indent=1) + "\n")
     combine(benchmark, scale, list(reports.values()))
     if benchmark.same_bytes:
-        write_pinned_files(benchmark, scale, {sha256(part): asdict(report) for part, report in reports.items()})
+        write_pinned_files(benchmark, scale, {sha256(part): report for part, report in reports.items()})
 
 
 def write_answers(benchmark: Benchmark, scratch: Path) -> None:

@@ -5,9 +5,9 @@ A refresh leaves the files alone: deleted keys are filtered out of each scan, an
 
 import pkgutil
 import re
-from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 
+from ...machine.installation import releases
 from ..engine import Engine
 from .duckdb import DuckDBAuditor
 from .polars import PolarsAuditor
@@ -44,13 +44,7 @@ def can_count(engine: type[Engine], rows: float) -> bool:
 
 def installed() -> dict[str, str]:
     """Each second engine that can run here, with the release of its package."""
-    releases = {}
-    for name, package in PACKAGES.items():
-        try:
-            releases[name] = version(package)
-        except PackageNotFoundError:
-            continue
-    return releases
+    return {name: release for name, package in PACKAGES.items() for release in releases(package).values()}
 
 
 def underlying_engines(engine: type[Engine]) -> set[str]:

@@ -1,8 +1,14 @@
 """The Star Schema Benchmark of O'Neil, O'Neil and Chen, revision 3."""
 
 from ..outline import Outline
-from .metric import FLIGHTS, METRICS
 from .sizes import check_scale
+
+FLIGHTS = {
+    1: ("Q1.1", "Q1.2", "Q1.3"),
+    2: ("Q2.1", "Q2.2", "Q2.3"),
+    3: ("Q3.1", "Q3.2", "Q3.3", "Q3.4"),
+    4: ("Q4.1", "Q4.2", "Q4.3"),
+}
 
 OUTLINE = Outline(
     name="ssb",
@@ -18,7 +24,7 @@ OUTLINE = Outline(
     implementation=f"{__name__}.benchmark:Ssb",
     queries=tuple(query for flight in FLIGHTS.values() for query in flight),
     phases=("generate", "load", "power"),
-    metrics=METRICS,
+    metrics={"geometric_mean_ms": "Geometric mean (ms)", **{f"flight_{n}_ms": f"Flight {n} (ms)" for n in FLIGHTS}},
     disclaimer=(
         "Unaudited; lower is better. Derived from the Star Schema Benchmark, with varied constants, "
         "and not comparable with published results."

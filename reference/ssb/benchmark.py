@@ -1,8 +1,92 @@
-from ..benchmark import Benchmark
-from .data import SsbData
-from .protocol import SsbProtocol
-from .queries import SsbQueries
+"""SSB: its data, its queries, and its passes with their score."""
+
+from collections.abc import Mapping, Sequence
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...contracts.answers import AnswerRules
+from ...contracts.sample import Sample
+from ...contracts.workload import Query
+from ..benchmark import Benchmark, RunSpec, Score
+from ..geometric_mean import HEADLINE, score_of_queries
+from . import FLIGHTS, sizes, variants
+from .parameters import parameters
+from .tables import TABLES
+
+if TYPE_CHECKING:
+    from ..schema import Domains
 
 
-class Ssb(SsbData, SsbProtocol, SsbQueries, Benchmark):
-    """SSB, put together from its three parts."""
+SCALE_PER_PART = 10
+SORT_KEYS = {"Q1": (), "Q2": (2, 3), "Q3": (3, 4), "Q4.1": (1, 2), "Q4": (1, 2, 3)}  # by query, or else by flight
+
+
+class Ssb(Benchmark):
+    tables = TABLES
+    few_reveal_caches = True
+
+    def generator(self) -> str:
+        return f"benchgate's verified port of {variants.OURS}"
+
+    def parts(self, scale: float) -> int:
+        return ceil(scale / SCALE_PER_PART)
+
+    def generate(self, scale: float, part: int, folder: Path) -> None:
+        from .generator import generate
+
+        generate(scale, part, self.parts(scale), folder)
+
+    def row_counts(self, scale: float) -> dict[str, int]:
+        from .generator import line_count
+
+        return {
+            "date": sizes.DAYS,
+            "supplier": sizes.suppliers(scale),
+            "customer": sizes.customers(scale),
+            "part": sizes.parts(scale),
+            "lineorder": line_count(scale),
+        }
+
+    def domains(self, table: str, scale: float) -> "Domains":
+        from .schemas import domains
+
+        return domains(scale)[table]
+
+    def variant(self, scale: float, rows: Mapping[str, int]) -> str | None:
+        return variants.variant(scale, rows, self.row_counts(scale))
+
+    def query(self, query: str, scale: float, seed: int | None) -> Query:
+        values, function = parameters(query, scale, seed), query.lower().replace(".", "_")
+        return Query(
+            query, values, (self.query_texts[query].format(*values),), f"benchgate.reference.ssb.frames:{function}"
+        )
+
+    def answer_rules(self, query: Query) -> Sequence[AnswerRules]:
+        return [AnswerRules(SORT_KEYS.get(query.id, SORT_KEYS[query.id[:2]]))]
+
+    def score(self, scale: float, samples: Sequence[Sample], load_seconds: float) -> Score:
+        score = score_of_queries(samples)
+        for number, queries in FLIGHTS.items():
+            flight = score_of_queries([sample for sample in samples if sample.query in queries])
+            for metrics, own in zip(score.iterations, flight.iterations, strict=True):
+                metrics[f"flight_{number}_ms"] = own[HEADLINE]
+        return score
+
+    def deviations(self, protocol: RunSpec) -> list[str]:
+        deviations = [
+            f"Data comes from a port of ssb-dbgen, not from the program itself. It reproduces {variants.OURS}; "
+            "other variants give other answers.",
+            "Timed passes use other constants than the paper's, of the same expected selectivity. "
+            "The paper's are used to qualify.",
+            "Query text: joins are written with JOIN, alternatives with IN, and what is summed is cast to 64 bits. "
+            "Fixed-length text columns are stored as variable-length text.",
+            "Caches are not cleared between queries, and there is no refresh. "
+            "The geometric mean is common practice, not a metric of the paper.",
+        ]
+        if protocol.scale < 1:
+            deviations.append(
+                "The paper defines no scale below 1, so this is a smoke test. "
+                "The date table is whole, where ssb-dbgen would cut it short."
+            )
+        return deviations

@@ -2,16 +2,9 @@
 
 from dataclasses import replace
 
-from ...contracts.tables import Column, ForeignKey, Kind, Table
+from ...contracts.tables import ForeignKey, Table
+from ..tables import column
 
-TYPES: dict[str, tuple[Kind, int, int]] = {
-    "": ("int32", 0, 0),
-    "big": ("int64", 0, 0),
-    "date": ("date", 0, 0),
-    "$": ("decimal", 7, 2),
-    "cost": ("decimal", 15, 2),
-    "rate": ("decimal", 5, 2),
-}
 DIMENSION_BY_SUFFIX = {
     "date_sk": "date_dim",
     "time_sk": "time_dim",
@@ -43,23 +36,19 @@ def _parties(*roles: str) -> str:
 
 
 def _table(name: str, prefix: str, columns: str) -> Table:
-    """Each word is `name:type`. No type is an integer, a number is text of that length, and ! forbids NULL."""
-
-    def column(word: str) -> Column:
-        short, _, kind = word.removesuffix("!").partition(":")
-        return Column(f"{prefix}_{short}", *(TYPES.get(kind) or ("text", int(kind), 0)), not word.endswith("!"))
-
-    return Table(name, tuple(map(column, columns.split())))
+    """A column may hold NULL, unless its word ends in !."""
+    defined = (column(prefix, word.removesuffix("!"), nullable=not word.endswith("!")) for word in columns.split())
+    return Table(name, tuple(defined))
 
 
 def _keyed(name: str, prefix: str, columns: str, key: str = "") -> Table:
     """Unless it is named, the key is the first column. Foreign keys follow from the columns' names."""
     table = _table(name, prefix, columns)
     foreign_keys = tuple(
-        ForeignKey((column,), dimension)
-        for column in table.column_names
+        ForeignKey((each,), dimension)
+        for each in table.column_names
         for suffix, dimension in DIMENSION_BY_SUFFIX.items()
-        if column.endswith(f"_{suffix}") and dimension != name
+        if each.endswith(f"_{suffix}") and dimension != name
     )
     names = tuple(f"{prefix}_{short}" for short in key.split()) or (table.columns[0].name,)
     return replace(table, key=names, foreign_keys=foreign_keys, key_stays_unique=not key)

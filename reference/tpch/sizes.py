@@ -37,15 +37,11 @@ def supplier_of(part: Any, choice: Any, suppliers: int) -> Any:
 
 def check_scale(scale: float) -> None:
     thousandths = round(scale * 1000)
-    if scale >= 1 or (thousandths / 1000 == scale and _is_sound(scale)):
+    if scale >= 1 or (thousandths / 1000 == scale and not _flaw(scale)):
         return
-    nearest = next(n / 1000 for n in range(max(1, thousandths), 1001) if _is_sound(n / 1000))
+    nearest = next(n / 1000 for n in range(max(1, thousandths), 1001) if not _flaw(n / 1000))
     reason = "it is not a whole number of thousandths" if thousandths / 1000 != scale else _flaw(scale)
     raise invalid("scale", f"TPC-H cannot be generated correctly at scale {scale:g}: {reason}.", f"Use {nearest:g}.")
-
-
-def _is_sound(scale: float) -> bool:
-    return _flaw(scale) is None
 
 
 def _flaw(scale: float) -> str | None:

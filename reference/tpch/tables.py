@@ -1,64 +1,37 @@
 """The eight tables of clause 1.4."""
 
-from ...contracts.tables import Column, ForeignKey, Kind, Table
+from ..tables import table
 
-KEY: tuple[Kind, int, int] = ("int64", 0, 0)
-INTEGER: tuple[Kind, int, int] = ("int32", 0, 0)
-DECIMAL: tuple[Kind, int, int] = ("decimal", 15, 2)
-DATE: tuple[Kind, int, int] = ("date", 0, 0)
+COMPANY = "name:25 address:40 nationkey:big phone:15 acctbal:cost"
 
-
-def _columns(prefix: str, **types: tuple[Kind, int, int] | int) -> tuple[Column, ...]:
-    """A bare number is text of that length."""
-    return tuple(
-        Column(f"{prefix}_{name}", "text", kind) if isinstance(kind, int) else Column(f"{prefix}_{name}", *kind)
-        for name, kind in types.items()
-    )
-
-
-def _references(**columns: str) -> tuple[ForeignKey, ...]:
-    return tuple(ForeignKey(tuple(names.split()), table) for table, names in columns.items())
-
-
-# fmt: off
-REGION = Table("region", _columns("r", regionkey=KEY, name=25, comment=152), ("r_regionkey",))
-NATION = Table(
-    "nation", _columns("n", nationkey=KEY, name=25, regionkey=KEY, comment=152),
-    ("n_nationkey",), _references(region="n_regionkey"),
+REGION = table("region", "r", "regionkey:big name:25 comment:152")
+NATION = table("nation", "n", "nationkey:big name:25 regionkey:big comment:152", region="n_regionkey")
+SUPPLIER = table("supplier", "s", f"suppkey:big {COMPANY} comment:101", nation="s_nationkey")
+CUSTOMER = table("customer", "c", f"custkey:big {COMPANY} mktsegment:10 comment:117", nation="c_nationkey")
+PART = table("part", "p", "partkey:big name:55 mfgr:25 brand:10 type:25 size container:10 retailprice:cost comment:23")
+PARTSUPP = table(
+    "partsupp",
+    "ps",
+    "partkey:big suppkey:big availqty supplycost:cost comment:199",
+    key="ps_partkey ps_suppkey",
+    part="ps_partkey",
+    supplier="ps_suppkey",
 )
-SUPPLIER = Table(
-    "supplier", _columns("s", suppkey=KEY, name=25, address=40, nationkey=KEY, phone=15, acctbal=DECIMAL, comment=101),
-    ("s_suppkey",), _references(nation="s_nationkey"),
-)
-CUSTOMER = Table(
-    "customer",
-    _columns("c", custkey=KEY, name=25, address=40, nationkey=KEY, phone=15, acctbal=DECIMAL, mktsegment=10,
-             comment=117),
-    ("c_custkey",), _references(nation="c_nationkey"),
-)
-PART = Table(
-    "part",
-    _columns("p", partkey=KEY, name=55, mfgr=25, brand=10, type=25, size=INTEGER, container=10, retailprice=DECIMAL,
-             comment=23),
-    ("p_partkey",),
-)
-PARTSUPP = Table(
-    "partsupp", _columns("ps", partkey=KEY, suppkey=KEY, availqty=INTEGER, supplycost=DECIMAL, comment=199),
-    ("ps_partkey", "ps_suppkey"), _references(part="ps_partkey", supplier="ps_suppkey"),
-)
-ORDERS = Table(
+ORDERS = table(
     "orders",
-    _columns("o", orderkey=KEY, custkey=KEY, orderstatus=1, totalprice=DECIMAL, orderdate=DATE, orderpriority=15,
-             clerk=15, shippriority=INTEGER, comment=79),
-    ("o_orderkey",), _references(customer="o_custkey"),
+    "o",
+    """orderkey:big custkey:big orderstatus:1 totalprice:cost orderdate:date orderpriority:15 clerk:15 shippriority
+    comment:79""",
+    customer="o_custkey",
 )
-LINEITEM = Table(
+LINEITEM = table(
     "lineitem",
-    _columns("l", orderkey=KEY, partkey=KEY, suppkey=KEY, linenumber=INTEGER, quantity=DECIMAL, extendedprice=DECIMAL,
-             discount=DECIMAL, tax=DECIMAL, returnflag=1, linestatus=1, shipdate=DATE, commitdate=DATE,
-             receiptdate=DATE, shipinstruct=25, shipmode=10, comment=44),
-    ("l_orderkey", "l_linenumber"), _references(orders="l_orderkey", partsupp="l_partkey l_suppkey"),
+    "l",
+    """orderkey:big partkey:big suppkey:big linenumber quantity:cost extendedprice:cost discount:cost tax:cost
+    returnflag:1 linestatus:1 shipdate:date commitdate:date receiptdate:date shipinstruct:25 shipmode:10 comment:44""",
+    key="l_orderkey l_linenumber",
+    orders="l_orderkey",
+    partsupp="l_partkey l_suppkey",
 )
-# fmt: on
 
 TABLES = (REGION, NATION, SUPPLIER, CUSTOMER, PART, PARTSUPP, ORDERS, LINEITEM)

@@ -31,10 +31,8 @@ def load_database(job: Job[AgentPlan]) -> SqlDatabase:
     assert source
     folder = Path(job.resources.enter_context(TemporaryDirectory(prefix="benchgate-sql-")))
     with machine_lock(f"run {job.id}", lambda who: job.progress(f"for {who}")):
-        dataset, duckdb = (
-            Dataset(source.benchmark, source.scale, job.progress),
-            plugins.find("platform", "duckdb").value,
-        )
+        dataset = Dataset(source.benchmark, source.scale, job.progress)
+        duckdb = plugins.find("platform", "duckdb").value
         data = dataset.verify(dataset.generate())
         with Worker(duckdb, Setup(folder), job.log, LOAD_SECONDS, sys.executable, job.check_wanted) as engine:
             load_tables(engine, source.benchmark.tables, data, job.progress)

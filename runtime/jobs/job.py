@@ -27,8 +27,7 @@ from .buckets import OpenBucket, open_bucket
 from .checkpoint import Checkpoint
 from .evidence_log import EvidenceLog, new_identity
 from .head_start import HeadStart
-from .home_check import check_home
-from .journal import Journal, log_file
+from .journal import Journal, check_home, log_file
 from .machine_lock import machine_lock
 from .monitor import Monitor
 from .plan import JobPlan

@@ -8,9 +8,11 @@ from pathlib import Path
 from ...contracts.errors import BenchgateError, ClientError, ExecutionError
 from ...contracts.progress import Progress
 from ...results import store
+from ...results.signing import own_key
 from ...results.stored import Stored
 from ...storage.files import locked, write_atomically
-from ...storage.home import folder, home
+from ...storage.home import check_writable, folder, home
+from ...storage.signed_json import hmac_signer
 
 
 class Journal:
@@ -56,6 +58,13 @@ class Journal:
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def check_home() -> None:
+    """Refuse a home that could not take a run's result, before the run does any work."""
+    check_writable("results", "active", "logs")
+    own_key()
+    hmac_signer()
 
 
 def journals() -> list[Journal]:

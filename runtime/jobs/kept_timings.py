@@ -1,7 +1,7 @@
 """The timed tests with all their answers as one file: a line of JSON, then an Arrow stream for each answer."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,9 +29,10 @@ def write_timings(file: Path, tests: Sequence[TimedTest], reruns: Sequence[Rerun
         ],
         "reruns": [{**_operation(each.query), "answers": len(each.answers)} for each in reruns],
     }
+    in_order = [*(done for test in tests for done in test.executions), *reruns]
     with file.open("wb") as out:
         out.write(TypeAdapter(Any).dump_json(header) + b"\n")
-        for answer in (answer for each in _in_order(tests, reruns) for answer in each.answers):
+        for answer in (answer for each in in_order for answer in each.answers):
             with pa.ipc.new_stream(out, answer.schema) as writer:
                 writer.write_table(answer)
         out.flush()
@@ -61,11 +62,6 @@ def read_timings(content: bytes) -> tuple[list[TimedTest], list[Rerun]]:
         for test in header["tests"]
     ]
     return tests, [Rerun(as_query(entry["query"]), answers(entry)) for entry in header["reruns"]]
-
-
-def _in_order(tests: Sequence[TimedTest], reruns: Sequence[Rerun]) -> Iterator[Execution | Rerun]:
-    yield from (done for test in tests for done in test.executions)
-    yield from reruns
 
 
 def _operation(operation: Operation) -> dict[str, Operation]:

@@ -3,15 +3,15 @@
 import time
 from pathlib import Path
 
-from benchgate.reference.tpch import data
+from benchgate.reference.tpch import benchmark
 from benchgate.runtime.data import dask_worker
 
-genuine, USUAL_SCALE_PER_PART = data.TpcHData.generate, data.SCALE_PER_PART
+genuine, USUAL_SCALE_PER_PART = benchmark.TpcH.generate, benchmark.SCALE_PER_PART
 
 
 def generate(self, scale, part, folder):
     setting = Path("scale_per_part")
-    data.SCALE_PER_PART = float(setting.read_text()) if setting.exists() else USUAL_SCALE_PER_PART
+    benchmark.SCALE_PER_PART = float(setting.read_text()) if setting.exists() else USUAL_SCALE_PER_PART
     with Path("begun").open("a") as begun:
         print(part, file=begun)
     while Path("hold").exists():
@@ -22,5 +22,5 @@ def generate(self, scale, part, folder):
 
 
 def dask_setup(worker):
-    data.TpcHData.generate = generate
+    benchmark.TpcH.generate = generate
     dask_worker.CHUNK_BYTES = 2**18  # so that small files, too, come in pieces and fill the queue

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from dataclasses import asdict
 
 import duckdb
 import polars as pl
@@ -53,7 +52,7 @@ def test_85_the_pinned_files_are_what_the_generator_writes_on_one_core_and_the_f
     finally:
         os.sched_setaffinity(0, cores)
     found = {
-        sha256(file): asdict(inspection.inspect_file(source, scale, table, file))
+        sha256(file): inspection.inspect_file(source, scale, table, file)
         for table in source.tables
         for file in part_files(folder, table)
     }

@@ -73,7 +73,7 @@ def test_parts_may_meet_within_a_day_of_inventory_but_not_overlap(tpcds, tpcds_h
             part.write_parquet(tmp_path / str(number))
         return combine(tpcds, 0.01, [inspect_file(tpcds, 0.01, table, tmp_path / name) for name in "01"])
 
-    assert verify(rows[:1500], rows[1500:])["inventory"].profile["rows"] == rows.height
+    assert verify(rows[:1500], rows[1500:])["inventory"]["profile"]["rows"] == rows.height
     with pytest.raises(ExecutionError, match="two of its parts hold the same keys"):
         verify(rows[:1500], rows[1499:-1])
 

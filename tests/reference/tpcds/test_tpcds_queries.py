@@ -16,7 +16,7 @@ from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.tpcds import OUTLINE, metric
 from benchgate.reference.tpcds.kit.programs import TEMPLATES, output_of
 from benchgate.reference.tpcds.kit.streams import DIALECT, UNREPEATABLE, Template, draw
-from benchgate.reference.tpcds.queries.rules import reading
+from benchgate.reference.tpcds.rules import reading
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.sql.portable import edited
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from hashlib import sha256
 
-from ...lehmer import MODULUS
-from ...tpch.parameters import Draws
-from ...vocabulary import NATIONS, REGION_OF, REGIONS
-from ..words import BRANDS, CATEGORIES, CITIES_OF, MAKERS, MONTHS
+from ..lehmer import MODULUS
+from ..tpch.parameters import Draws
+from ..vocabulary import NATIONS, REGION_OF, REGIONS
 from .trade import any_trade
+from .words import BRANDS, CATEGORIES, CITIES_OF, MAKERS, MONTHS
 
 
 def _full_year(draws: Draws) -> int:

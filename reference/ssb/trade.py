@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from ...lehmer import MODULUS, MULTIPLIER, state, uniform
-from .. import seeds, sizes
-from ..days import CALENDAR, LAST_ORDER_DAY
-from ..words import CITIES, MONTHS
+from ..lehmer import MODULUS, MULTIPLIER, state, uniform
+from . import seeds, sizes
+from .days import CALENDAR, LAST_ORDER_DAY
+from .words import CITIES, MONTHS
 
 
 def any_trade(cities: Collection[str], month: str) -> bool:

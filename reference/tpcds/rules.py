@@ -6,8 +6,8 @@ from functools import lru_cache
 import polars as pl
 from sqlglot import exp
 
-from ....contracts.answers import AnswerRules, Inexact, to_six_places, to_the_cent, within_1_percent
-from ....sql.portable import parsed, written
+from ...contracts.answers import AnswerRules, Inexact, to_six_places, to_the_cent, within_1_percent
+from ...sql.portable import parsed, written
 
 
 def _by_a_hundredth(found: pl.Expr, expected: pl.Expr) -> pl.Expr:
