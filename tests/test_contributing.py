@@ -1,4 +1,4 @@
-"""The benchmark in CONTRIBUTING.md works as the page says, up to the point at which a run needs Prefect."""
+"""The benchmark in CONTRIBUTING.md works as the page says."""
 
 import os
 import re
@@ -9,8 +9,11 @@ from pathlib import Path
 
 PAGE = (Path(__file__).parents[1] / "CONTRIBUTING.md").read_text("utf-8")
 USE = """
+from prefect_stand_in import without_prefect
+
 from benchgate.contracts.request import RunRequest
 from benchgate.contracts.sample import Sample
+from benchgate.deployments.local import run_benchmark
 from benchgate.gates.data import Dataset
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.outline import find_outline
@@ -30,10 +33,17 @@ fields = {"phase": "power", "stream": 0, "start": 0, "rows": 47}
 samples = [Sample(iteration=n, query=query.id, parameters=query.parameters, seconds=n, **fields) for n, query in timed]
 score = benchmark.score(1, samples, 0)
 assert score.reported == 3 and score.iterations[0].keys() == benchmark.outline.metrics.keys()
+
+with without_prefect():  # above scale 1, an engine qualifies on a second database, which has the reference answers
+    larger = {"benchmark": "sensors", "scale_factor": 2, "iterations": 1, "warmup": 0}
+    first, second = (run_benchmark(larger).phases["qualify"].evidence for _ in range(2))
+    assert (first["scale_factor"], first["reused"], second["reused"]) == (1, False, True)
+    wrong = run_benchmark(larger | {"platform": "faulty", "settings": {"fault": "wrong_sum"}}).error.details
+    assert (wrong["gate"], wrong["expected"]) == ("qualify", str(answer["n"][0]))
 """
 
 
-def test_the_example_benchmark_is_pinned_planned_verified_and_scored(tmp_path):
+def test_the_example_benchmark_is_pinned_verified_scored_and_qualified_apart(tmp_path):
     (tmp_path / "sensors").mkdir()
     for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", PAGE, re.DOTALL):
         (tmp_path / name).write_text(code)
@@ -46,7 +56,7 @@ def test_the_example_benchmark_is_pinned_planned_verified_and_scored(tmp_path):
 
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "PYTHONPATH": f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}".rstrip(":"),
+        "PYTHONPATH": f"{tmp_path}:{Path(__file__).with_name('harness')}:{os.environ['PYTHONPATH']}",
     }
     subprocess.run(["sh", "-ec", pin], cwd=tmp_path, env=environment, check=True)
     subprocess.run([sys.executable, "-Pc", USE], env=environment, check=True)

@@ -88,7 +88,6 @@ def test_releases_come_from_the_index_that_uv_is_set_to_use(tmp_path, monkeypatc
 
 
 @pytest.mark.slow
-@pytest.mark.exhaustive
 def test_the_release_that_broke_a_query_is_found_past_one_that_does_not_start(home):
     found = cli_json("bisect", "--platform", "breaks-in-2", "--good", "1.5.5", "--bad", "2.0.0", "--queries", "1,6")
     assert found["summary"] == {"last_good": "1.5.5", "first_bad": "2.0.0", "skipped": ["1.5.6"]}
@@ -106,6 +105,7 @@ def test_the_release_that_slowed_a_query_is_found(home):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.prefect
 def test_the_recipe_for_git_finds_the_commit(home, tmp_path):
     page = (Path(__file__).parents[2] / "docs/guides/regressions.md").read_text()
     blocks = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)

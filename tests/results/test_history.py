@@ -8,14 +8,14 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
-from helpers import cli, cli_json, eventually, prefect_http, serving
+from helpers import cli, cli_json, ended, eventually, fall_due, prefect_http, serving
 from stored_results import TPCH, real_facts, stored
 
 from benchgate.contracts.errors import ClientError
@@ -118,6 +118,23 @@ def webhook():
         listener.shutdown()
 
 
+@pytest.mark.prefect
+@pytest.mark.slow
+def test_a_schedule_fires_and_its_run_joins_the_history(home):
+    keys = 'scale = 0.01\nqueries = [6]\nphases = ["power"]\niterations = 1\nwarmup = 0\n'
+    in_three_days = f"0 2 * * {(date.today().isoweekday() + 3) % 7}"
+    (home / "schedule.toml").write_text(SUITE.replace("0 2 * * *", in_three_days) + keys)
+    with serving("due"), prefect_http() as api:
+        deployment = api.get("/deployments/name/watch/due-nightly").json()["id"]
+        flow_run, _ = ended(api, fall_due(api, deployment))
+        api.delete(f"/deployments/{deployment}")
+    assert flow_run["state_type"] == "COMPLETED", flow_run["state"]["message"]
+    [stored_run] = map(store.read, store.stored())
+    assert (stored_run.status, stored_run.request["queries"]) == ("trial", ["Q6"])
+    assert stored_run.run.id in json.dumps(cli_json("history"))
+
+
+@pytest.mark.prefect
 @pytest.mark.slow
 @pytest.mark.exhaustive
 def test_a_schedule_fires_and_a_step_in_its_history_is_confirmed_on_the_earlier_release(home, run, webhook):

@@ -24,7 +24,6 @@ WORK = {"phases": ["power"], "iterations": 2, "warmup": 0, "budget": 86_400}
 
 
 @pytest.mark.slow
-@pytest.mark.exhaustive
 def test_a_gap_that_the_runs_cannot_show_is_ranked_in_turns_and_a_failure_is_a_row(home, tmp_path):
     (folder := tmp_path / "sales").mkdir()
     (folder / "sales.csv").write_text("shop,amount\n" + "".join(f"{n % 100},{n}\n" for n in range(300)))
