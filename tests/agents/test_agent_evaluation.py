@@ -143,6 +143,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_a_killed_run_is_resumed_and_graded_again_without_asking_twice(home, folder):
     arguments, asked = ("agent", "run", "cases.csv", "--agent", "bots:logged", "--concurrency", 1), folder / "asked"

@@ -31,6 +31,7 @@ def run(path, agent=BOT, judge=None, **method):
     return run_agent_benchmark(AgentPlan(names | method, Unregistered(path, agent, judge)))
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_the_examples_loop_finds_failures_and_shows_what_one_change_mends(home, tmp_path):
     assert cli("agent", "example", tmp_path / "ferries").returncode == 0
@@ -59,6 +60,7 @@ def test_a_judge_that_accepts_anything_gives_no_score_and_the_agent_is_never_ask
     assert (result.summary.accuracy, asked) == (None, [])
 
 
+@pytest.mark.prefect
 def test_a_judged_run_verifies_and_its_secrets_are_kept_nowhere(home, cases):
     def rule(answer, right):
         return 400 if answer == "long" else carefully(answer, right)
@@ -107,6 +109,7 @@ def test_bad_cases_are_refused_before_prefect_starts(cases, empty_home):
     assert not (empty_home / "prefect").exists()
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, "RUN_CANCELLED"), (signal.SIGKILL, "RUN_INTERRUPTED")])
 def test_a_run_that_is_stopped_is_rejected_and_leaves_no_agent_behind(home, cases, tmp_path, stop, code):
@@ -120,6 +123,7 @@ def test_a_run_that_is_stopped_is_rejected_and_leaves_no_agent_behind(home, case
     assert (result["error"]["code"], len(result["attempts"])) == (code, int(stop == signal.SIGINT))
 
 
+@pytest.mark.prefect
 @pytest.mark.slow
 def test_a_deployment_runs_only_what_was_registered(home, cases):
     cli_json("agent", "add", "Bot", "--agent", "bots:obedient", cwd=HERE)

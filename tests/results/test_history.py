@@ -130,7 +130,7 @@ def test_a_schedule_fires_and_its_run_joins_the_history(home):
         api.delete(f"/deployments/{deployment}")
     assert flow_run["state_type"] == "COMPLETED", flow_run["state"]["message"]
     [stored_run] = map(store.read, store.stored())
-    assert (stored_run.status, stored_run.request["queries"]) == ("trial", ["Q6"])
+    assert (stored_run.status, [each.query for each in stored_run.samples]) == ("trial", ["RF1", "Q6", "RF2"])
     assert stored_run.run.id in json.dumps(cli_json("history"))
 
 
