@@ -62,6 +62,11 @@ class Attempt(Record):
     against: str | None = Field(default=None, description="The independent engine whose answer it was compared with.")
     empty: bool = Field(default=False, description="The answer is empty on both engines, which proves nothing.")
     rows: list[dict[str, Any]] = Field(default=[], description="The first that differ: row, found and expected.")
+    blamed: str | None = Field(
+        default=None,
+        exclude_if=lambda blamed: not blamed,
+        description="translation, replacement or answers, if that is a likelier cause than the engine. Else absent.",
+    )
     ran: bool = Field(default=True, description="False if the query was never sent to the engine.")
     stated: bool = Field(default=False, description="The parameters are those of the user's own answer.")
 

@@ -75,6 +75,9 @@ class ComparisonRequest(SharedWork):
     budget: Annotated[Seconds, Metavar("S")] = Field(
         default=BUDGET_SECONDS, description="Seconds for rounds that rank close platforms; 0 for none."
     )
+    keep_going: bool = Field(
+        default=False, description="Rank on the queries that all get right, and list the others. That makes a trial."
+    )
 
     @field_validator("platforms", mode="before")
     @classmethod

@@ -177,7 +177,9 @@ class Qualification(Record):
     queries: int
     empty: list[str] = Field(description="Queries whose answer empty tables give too, which proves nothing.")
     reused: bool = False
-    unconfirmed: list[str] = Field(default=[], description="Queries that no independent engine could run.")
+    unconfirmed: list[str] = Field(default=[], description="Queries whose answer no other engine confirmed.")
+    why_unconfirmed: dict[str, str] = {}
+    vouched_by: str = Field(default="", description="Who said what a workload's queries mean.")
 
     def without(self, failed: Collection[str]) -> "Qualification":
         empty, unconfirmed = ([each for each in own if each not in failed] for own in (self.empty, self.unconfirmed))
@@ -194,9 +196,8 @@ class Audit(Record):
     same_work: list[str] = Field(default=[], description="Queries whose parameters varied, but not their work.")
     refreshes: int
     recalled: int = Field(default=0, description="The second engine's answers that were kept from an earlier audit.")
-    unconfirmed: int = Field(default=0, description="Timed executions that no independent engine could check.")
+    unconfirmed: int = Field(default=0, description="Timed executions that no other engine confirmed.")
     unconfirmed_queries: dict[str, str] = Field(default={}, description="Their queries, each with the reason.")
-    outvoted: dict[str, str] = Field(default={}, description="Queries that a third engine settled, and against whom.")
 
 
 def replacement_deviation(query: str, file: object) -> str:

@@ -23,6 +23,10 @@ class Folder(str):
         return str(Path(str(self)).expanduser())
 
 
+class AsWritten(str):
+    """What `Query.translate` gives for the engine that the text was written for."""
+
+
 @dataclass(frozen=True)
 class Query:
     id: str
@@ -31,6 +35,7 @@ class Query:
     dataframe: str | None = None  # the same in Polars expressions: `module:function`, of the tables and the parameters
     # For statements in another dialect: gives one as an engine's class needs it. It stays in the parent process.
     translate: Callable[[str, Any], str] | None = field(default=None, compare=False, repr=False)
+    as_written: bool = False  # by the user, for the engine that gets it, so no rule of ours applies
 
     @property
     def is_private(self) -> bool:
@@ -40,7 +45,8 @@ class Query:
     def for_engine(self, engine: Any) -> "Query":
         if not self.translate:
             return self
-        return Query(self.id, self.parameters, tuple(self.translate(sql, engine) for sql in self.statements))
+        texts = [self.translate(sql, engine) for sql in self.statements]
+        return Query(self.id, self.parameters, tuple(map(str, texts)), as_written=isinstance(texts[0], AsWritten))
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ def run_each(job: Job[ComparisonPlan]) -> dict[str, Result]:
 
 def take_turns(whole: Context[ComparisonPlan], builds: BuildsChecked, close: CloseRuns) -> None:
     """The stored runs have closed their engines, so each platform is loaded and passes the gates again."""
+    whole.job.replan(whole.job.plan.narrowed(close.queries))
     whole.job.take_machine()
     start = monotonic()
     qualified = {name: benchmark.pass_gates(RunContext(whole.job, name)) for name in close.platforms}

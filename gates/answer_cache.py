@@ -7,6 +7,7 @@ import json
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SEEDS_KEPT = 10
+MOST_BYTES = 2**30  # in one folder, which for a workload serves every seed
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class AnswerCache:
     def __init__(self, benchmark: str, seed: int, data: VerifiedData) -> None:
         self.folder = ANSWERS.folder(benchmark) / f"sf{data.scale_factor:g}" / str(seed)
         self.fresh = Path(mkdtemp(dir=ready_work_folder()))  # on disk, since answers grow with the scale
-        self.named: dict[str, tuple[type[Engine], str]] = {}  # an auditor that the user named: its class and its build
+        self.named: dict[str, tuple[type[Engine], str]] = {}  # a platform that is asked: its class and its build
         self.recalled = 0
         engines = [auditors.installed(), benchgate_build(), releases("pyarrow", "sqlglot")]
         self.state = sha256_of_values(engines, data.contents)
@@ -50,10 +52,19 @@ class AnswerCache:
         staged = [(each.table, sha256(each.file)) for each in refresh.staged]
         self.state = sha256_of_values(self.state, staged, repr(refresh.changes))
 
+    def shared_with(self, other: "AnswerCache | None") -> "AnswerCache":
+        """For sides that take turns, which ask alike."""
+        self.named |= other.named if other else {}
+        return self
+
+    def has(self, query: Query, engine: str) -> bool:
+        return any(self._entry(folder, query, engine).file.exists() for folder in (self.folder, self.fresh))
+
     def recall(self, query: Query, engine: str) -> ExpectedAnswers | None:
         import pyarrow as pa
 
-        if not (content := self._entry(self.folder, query, engine).read_bytes()):
+        entries = (self._entry(folder, query, engine) for folder in (self.folder, self.fresh))
+        if not (content := next(filter(None, (entry.read_bytes() for entry in entries)), None)):
             return None
         header, _, tables = content.partition(b"\n")
         engine, release, count = json.loads(header)
@@ -74,6 +85,10 @@ class AnswerCache:
             for file in self.fresh.iterdir():
                 shutil.move(file, self.folder / file.name)
             self.folder.touch()
+            newest = sorted(self.folder.iterdir(), key=lambda file: -file.lstat().st_mtime)
+            for file, so_far in zip(newest, accumulate(file.lstat().st_size + 4096 for file in newest), strict=True):
+                if so_far > MOST_BYTES:
+                    ANSWERS.remove(file)
             ANSWERS.prune(self.folder.parent.iterdir(), SEEDS_KEPT)
 
     def _entry(self, folder: Path, query: Query, engine: str) -> Entry:

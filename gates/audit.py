@@ -71,7 +71,7 @@ def audit_tests(
                     unconfirmed += 1
                 elif opinion.mismatch:
                     what = f"{query.id} in {test}, stream {done.stream}, differs from {opinion.expected.title}"
-                    error = wrong_answer(what, query, opinion.mismatch, opinion.alone, **_where(test.side))
+                    error = wrong_answer(what, query, opinion, **_where(test.side))
                     note_or_raise(wrong, query.id, error)
                 else:
                     checked += 1
@@ -80,7 +80,7 @@ def audit_tests(
     if wrong:
         raise QueriesFailed.of(wrong)
     distinct = list(dict.fromkeys(second_engines.values()))
-    caches = [second.cache for second in distinct if second.cache]
+    caches = {second.cache for second in distinct if second.cache}
     recalled = sum(cache.recalled for cache in caches)
     check_reruns(reruns, second_engines)
     for second in distinct:
@@ -88,7 +88,7 @@ def audit_tests(
     for cache in caches:
         cache.keep()
     return Audit(
-        against=" and ".join(second.title for second in distinct),
+        against=" and ".join(dict.fromkeys(second.title for second in distinct)),
         total=total,
         checked=checked,
         empty=sum(map(sum, empty.values())),
@@ -98,7 +98,6 @@ def audit_tests(
         recalled=recalled,
         unconfirmed=unconfirmed,
         unconfirmed_queries={query: why for second in distinct for query, why in second.unconfirmed.items()},
-        outvoted={query: who for second in distinct for query, who in second.outvoted.items()},
     )
 
 
@@ -108,7 +107,7 @@ def check_reruns(reruns: Sequence[Rerun], second_engines: Mapping[str, SecondEng
         if (opinion := second_engines[rerun.side].check(rerun.query, rerun.answers)) and opinion.mismatch:
             side = f" on the {rerun.side}" if rerun.side else ""
             what = f"{rerun.query.id}, run again in a fresh form{side}, differs from {opinion.expected.title}"
-            raise wrong_answer(what, rerun.query, opinion.mismatch, opinion.alone, **_where(rerun.side))
+            raise wrong_answer(what, rerun.query, opinion, **_where(rerun.side))
 
 
 def _where(side: str) -> dict[str, str]:

@@ -8,7 +8,6 @@ from ..contracts.errors import BenchgateError
 from ..contracts.evidence import Qualification
 from ..contracts.progress import Report
 from ..contracts.workload import Query
-from ..reference.benchmark import QuerySet
 from .answer_cache import ExpectedAnswers
 from .empty_answers import proves_nothing
 from .query_failures import Failures, note_or_raise
@@ -36,10 +35,22 @@ def qualify_on_second_engine(
     """Given `failures`, each gate here notes a query's failure there and goes on."""
     scale = second.data.scale_factor
     queries = [second.benchmark.query(name, scale, None) for name in ids]
-    empty = _check(engine, second.benchmark, queries, partial(second.check, qualifying=True), report, failures)
-    second.close()
-    against, unconfirmed = f"{second.title} on the same data", list(second.unconfirmed)
-    return Qualification(scale_factor=scale, against=against, queries=len(ids), empty=empty, unconfirmed=unconfirmed)
+    stated = {name: own[0] for name in ids if (own := second.benchmark.stated_answer(name))}
+    queries += [query for query in stated.values() if query not in queries]
+    try:
+        empty = _check(engine, second, queries, partial(second.check, qualifying=True), report, failures)
+    finally:
+        second.close()
+    against = f"{second.title} on the same data" + f", and the user's own answer to {', '.join(stated)}" * bool(stated)
+    return Qualification(
+        scale_factor=scale,
+        against=against,
+        vouched_by=second.vouched_by,
+        queries=len(ids),
+        empty=empty,
+        unconfirmed=list(second.unconfirmed),
+        why_unconfirmed=second.unconfirmed,
+    )
 
 
 def qualify_on_reference(
@@ -62,38 +73,42 @@ def qualify_on_reference(
                 mismatch = None
         return Opinion(ExpectedAnswers("reference", "", stored), mismatch)
 
-    empty = _check(engine, benchmark, [benchmark.query(name, 1, None) for name in ids], check, report, failures)
+    empty = _check(engine, second, [benchmark.query(name, 1, None) for name in ids], check, report, failures)
     second.close()
     return Qualification(scale_factor=1, against="the reference answers at scale 1", queries=len(ids), empty=empty)
 
 
 def _check(
     engine: Candidate,
-    benchmark: QuerySet,
+    second: SecondEngine,
     queries: Sequence[Query],
     opinion_of: Checker,
     report: Report,
     failures: Failures | None,
 ) -> list[str]:
     """Returns the queries whose answer empty tables give too."""
-    wrong, empty = [], []
+    wrong: dict[str, tuple[Query, Opinion]] = {}
+    empty: dict[str, bool] = {}
     for done, query in enumerate(queries):
+        if query.id in (*wrong, *(failures or ())):
+            continue
         report(query.id, done / len(queries))
         found = engine.answer(query, engine.time_limit + GRACE_SECONDS)
         if isinstance(found, BenchgateError):
+            second.advise(query, found)
             note_or_raise(failures, query.id, found)
         elif (opinion := opinion_of(query, found)) and opinion.mismatch:
-            wrong.append((query, opinion.mismatch, opinion.alone))
-        elif opinion and proves_nothing(query, found, benchmark):
-            empty.append(query.id)
+            wrong[query.id] = query, opinion
+        elif opinion:
+            empty[query.id] = empty.get(query.id, True) and proves_nothing(query, found, second.benchmark)
+    errors = {name: wrong_answer(f"{name} failed qualification", *each, gate="qualify") for name, each in wrong.items()}
     if failures is not None:
-        failures |= {
-            each[0].id: wrong_answer(f"{each[0].id} failed qualification", *each, gate="qualify") for each in wrong
-        }
-    elif wrong:
-        failed = {query.id: mismatch.description for query, mismatch, _ in wrong}
-        error = wrong_answer(f"{wrong[0][0].id} failed qualification", *wrong[0], gate="qualify", failed_queries=failed)
-        error.message += f" Also wrong: {', '.join(list(failed)[1:])}." if wrong[1:] else ""
-        error.queries = [query for query, _, _ in wrong]
+        failures |= errors
+    elif errors:
+        error, others = next(iter(errors.values())), list(errors)[1:]
+        error.details["failed_queries"] = {q.id: own.mismatch and own.mismatch.description for q, own in wrong.values()}
+        error.message += f" Also wrong: {', '.join(others)}." if others else ""
+        error.queries = [query for query, _ in wrong.values()]
+        error.doubts = {name: doubt for each in errors.values() for name, doubt in each.doubts.items()}
         raise error
-    return empty
+    return [name for name in empty if empty[name] and name not in (*wrong, *second.unconfirmed)]

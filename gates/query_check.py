@@ -16,7 +16,12 @@ from .second_engine import SecondEngine
 if TYPE_CHECKING:
     import pyarrow as pa
 
-NO_SECOND_ENGINE = "No independent engine could run it"
+NO_SECOND_ENGINE = "No other engine confirms its answer"
+NOT_THE_ENGINE: dict[str, tuple[QueryStatus, str]] = {
+    "translation": ("unsupported", "Its translation changes its answer"),
+    "replacement": ("unsupported", "Its replacement file changes its answer"),
+    "answers": ("wrong", "It differs from your own answer"),
+}
 CAUSE_CHARACTERS = 200
 
 
@@ -43,12 +48,16 @@ def judge(query: Query, found: "list[pa.Table] | BenchgateError", second: Second
             raise
         return attempt(query, "unconfirmed", cause=NO_SECOND_ENGINE, detail=error.message, code=error.code)
     if opinion is None:
-        return attempt(query, "unconfirmed", cause=NO_SECOND_ENGINE, detail=second.unconfirmed[query.id])
+        return attempt(query, "unconfirmed", cause=NO_SECOND_ENGINE, detail=second.unconfirmed.pop(query.id))
     against, mismatch = opinion.expected.title, opinion.mismatch
     if mismatch is None:
         return attempt(query, "right", against=against, empty=proves_nothing(query, found, second.benchmark))
+    if blame := opinion.blame:
+        detail = " ".join(filter(None, (f"{mismatch.description}.", opinion.remark, blame.cause, blame.action)))
+        status, cause = NOT_THE_ENGINE[blame.on]
+        return attempt(query, status, cause=cause, detail=detail, against=against, rows=mismatch.rows, blamed=blame.on)
     cause = _kind_of_mistake(found, opinion.expected.answers, second.benchmark.answer_rules(query))
-    detail = ". ".join(filter(None, (mismatch.description, opinion.alone)))
+    detail = ". ".join(filter(None, (mismatch.description, opinion.remark)))
     return attempt(query, "wrong", cause=cause, detail=detail, against=against, rows=mismatch.rows)
 
 

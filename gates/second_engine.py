@@ -1,13 +1,14 @@
 """Compare answers with those of an independent engine, which reads the verified files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ..contracts.errors import STOPPED, BenchgateError, ClientError, ExecutionError
 from ..contracts.evidence import VerifiedData
 from ..contracts.workload import Query, Refresh
+from ..platforms.engine import Engine
 from ..platforms.worker import Worker
 from ..reference.benchmark import Benchmark
 from .answer_cache import AnswerCache, ExpectedAnswers
@@ -17,20 +18,32 @@ if TYPE_CHECKING:
 
     from .answers import Mismatch
 
+NONE_INSTALLED = "No independent engine is installed: `benchgate list platforms` says how to add DataFusion."
 FAILURES_ALLOWED = 2  # an engine that has failed this often on a query is not asked for it again
 
 
 @dataclass(frozen=True)
+class Blame:
+    """A likelier cause of a wrong answer than the engine."""
+
+    on: Literal["translation", "replacement", "answers"]
+    cause: str
+    action: str
+
+
+@dataclass(frozen=True)
 class Opinion:
-    """What one independent engine makes of an answer."""
+    """What one other engine makes of an answer."""
 
     expected: ExpectedAnswers
     mismatch: "Mismatch | None"
-    alone: str = ""  # if a third engine was asked, which of them stands alone
+    remark: str = ""
+    blame: Blame | None = None
 
 
 class WrongAnswer(ExecutionError):
     queries: Sequence[Query] = ()  # all that were wrong, the one that the message names first. No result holds them
+    doubts: Mapping[str, str] = {}  # by query id: why its text is a likelier cause than the engine, and what to do
 
 
 class SecondEngine:
@@ -43,11 +56,12 @@ class SecondEngine:
         data: VerifiedData,
         start: Callable[[str], Worker],
         cache: AnswerCache | None = None,
-        fill: Callable[[Worker], None] | None = None,
+        fill: Callable[[str, Worker], None] | None = None,
     ) -> None:
         """`start` gives a worker for an engine's name. `fill` gives it the tables, by default with a plain `load`."""
         self.fill = fill or self._load
         self.names, self.benchmark, self.data, self.start, self.cache = names, benchmark, data, start, cache
+        self.platforms: Collection[str] = ()  # those that hold tables of their own, as they would under test
         self.refreshes: list[Refresh] = []
         self.workers: dict[str, tuple[Worker, int]] = {}  # each with the number of refreshes that it has had
         self.broken: dict[str, BenchgateError] = {}  # the engines that could not start, load or refresh
@@ -55,14 +69,19 @@ class SecondEngine:
         self.confirmed: dict[str, Counter[str]] = defaultdict(Counter)  # the query ids, by engine's name
         self.titles: dict[str, str] = {}
         self.unconfirmed: dict[str, str] = {}  # query id -> why
-        self.outvoted: dict[str, str] = {}  # query id -> which engine stood alone
+        self.disputed: dict[str, tuple[Query, str, type[Engine], str]] = {}  # of those: who differs, and how
         self.latest: dict[tuple[str, Query], ExpectedAnswers] = {}  # both sides of a regression check ask alike
 
     @property
     def title(self) -> str:
-        first, *others = [name for name in self.names if name in self.confirmed] or [""]
+        first, *others = sorted(self.confirmed, key=lambda name: -len(self.confirmed[name])) or [""]
         titles = [self.titles[first]] if first else ["no independent engine"]
         return " and ".join([*titles, *(f"{self.titles[n]} (for {', '.join(self.confirmed[n])})" for n in others)])
+
+    @property
+    def vouched_by(self) -> str:
+        """Who said what the queries mean, if no specification does."""
+        return ""
 
     def refresh(self, refresh: Refresh) -> None:
         """Each worker applies it before its next query."""
@@ -80,15 +99,16 @@ class SecondEngine:
 
     def check(self, query: Query, found: "list[pa.Table]", *, qualifying: bool = False) -> Opinion | None:
         """None if no independent engine can run the query."""
-        opinions = self._opinions(query, found, qualifying)
-        if not (opinion := next(opinions, None)):
-            self.unconfirmed[query.id] = self._why_not(query)
+        opinions = (self._opinion(name, query, found, qualifying=qualifying) for name in self.names)
+        if not (opinion := next(filter(None, opinions), None)):
+            self.unconfirmed[query.id] = self._why_not(query, self.names)
             return None
-        if opinion.mismatch and self.benchmark.asks_third_engine:
-            opinion = self._settled(query, opinion, next(opinions, None))
         if not opinion.mismatch:
             self.confirmed[opinion.expected.engine][query.id] += 1
         return opinion
+
+    def advise(self, query: Query, error: BenchgateError) -> None:
+        """Add to the action of an error with which the engine under test has failed."""
 
     def started(self, name: str) -> Worker:
         """With the tables. Raises SECOND_ENGINE_FAILED if it cannot start or load them."""
@@ -103,29 +123,6 @@ class SecondEngine:
         for worker, _ in self.workers.values():
             worker.close()
         self.workers.clear()
-
-    def _settled(self, query: Query, second: Opinion, third: Opinion | None) -> Opinion:
-        """An answer that the third engine gives too is confirmed."""
-        if third is None:
-            return Opinion(second.expected, second.mismatch, "No third engine that can run it is installed.")
-        names = second.expected.title, third.expected.title
-        if not third.mismatch:
-            self.outvoted[query.id] = f"{names[0]} stands alone against {names[1]} and the engine under test"
-            return third
-        rules = self.benchmark.answer_rules(query)
-        shown = (
-            answer.select(range(answer.num_columns - own.hidden))
-            for answer, own in zip(third.expected.answers, rules, strict=True)
-        )
-        agreement = self._opinion(second.expected.engine, query, list(shown), qualifying=False)
-        if agreement and not agreement.mismatch:
-            return Opinion(
-                second.expected, second.mismatch, f"The engine under test stands alone: {' and '.join(names)} agree."
-            )
-        return Opinion(second.expected, second.mismatch, f"No two engines agree: {names[1]} gives a third answer.")
-
-    def _opinions(self, query: Query, found: "list[pa.Table]", qualifying: bool) -> Iterator[Opinion]:
-        return filter(None, (self._opinion(name, query, found, qualifying=qualifying) for name in self.names))
 
     def _opinion(self, name: str, query: Query, found: "list[pa.Table]", *, qualifying: bool) -> Opinion | None:
         from .answers import first_mismatch
@@ -200,13 +197,13 @@ class SecondEngine:
         worker, refreshed = self.workers.get(name, (None, 0))
         if not worker or worker.channel.closed:  # a failure ends a worker
             worker, refreshed = self.start(name), 0
-            self.fill(worker)
+            self.fill(name, worker)
         for refresh in self.refreshes[refreshed:]:
             worker.answer(refresh)
         self.workers[name] = worker, len(self.refreshes)
         return worker
 
-    def _load(self, worker: Worker) -> None:
+    def _load(self, name: str, worker: Worker) -> None:
         for table in self.benchmark.tables:
             worker.load(table, self.data.tables[table.name].files)
 
@@ -214,10 +211,12 @@ class SecondEngine:
         errors = {name: self.broken.get(name) or (self.failures[name, query.id] or [None])[-1] for name in self.names}
         return {name: error for name, error in errors.items() if error}
 
-    def _why_not(self, query: Query) -> str:
-        """Without the engines' messages, which may quote the user's data."""
-        failed = [f"{name} ended with {error.code}" for name, error in self._errors(query).items()]
-        return ", ".join(failed) or "no independent engine is installed"
+    def _why_not(self, query: Query, names: Sequence[str]) -> str:
+        errors = {name: error for name, error in self._errors(query).items() if name in names}
+        failed = [
+            f"{name} ended with {each.code}: {' '.join(each.message.split())[:200]}" for name, each in errors.items()
+        ]
+        return "; ".join(failed).removesuffix(".") + "." if failed else NONE_INSTALLED
 
     def _failed(self, query: Query) -> ExecutionError:
         return _failure(*next(iter(self._errors(query).items())))
@@ -232,7 +231,9 @@ def _failure(name: str, error: BenchgateError) -> ExecutionError:
     )
 
 
-def wrong_answer(what: str, query: Query, mismatch: "Mismatch", alone: str = "", **details: object) -> WrongAnswer:
+def wrong_answer(what: str, query: Query, opinion: Opinion, **details: object) -> WrongAnswer:
+    mismatch, blame = opinion.mismatch, opinion.blame
+    assert mismatch
     cause = "The engine, or one of its settings, computes this query wrongly."
     if mismatch.row is None:
         cause += " Missing or extra rows often come from padded text, or from how it treats outer joins and NULL."
@@ -240,13 +241,15 @@ def wrong_answer(what: str, query: Query, mismatch: "Mismatch", alone: str = "",
         cause += " Wrong values often come from floating point in place of decimals, or from a different sort."
     error = WrongAnswer(
         "BENCHMARK_VALIDATION_FAILED",
-        f"{what}: {mismatch.description}. {alone}".strip(),
-        cause,
-        "A retry will not help. Print the SQL with `benchgate query`, and correct the engine or its settings.",
+        f"{what}: {mismatch.description}. {opinion.remark}".strip(),
+        blame.cause if blame else cause,
+        blame.action if blame else "A retry will not help: correct the engine or its settings.",
+        blamed=blame.on if blame else "engine",
         query=query.id,
         parameters=list(query.parameters),
         **{name: value for name, value in asdict(mismatch).items() if name != "description"},
         **details,
     )
     error.queries = [query]
+    error.doubts = {query.id: f"{blame.cause} {blame.action}"} if blame and blame.on != "answers" else {}
     return error

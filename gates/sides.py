@@ -9,8 +9,9 @@ from ..contracts.answers import AnswerRules
 from ..contracts.errors import ExecutionError
 from ..contracts.workload import Query
 from ..reference.benchmark import QuerySet
+from .answer_cache import ExpectedAnswers
 from .audit import TimedTest
-from .second_engine import wrong_answer
+from .second_engine import Opinion, wrong_answer
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,7 +28,9 @@ def check_sides_agree(tests: Sequence[TimedTest], queries: Collection[str], benc
             statements = zip(done.answers, answers, benchmark.answer_rules(query), strict=True)
             if side != test.side and (found := next(filter(None, (difference(*each) for each in statements)), None)):
                 what = f"{query.id} in round {test.number} differs on the {test.side} from the {side}'s answer"
-                raise _disagreement(wrong_answer(what, query, found, gate="audit"))
+                raise _disagreement(
+                    wrong_answer(what, query, Opinion(ExpectedAnswers(side, "", answers), found), gate="audit")
+                )
 
 
 def difference(one: "pa.Table", other: "pa.Table", rules: AnswerRules) -> "Mismatch | None":
@@ -53,7 +56,7 @@ def _disagreement(error: ExecutionError) -> ExecutionError:
     return ExecutionError(
         error.code,
         error.message,
-        "One of the two computes this query wrongly, and no independent engine could run it to say which.",
+        "One of the two computes this query wrongly, and no other engine could say which.",
         "A retry will not help. Name an --auditor that can run the query, to learn which side is wrong.",
         **error.details,
     )

@@ -41,6 +41,10 @@ COUNT = Option(r"[1-9]\d{0,3}", "a whole number from 1 to 9999")
 SIZE = Option(r"[1-9]\d{0,6}(mb|gb)", "a size such as 512MB or 4GB")
 SWITCH = Option(r"true|false", "true or false")
 IN_MEMORY = "The tables are held in memory only, so a refresh is not durable."  # a deviation of native storage
+# A dialect -> the platform whose answer is what a query in that dialect means.
+SOURCE_ENGINES = {"postgres": "postgresql"} | {
+    n: n for n in ("clickhouse", "duckdb", "mysql", "spark", "sqlite", "trino")
+}
 
 
 def size_in_bytes(size: str) -> int:
@@ -208,6 +212,16 @@ class Engine(ABC):
                 ) from None
 
     @classmethod
+    def installed_build(cls) -> object:
+        """Changes when the engine on this machine is upgraded. It is known without starting it."""
+        return [distribution(package).version for package in cls.packages]
+
+    @classmethod
+    def reads_as_written(cls, dialect: str) -> bool:
+        """DataFusion and Polars parse PostgreSQL's SQL, but give it meanings of their own."""
+        return cls.dialect == dialect and cls.underlying in (None, SOURCE_ENGINES.get(dialect))
+
+    @classmethod
     def rewrite(cls, sql: str) -> str:
         """Turn standard SQL into the engine's dialect, by rules that apply to all queries alike. It is timed."""
         return sql
@@ -215,7 +229,8 @@ class Engine(ABC):
     @classmethod
     def statements(cls, query: Query) -> list[str]:
         """As the engine would get them."""
-        return [cls.rewrite(rendered(sql, cls.rendering)) for sql in query.for_engine(cls).statements]
+        sent = query.for_engine(cls)
+        return [cls.rewrite(rendered(sql, "" if sent.as_written else cls.rendering)) for sql in sent.statements]
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

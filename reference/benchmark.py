@@ -122,8 +122,6 @@ class DataSource(Component, ABC):
 class QuerySet(Component, ABC):
     """The queries' texts and parameters, their reference answers, and the rules for comparing answers."""
 
-    # Whether a third engine is asked where two disagree. For queries that the second engine is not known to get right.
-    asks_third_engine: ClassVar[bool] = False
     has_reference_answers: ClassVar[bool] = True  # at scale 1. Without them, a second engine qualifies at every scale
     may_repeat: ClassVar[bool] = True  # false if consecutive seeds already go through all parameters before repeating
     has_stated_answers: ClassVar[bool] = False  # in files that the user may edit; see `stated_answer`
@@ -144,6 +142,22 @@ class QuerySet(Component, ABC):
     def deviations_on(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         """Where this engine runs something other than the translation."""
         return []
+
+    def own_text(self, query: str, engine: type[Engine]) -> str | None:
+        """The file whose text this engine runs in place of the query's."""
+        return None
+
+    def replacement_file(self, query: str, engine: type[Engine]) -> str:
+        """Where a user would write such a text."""
+        raise NotImplementedError
+
+    def differences(self, query: Query, engine: type[Engine]) -> list[str]:
+        """What could make its translation for this engine mean something else."""
+        return []
+
+    def as_original(self, query: Query) -> Query:
+        """For an engine that judges others: on the source engine, no file replaces it."""
+        return query
 
     def stated_answer(self, query: str) -> "tuple[Query, pa.Table] | None":
         """The user's own answer, with the query whose parameters it is for."""

@@ -126,6 +126,9 @@ class Comparison(SideBySide):
     entries: list[Entry]
     warnings: list[str]
     validation: str | None = Field(default=None, description="How many answers were confirmed, and why not all.")
+    failed_queries: dict[str, dict[str, str]] = Field(
+        default={}, exclude_if=lambda failed: not failed, description="By platform, each with why. Absent if none."
+    )
     only_on: str | None = Field(default=None, description="If queries were left out: how many remain, and why.")
     unconfirmed: Unconfirmed = Field(default={}, description="In any of the runs. No rank or ratio rests on them.")
     failed: list[FailedRun] = []
@@ -190,7 +193,7 @@ class ComparisonResult(Stored):
 
     @property
     def is_negative(self) -> bool:
-        return bool(self.summary and self.summary.failed)
+        return bool(self.summary and (self.summary.failed or self.summary.failed_queries))
 
     def _rows(self) -> Rows:
         return self.summary.rows() if self.summary else [{"run": self.run.id, "status": self.status}]

@@ -1,6 +1,7 @@
 """The result of a benchmark run: one immutable JSON document."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
@@ -71,7 +72,7 @@ class QueryCounts(Record):
     failed: int
     audited: int = Field(description="Compared with a second engine's answer, and not empty on both sides.")
     unconfirmed: int = Field(
-        default=0, exclude_if=lambda count: not count, description="No independent engine could run them. Absent if 0."
+        default=0, exclude_if=lambda count: not count, description="No other engine confirmed them. Absent if 0."
     )
 
 
@@ -81,6 +82,14 @@ class FailedQuery(Record):
     query: str
     stage: str = Field(description="Where it failed, such as qualify, measure or audit; plan if that was known before.")
     error: Failure
+
+    @property
+    def reason(self) -> str:
+        """For a table whose other columns say which query failed, and where."""
+        said = " ".join(self.error.message.split())
+        said = re.sub(rf"^{re.escape(self.query)} failed(?: qualification)?: ", "", said)
+        is_the_text = self.error.details.get("blamed", "engine") != "engine"
+        return f"{said} {self.error.likely_cause} {self.error.action}" if is_the_text else said
 
 
 class Timing(Record):

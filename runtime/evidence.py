@@ -77,6 +77,7 @@ class Qualified(Qualification):
 
 
 class QueriesChecked(Record):
+    vouched_by: str
     executions: int
     restarts: int = Field(description="Of the engine, after a crash, a hang, or an error that left it unusable.")
     attempts: Excluded[list[Attempt]]

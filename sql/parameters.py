@@ -51,6 +51,8 @@ def literal(value: Value, dialect: str) -> str:
     if isinstance(value, bool | int | float | Decimal):
         return f"({text})" if text.startswith("-") else text  # or 5-:x would begin a comment
     quoted = exp.Literal.string(text)
+    if dialect == "sqlite":  # which holds dates as text, and would cast a timestamp to its year
+        return quoted.sql(dialect)
     if isinstance(value, datetime):
         return exp.cast(quoted, exp.DType.TIMESTAMPTZ if value.tzinfo else exp.DType.TIMESTAMPNTZ).sql(dialect)
     return (exp.cast(quoted, exp.DType.DATE) if isinstance(value, date) else quoted).sql(dialect)

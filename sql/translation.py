@@ -161,3 +161,7 @@ def _counts_bytes(node: exp.Expr) -> bool:
 
 def _arguments(call: exp.Expr) -> list[exp.Expr]:
     return call.expressions if isinstance(call, exp.Anonymous) else [call.this]
+
+
+def differences(statement: Statement, query: exp.Query, dialect: str) -> list[str]:
+    return list(differences_by_design(statement))

@@ -77,7 +77,7 @@ class OwnFolders:
             return 0
         is_own_name, sizes = self._own_names(root), []
         walked = [(Path(parent), [*folders, *files]) for parent, folders, files in os.walk(folder, topdown=False)]
-        for parent, names in walked:
+        for parent, names in [(folder.parent, [folder.name])] if folder.is_file() else walked:
             for path in (parent / name for name in sorted(names, key=MARKER.__eq__)):  # a killed removal keeps it
                 name = re.sub(r"(^|/)\.([^/]+)\.[0-9a-f]{8}$", r"\1\2", str(path.relative_to(root)))  # a cut write
                 with suppress(OSError):

@@ -1,10 +1,9 @@
-from ..gates.answer_cache import AnswerCache
 from ..gates.audit import audit_tests
 from ..gates.sides import check_sides_agree
 from ..runtime.context import Context, RunContext, TurnsPlan
 from ..runtime.evidence import Audited, FurtherTimings, Timings
 from ..runtime.execution.auditing import second_engine
-from ..runtime.execution.wrong_answers import showing_sql
+from ..runtime.execution.wrong_answers import keep_answers, showing_sql
 from .stage import stage
 
 
@@ -13,10 +12,10 @@ def audit(run: RunContext, timings: Timings) -> Audited:
     """Gate: a second engine gives the same answers as the timed tests did."""
     plan, tested = run.plan, timings.sides[run.side]
     timed = [test for test in timings.tests if test.phase != "warmup"]
-    cache = AnswerCache(plan.outline.name, timings.seed, tested.data)
-    second = {run.side: second_engine(run, tested, cache)}
+    second = {run.side: second_engine(run, tested, timings.seed)}
     with showing_sql(run, timings.sides):
         found = audit_tests(timed, second, run.progress, timings.to_audit, keep_going=plan.request.keep_going)
+    keep_answers(run, second[run.side])
     return Audited(**dict(found), timings=timings)
 
 
@@ -24,8 +23,11 @@ def audit(run: RunContext, timings: Timings) -> Audited:
 def audit_pairs(context: Context[TurnsPlan], timed: FurtherTimings) -> Audited:
     """The same gate, on every side that took turns. What no independent engine can check, the sides must agree on."""
     engines = {side: second_engine(RunContext(context.job, side), tested) for side, tested in timed.sides.items()}
-    by_names = {each.names: each for each in engines.values()}
-    second = {side: by_names[each.names] for side, each in engines.items()}
+    shared = {each.names: each for each in engines.values() if not each.cache}  # so that each answer is computed once
+    second = {side: each if each.cache else shared[each.names] for side, each in engines.items()}
+    if cache := next(iter(engines.values())).cache:
+        for each in engines.values():
+            each.cache = cache.shared_with(each.cache)
     with showing_sql(context, timed.sides):
         found = audit_tests(timed.tests, second, context.progress, timed.to_audit)
     check_sides_agree(timed.tests, found.unconfirmed_queries, next(iter(engines.values())).benchmark)

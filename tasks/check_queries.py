@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ..contracts.answer_check import FAILURES, STATUSES
-from ..gates.answer_cache import AnswerCache
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import QueriesChecked, Reproduced, VerifiedLoad
 from ..runtime.execution.attempts import Attempts
 from ..runtime.execution.auditing import second_engine
+from ..runtime.execution.wrong_answers import keep_answers, keep_text
 from ..runtime.plans.answer_check import CheckPlan
 from ..runtime.reproducers.cases import write_case
 from .stage import stage
@@ -17,21 +17,27 @@ from .stage import stage
 def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> QueriesChecked:
     """Run every query with every set of parameters, and compare each answer with an independent engine's."""
     plan, run, loaded = context.job.plan, RunContext(context.job), verified.load
-    cache = AnswerCache(run.plan.outline.name, plan.request.seed, loaded.data)
-    database, second = loaded.database, second_engine(run, loaded, cache)
+    database, second = loaded.database, second_engine(run, loaded, plan.request.seed)
     attempts, made, failing = Attempts(plan, database, second), [], []
     for done, name in enumerate(run.plan.queries):
         run.progress(name, done / len(run.plan.queries))
         own = list(attempts.of(name))
         made += [attempt for attempt, _ in own]
         worst, query = min(own, key=lambda each: STATUSES.index(each[0].status))
-        if query and worst.status in FAILURES:
+        if query and worst.blamed:
+            keep_text(run, query, worst.detail)
+        elif query and worst.status in FAILURES:
             failing.append((worst, query))
-    cache.keep()
+    keep_answers(run, second)
     second.close()
     database.close()
     return QueriesChecked(
-        executions=len(made), restarts=database.recoveries, attempts=made, failing=failing, load=loaded
+        vouched_by=second.vouched_by,
+        executions=len(made),
+        restarts=database.recoveries,
+        attempts=made,
+        failing=failing,
+        load=loaded,
     )
 
 

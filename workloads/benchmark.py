@@ -32,11 +32,11 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
         for query in protocol.queries:
             for remark in self.remarks(query):
                 affected[remark].append(query)
-        translated = (
-            f"The queries are written in the dialect {self.contents.settings.dialect}, and translated by sqlglot."
-        )
-        return [translated, *(f"{', '.join(queries)}: {remark}" for remark, queries in affected.items())]
+        return [f"{', '.join(queries)}: {remark}" for remark, queries in affected.items()]
 
     def deviations_on(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         own = {query: text for query in queries if (text := self.replacement(query, engine))}
-        return [replacement_deviation(query, text.source) for query, text in own.items()]
+        dialect = self.contents.settings.dialect
+        translated = [f"The queries are written in the dialect {dialect}, and translated by sqlglot."]
+        replaced = [replacement_deviation(query, text.source) for query, text in own.items()]
+        return [*(() if engine.reads_as_written(dialect) else translated), *replaced]

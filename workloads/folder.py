@@ -83,5 +83,6 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
         **outline_fields(name or name_of(folder), contents.parameters, counts),
         summary=f"Your own workload: {len(contents.queries)} queries on the tables {', '.join(contents.tables)}.",
         parquet_bytes=contents.source_bytes,
+        dialect=contents.settings.dialect,
         contents=contents,
     )

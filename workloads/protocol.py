@@ -10,8 +10,9 @@ from ..reference.geometric_mean import METRICS, score_of_queries
 
 METHOD = (
     "The files are read once into typed Parquet, and their fingerprint with the queries is the workload's identity. "
-    "Each query is translated for the engine, and must give the answer of an independent engine. After the warm-up, "
-    "each iteration runs the queries once, in order, with fresh parameters. The independent engine then confirms every "
+    "The engine of the queries' dialect runs them as written, and an independent engine must agree. Any other engine "
+    "gets a translation, which must give that source engine's answer. After the warm-up, "
+    "each iteration runs the queries once, in order, with fresh parameters. Another engine then confirms every "
     "timed answer. The metric is the geometric mean of the times in milliseconds. Lower is better, and the slowest "
     "iteration is reported. It needs 3 iterations, and every query confirmed and with parameters that vary."
 )

@@ -1,6 +1,6 @@
 """A workload's query set: its texts with their parameters, their rules, and their form for each engine."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -15,9 +15,11 @@ from ..contracts.errors import ClientError
 from ..contracts.evidence import ParameterInfo
 from ..contracts.redaction import without_sql
 from ..contracts.tables import Table
-from ..contracts.workload import Query
+from ..contracts.workload import AsWritten, Query
+from ..platforms.auditors import AUDITORS, auditor_class
 from ..platforms.engine import Engine
 from ..reference.benchmark import QuerySet
+from ..sql.as_written import as_written
 from ..sql.cut_ties import narrowed, without_limit
 from ..sql.determinism import break_ties, why_uncheckable
 from ..sql.parameters import Value, as_text, filled
@@ -25,8 +27,8 @@ from ..sql.replacements import left_out, not_computed
 from ..sql.resolution import Statement, resolve
 from ..sql.rounding import other_roundings
 from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
-from ..sql.statements import analysing, if_possible, invalid_query, parse
-from ..sql.translation import differences_by_design, translate, written_out
+from ..sql.statements import analysing, if_possible, invalid_query
+from ..sql.translation import differences, differences_by_design, translate, written_out
 from ..sql.work import work_differs
 from ..storage.names import plugins
 from .answer_size import is_too_large, most_rows, too_large
@@ -41,6 +43,7 @@ from .values import values_of
 if TYPE_CHECKING:
     import pyarrow as pa
 
+Form = Callable[[exp.Query], exp.Query]
 TIES_BROKEN = (
     "Tied rows could change its answer, so every engine gets further sort keys in its windows and subqueries, and MIN "
     "for ANY_VALUE."
@@ -68,15 +71,20 @@ def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
 
 
 @lru_cache(maxsize=5000)
-def _translated(text: QueryText, tables: tuple[Table, ...], dialect: str) -> str:
-    """An engine of the query's own dialect gets it as written, and so checks the translation for the others."""
+def _sent(text: QueryText, tables: tuple[Table, ...], dialect: str, is_own: bool) -> str:
+    """`is_own` for the engine that the text was written for."""
     prepared = _prepared(text, tables)
-    statement, as_written = prepared.statement, dialect == text.dialect and not prepared.ties_broken
-    return translate(statement, statement.written if as_written else statement.resolved, dialect)
+    if is_own:
+        return AsWritten(as_written(text.sql, dialect, prepared.statement if prepared.ties_broken else None))
+    return translate(prepared.statement, _tree_for(prepared, dialect), dialect)
+
+
+def _tree_for(prepared: Prepared, dialect: str) -> exp.Query:
+    statement = prepared.statement
+    return statement.written if dialect == statement.dialect and not prepared.ties_broken else statement.resolved
 
 
 class WorkloadQueries(QuerySet):
-    asks_third_engine = True
     has_reference_answers = False
     has_stated_answers = True
 
@@ -85,6 +93,8 @@ class WorkloadQueries(QuerySet):
         used = dict.fromkeys(name for own in contents.parameters.values() for name in own)
         self.values = {name: values_of(name, contents.settings, data) for name in used}
         self.drawn: dict[str, dict[str, str]] = {name: {} for name in used}
+        self.values_by_text: dict[tuple[str, tuple[str, ...]], Mapping[str, Value]] = {}
+        self.stated: dict[str, tuple[Query, pa.Table]] = {}
         self.too_large_unlimited: dict[str, bool] = {}
 
     def query(self, query: str, scale: float, seed: int | None) -> Query:
@@ -92,9 +102,10 @@ class WorkloadQueries(QuerySet):
 
     def with_values(self, query: str, values: Mapping[str, Value]) -> Query:
         text = self.contents.usable(self.contents.queries[query])
-        parameters = (values[name] for name in self.contents.parameters[query])
+        parameters = tuple(as_text(values[name]) for name in self.contents.parameters[query])
+        self.values_by_text[query, parameters] = values
         statements, translator = (filled(text.sql, text.dialect, values),), partial(self._for_engine, query, values)
-        return Query(query, tuple(map(as_text, parameters)), statements, translate=translator)
+        return Query(query, parameters, statements, translate=translator)
 
     def parameters_drawn(self) -> dict[str, ParameterInfo]:
         return {name: ParameterInfo(count=len(self.values[name]), drawn=own) for name, own in self.drawn.items()}
@@ -102,12 +113,25 @@ class WorkloadQueries(QuerySet):
     def answer_rules(self, query: Query) -> Sequence[AnswerRules]:
         return [answer_rules(self._prepared(query).statement)]
 
+    def as_original(self, query: Query) -> Query:
+        return replace(query, translate=partial(self._for_judge, query, lambda tree: tree))
+
     def with_sort_keys(self, query: Query) -> Query:
-        """A second engine gets the translation even if it has a file of its own, which nothing would check."""
+        resolved = self._prepared(query).statement.resolved
+        keyed = with_sort_keys(resolved)
+        return self.as_original(query) if keyed is resolved else self._rewritten(query, keyed, with_sort_keys)
+
+    def differences(self, query: Query, engine: type[Engine]) -> list[str]:
+        if engine.reads_as_written(self.contents.settings.dialect):
+            return []
         prepared = self._prepared(query)
-        keyed = with_sort_keys(prepared.statement.resolved)
-        query = replace(query, translate=partial(self._translation, query.id))
-        return query if keyed is prepared.statement.resolved else self._rewritten(query, keyed)
+        return differences(prepared.statement, _tree_for(prepared, engine.dialect), engine.dialect)
+
+    def own_text(self, query: str, engine: type[Engine]) -> str | None:
+        return own.source if (own := self.replacement(query, engine)) else None
+
+    def replacement_file(self, query: str, engine: type[Engine]) -> str:
+        return _replacement_file(query, engine)
 
     def unlimited(self, query: Query, found: "Sequence[pa.Table]" = ()) -> Query:
         statement = self._prepared(query).statement
@@ -120,7 +144,7 @@ class WorkloadQueries(QuerySet):
             if not (whole := narrowed(statement.resolved, exact, most_rows(whole))):
                 action = "Add sort keys until no rows tie, or return a column of integers or text."
                 raise too_large(query.id, "Without its LIMIT, which may cut a tie, the answer to", action)
-        return self._rewritten(query, whole)
+        return self._rewritten(query, whole, None if self.too_large_unlimited[query.id] else _keyed_and_whole)
 
     def other_roundings(self, query: Query) -> Iterator[Query]:
         with if_possible():
@@ -172,11 +196,10 @@ class WorkloadQueries(QuerySet):
             raise not_computed(own.source, source, problem)
 
     def stated_answer(self, query: str) -> "tuple[Query, pa.Table] | None":
-        stated = self.contents.answers.get(query)
-        if not stated:
-            return None
-        asked = self.with_values(query, stated.values)
-        return asked, read_answer(stated, text_columns(self._prepared(asked).statement.resolved))
+        if (stated := self.contents.answers.get(query)) and query not in self.stated:
+            asked = self.with_values(query, stated.values)
+            self.stated[query] = asked, read_answer(stated, text_columns(self._prepared(asked).statement.resolved))
+        return self.stated.get(query)
 
     def remarks(self, query: str) -> Iterator[str]:
         """What a reader of its times should know."""
@@ -201,23 +224,52 @@ class WorkloadQueries(QuerySet):
     def _prepared(self, query: Query) -> Prepared:
         return _prepared(self._text(query.id, query.statements[0]), self.data.tables)
 
-    def _rewritten(self, query: Query, tree: exp.Query) -> Query:
+    def _values_of(self, query: Query) -> Mapping[str, Value]:
+        """A resumed run has not drawn them."""
+        texts = zip(self.contents.parameters[query.id], query.parameters, strict=True)
+        return self.values_by_text.get((query.id, query.parameters)) or {
+            name: next(value for value in self.values[name] if as_text(value) == text) for name, text in texts
+        }
+
+    def _rewritten(self, query: Query, tree: exp.Query, form: Form | None = None) -> Query:
+        """`form` makes the same of a replacement's tree."""
         sql = written_out(tree.copy(), self.contents.settings.dialect)
-        return replace(query, statements=(sql,), translate=partial(self._translation, query.id))
+        return replace(query, statements=(sql,), translate=partial(self._for_judge, query, form))
 
     def _for_engine(self, query: str, values: Mapping[str, Value], sql: str, engine: type[Engine]) -> str:
         if own := self.replacement(query, engine):
-            self.contents.usable(own)
-            return written_out(parse(own.source, filled(own.sql, own.dialect, values), own.dialect), own.dialect)
+            return AsWritten(as_written(filled(self.contents.usable(own).sql, own.dialect, values), own.dialect))
         return self._translation(query, sql, engine)
+
+    def _for_judge(self, query: Query, form: Form | None, sql: str, engine: type[Engine]) -> str:
+        """The source engine always gets the query itself. Another gets its replacement, which may settle a dispute."""
+        own = self.replacement(query.id, engine)
+        if not (own and form) or engine.reads_as_written(self.contents.settings.dialect):
+            return self._translation(query.id, sql, engine)
+        text = self._for_engine(query.id, self._values_of(query), sql, engine)
+        with if_possible():  # an engine's own SQL may have more than sqlglot can follow
+            tree = resolve(own.source, text, own.dialect, self.data.tables).resolved
+            if (changed := form(tree)) is not tree:
+                return AsWritten(written_out(changed, own.dialect))
+        return text
 
     def _translation(self, query: str, sql: str, engine: type[Engine]) -> str:
         with analysing(self.contents.queries[query].source):
             try:
-                return _translated(self._text(query, sql), self.data.tables, engine.dialect)
+                is_own = engine.reads_as_written(self.contents.settings.dialect)
+                return _sent(self._text(query, sql), self.data.tables, engine.dialect, is_own)
             except UnsupportedError as error:
                 said = without_sql(str(error), [sql], self.contents.settings.dialect)
                 raise _untranslatable(query, engine, said) from None
+
+
+def _keyed_and_whole(query: exp.Query) -> exp.Query:
+    return without_limit(with_sort_keys(query))
+
+
+def _replacement_file(query: str, engine: type[Engine]) -> str:
+    platform = next((name for name in plugins.names("platform") if _is_platform(engine, name)), "PLATFORM")
+    return f"queries/{query}.{platform}.sql"
 
 
 def _figures(answer: "pa.Table") -> set[float]:
@@ -226,16 +278,17 @@ def _figures(answer: "pa.Table") -> set[float]:
 
 
 def _untranslatable(query: str, engine: type[Engine], said: str) -> ClientError:
-    platform = next((name for name in plugins.names("platform") if _is_platform(engine, name)), "PLATFORM")
     return ClientError(
         "WORKLOAD_QUERY_UNTRANSLATABLE",
         f"{query} cannot be translated for {engine.title}: {said[:300]}",
         "The engine's SQL has no such construct, or sqlglot knows of none.",
-        f"Write that engine's own form of it in queries/{query}.{platform}.sql, or leave the query out.",
+        f"Write that engine's own form of it in {_replacement_file(query, engine)}, or leave the query out.",
         query=query,
     )
 
 
 def _is_platform(engine: type[Engine], platform: str) -> bool:
     """By name, since loading another platform's class could fail."""
-    return plugins.find("platform", platform).value in (f"{base.__module__}:{base.__name__}" for base in engine.__mro__)
+    is_its_auditor = platform in AUDITORS and engine is auditor_class(platform)
+    classes = [f"{base.__module__}:{base.__name__}" for base in engine.__mro__]
+    return plugins.find("platform", platform).value in classes or is_its_auditor

@@ -108,7 +108,7 @@ def check_workload(name: str, platforms: Sequence[str], report: Report, url_for:
             for t in workload.tables
         ],
         queries=checks,
-        notes=[*workload.data.notes, *contents.notes],
+        notes=[*workload.data.notes, *contents.notes, *trial.notes],
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from ...contracts.contests import platform_spec
-from ...contracts.errors import STOPPED, BenchgateError, invalid
+from ...contracts.errors import STOPPED, BenchgateError, PlatformError, invalid
 from ...contracts.progress import Report
 from ...contracts.request import RunRequest
 from ...contracts.workload import Query
@@ -16,6 +16,7 @@ from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
 from ...runtime.hosting import python_for, setup_for
 from ...runtime.jobs.journal import log_file
+from ...runtime.plans.auditors import installed_source_engine, is_source_engine
 from ...runtime.plans.platform_choices import (
     check_files_exist,
     check_platform_choices,
@@ -78,6 +79,7 @@ class Trial:
 
         self.workload, self.scratch, self.report = workload, scratch, report
         self.samples = {name: scratch / f"{number}.parquet" for number, name in enumerate(workload.data.files)}
+        self.notes: list[str] = []
         self.of_second_engines: dict[str, dict[str, str]] = {}
         for name, sample in self.samples.items():
             file = pq.ParquetFile(workload.data.files[name])
@@ -85,14 +87,29 @@ class Trial:
             pq.write_table(pa.Table.from_batches([first] if first else [], file.schema_arrow), sample)
 
     def second_engines(self, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:
-        """For each query, the first independent engine that can run it."""
-        found: dict[str, str] = {}
+        """For each query: the source engine, or for that one itself the first independent engine that can run it."""
+        outline, found = self.workload.outline, dict[str, str]()
+        if not is_source_engine(engine, None, outline):
+            return {query: "answers/" for query in queries if self.workload.stated_answer(query)} | self._source(
+                queries
+            )
         for name in auditors_of(engine):
             if len(found) < len(queries) and name not in self.of_second_engines:
                 keyed = {query: self.workload.with_sort_keys(each) for query, each in queries.items()}
                 self.of_second_engines[name] = self.failures(f"{name} as second engine", Hosted(AUDITORS[name]), keyed)
             found |= {q: name for q in queries if q not in found and q not in self.of_second_engines[name]}
         return found
+
+    def _source(self, queries: dict[str, Query]) -> dict[str, str]:
+        try:
+            source = installed_source_engine(self.workload.outline)
+        except PlatformError as error:
+            self.notes = [f"{error.message} {error.action}"]
+            return {}
+        if (label := f"{source.name} as source engine") not in self.of_second_engines:
+            originals = {query: self.workload.as_original(each) for query, each in queries.items()}
+            self.of_second_engines[label] = self.failures(label, Hosted(source.target), originals)
+        return {query: source.name for query in queries if query not in self.of_second_engines[label]}
 
     def failures(self, name: str, engine: Hosted, queries: dict[str, Query]) -> dict[str, str]:
         """The error of each query that the engine cannot run."""

@@ -69,6 +69,10 @@ class MySQL(Engine):
     memory_overhead = 400_000_000
 
     @classmethod
+    def installed_build(cls) -> object:
+        return find_server().stat().st_mtime_ns
+
+    @classmethod
     def check_installed(cls, url: str | None = None) -> None:
         super().check_installed(url)
         if url is None:

@@ -64,6 +64,10 @@ class PostgreSQL(Engine):
     memory_share = 0.5  # shared_buffers, and work_mem for several operators
 
     @classmethod
+    def installed_build(cls) -> object:
+        return (find_programs() / "postgres").stat().st_mtime_ns
+
+    @classmethod
     def check_installed(cls, url: str | None = None) -> None:
         super().check_installed(url)
         if url is None:

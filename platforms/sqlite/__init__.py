@@ -95,6 +95,10 @@ class SQLite(Engine):
     memory_factor = 1.0
 
     @classmethod
+    def installed_build(cls) -> object:
+        return sqlite3.sqlite_version
+
+    @classmethod
     def check_installed(cls, url: str | None = None) -> None:
         with closing(sqlite3.connect(":memory:")) as connection:
             if ("ENABLE_MATH_FUNCTIONS",) not in connection.execute("pragma compile_options"):

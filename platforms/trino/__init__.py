@@ -59,6 +59,10 @@ class Trino(Engine):
     memory_overhead = 300_000_000
 
     @classmethod
+    def installed_build(cls) -> object:
+        return find_installation()[0].stat().st_mtime_ns
+
+    @classmethod
     def check_installed(cls, url: str | None = None) -> None:
         super().check_installed(url)
         if url is None:

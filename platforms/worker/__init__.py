@@ -159,7 +159,8 @@ class Worker:
         sent = operation.for_engine(pkgutil.resolve_name(self.target)) if operation.is_private else operation
         if operation.is_private:
             self.private_sql[(sent.id, *sent.parameters)] = sent.statements
-        return replace(sent, statements=tuple(rendered(sql, self.rendering) for sql in sent.statements))
+        rules = "" if sent.as_written else self.rendering
+        return replace(sent, statements=tuple(rendered(sql, rules) for sql in sent.statements))
 
     def _error(self, reported: dict[str, Any]) -> BenchgateError:
         error = BenchgateError.from_dict(reported)

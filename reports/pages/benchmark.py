@@ -1,11 +1,10 @@
 """A benchmark run's report."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from ...contracts.counting import counted, number
-from ...results.record import FailedQuery, QueryStatistics, Result
+from ...results.record import QueryStatistics, Result
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
 from .common import LEVEL_HEADER, environment_blocks, level_cells, result_page, seconds, size, stored
@@ -34,16 +33,9 @@ def brief(result: Result) -> Page:
 
 def _failed(result: Result) -> Iterator[Block]:
     if failed := result.failed_queries:
-        cells = [(each.query, each.stage.replace("_", " "), _reason(each)) for each in failed]
+        cells = [(each.query, each.stage.replace("_", " "), each.reason) for each in failed]
         yield Text(f"{counted(len(failed), 'query')} failed, and no timing includes {'them' if failed[1:] else 'it'}.")
         yield Table(("query", "failed in", "why"), cells)
-
-
-def _reason(failed: FailedQuery) -> str:
-    """The table's other columns say which query failed, and where."""
-    return re.sub(
-        rf"^{re.escape(failed.query)} failed(?: qualification)?: ", "", " ".join(failed.error.message.split())
-    )
 
 
 def _metric(result: Result) -> Iterator[Block]:

@@ -13,7 +13,7 @@ from .status import LEAST_ITERATIONS, SAME_WORK_ADVICE
 NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")
 # Why no finding may rest on a query (no rank, no verdict of a regression check, no pass in CI), and what to do.
 REASONS = {
-    "unchecked": "no independent engine could check {}",
+    "unchecked": "no other engine confirmed {}",
     "empty": "empty tables would give the same answers to {}",
 }
 REMEDIES = {"unchecked": "Name an --auditor that can run such a query", "empty": "Choose parameters that select rows"}
@@ -63,6 +63,7 @@ def _validation(facts: Facts, summary: Summary, error: Failure | None) -> Outcom
         f"{failed}{proven} of {counted(qualified['queries'], 'query')} qualified against {qualified['against']}; "
         f"{counts.audited} of {counted(counts.passed, 'timed answer')} confirmed by {audit['against']}"
         + (f", and {audit['empty']} more {proving_nothing}." if audit["empty"] else ".")
+        + f" {qualified.get('vouched_by', '')}".rstrip()
         + unconfirmed
         + reused
     )
@@ -77,10 +78,11 @@ def _reused_checks(facts: Facts) -> str:
 
 
 def unconfirmed_text(audit: Mapping[str, Any], *qualifications: Mapping[str, Any]) -> str:
-    """Empty if an independent engine could run every query."""
+    """Empty if every answer was confirmed."""
     lists = [audit.get("unconfirmed_queries", ()), *(each.get("unconfirmed", ()) for each in qualifications)]
     queries = ", ".join(dict.fromkeys(query for own in lists for query in own))
-    return queries and f" Unconfirmed, as no independent engine could run it: {queries}."
+    why = ", as no independent engine could run it" if "outvoted" in audit else ""  # before method version 3
+    return queries and f" Unconfirmed{why}: {queries}."
 
 
 def reasons(unconfirmed: Unconfirmed) -> str:

@@ -1,9 +1,10 @@
 """Warnings about timings that passed every gate."""
 
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...contracts.counting import grouped
+from ...contracts.counting import first_few, grouped
 from ...contracts.evidence import PlatformInfo
 from ...platforms.engine import SIZE, size_in_bytes
 from .facts import Facts
@@ -47,7 +48,7 @@ def timing_warnings(facts: Facts) -> Iterator[str]:
         yield f"Qualification proves nothing for {', '.join(empty)}: empty tables give the same answer."
     if count := facts.evidence("audit")["empty"]:
         yield f"{EMPTY_ANSWERS}, or that empty tables give too, are not counted as audited: {count}."
-    yield from audit_warnings(facts.evidence("audit"))
+    yield from audit_warnings(facts.evidence("audit"), facts.evidence("qualify"))
 
 
 def setting_warnings(platform: PlatformInfo) -> Iterator[str]:
@@ -55,15 +56,13 @@ def setting_warnings(platform: PlatformInfo) -> Iterator[str]:
         yield f"The engine does not report the {name} that was asked for, so the run is filed under {name}={value}."
 
 
-def audit_warnings(audit: Mapping[str, Any]) -> Iterator[str]:
-    if unconfirmed := audit.get("unconfirmed_queries"):
-        reasons = "; ".join(f"{query}: {why}" for query, why in list(unconfirmed.items())[:5])
-        yield (
-            f"No independent engine could check {', '.join(unconfirmed)} ({reasons}). DataFusion or ClickHouse may be "
-            "able to: `benchgate list platforms` says how to install them."
-        )
-    for query, who in audit.get("outvoted", {}).items():
-        yield f"Engines disagree on {query}: {who}."
+def audit_warnings(audit: Mapping[str, Any], *qualifications: Mapping[str, Any]) -> Iterator[str]:
+    reasons = [*(each.get("why_unconfirmed", {}) for each in qualifications), audit.get("unconfirmed_queries", {})]
+    alike = defaultdict(list)
+    for query, why in dict(ChainMap(*reasons)).items():
+        alike[why.replace(f"answers/{query}.csv", "answers/QUERY.csv")].append((query, why))
+    for why, own in alike.items():
+        yield f"{first_few([query for query, _ in own])} unconfirmed: {why if own[1:] else own[0][1]}"
 
 
 def other_load_warnings(share: float) -> Iterator[str]:

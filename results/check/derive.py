@@ -83,7 +83,8 @@ def verdicts(
     facts: Facts, summary: CheckSummary | None, attempts: Sequence[Attempt], error: Failure | None
 ) -> list[Verdict]:
     if summary:
-        outcomes = {"answers": _answers(summary), "confirmation": _confirmation(summary, attempts)}
+        vouched_by = facts.evidence("check_queries").get("vouched_by", "")
+        outcomes = {"answers": _answers(summary), "confirmation": _confirmation(summary, attempts, vouched_by)}
     else:
         outcomes = {
             "answers": (False, stopped("check", failed_stage(facts.phases), error.code if error else "no error"))
@@ -102,11 +103,12 @@ def _answers(summary: CheckSummary) -> Outcome:
     return not summary.new_failures, text
 
 
-def _confirmation(summary: CheckSummary, attempts: Sequence[Attempt]) -> Outcome:
+def _confirmation(summary: CheckSummary, attempts: Sequence[Attempt], vouched_by: str) -> Outcome:
     compared = [each.against for each in attempts if each.against]
     text = "No answer was compared."
     if compared:
         text = f"{counted(len(compared), 'answer')} compared with {' and '.join(dict.fromkeys(compared))}."
+    text = f"{text} {vouched_by}".rstrip()
     if unconfirmed := [each.query for each in summary.per_query if each.status == "unconfirmed"]:
         text += f" Unconfirmed: {', '.join(unconfirmed)}."
     return any(each.against and not each.empty for each in attempts) and not unconfirmed, text

@@ -51,6 +51,11 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
         warnings=[*differing([likeness(each).conditions for each in runs]), *_warnings(runs, names)],
         validation=_validation(runs, names),
         only_on=only_on,
+        failed_queries={
+            name: {failed.query: failed.reason for failed in run.failed_queries}
+            for name, run in zip(names, results, strict=True)
+            if run.failed_queries
+        },
         unconfirmed=unconfirmed,
         plans_seem_public=not runs[0].benchmark.has_private_sql,
     )

@@ -55,11 +55,18 @@ def plan_of(run_id: str, query: str) -> str:
     return plans[query]
 
 
-def keep_wrong(run_id: str, query: str, *, whose: str, sql: str, plan: str) -> None:
-    """The SQL and plan of a query that the run answered wrongly, since a result holds no SQL."""
+def keep_wrong(run_id: str, query: str, *, whose: str, sql: str, plan: str, doubt: str = "") -> None:
+    """The SQL and plan of a query that the run answered wrongly, since a result holds no SQL.
+
+    `doubt` is given if the text is a likelier cause than the engine.
+    """
     earlier = read_signed(file := folder("plans") / f"{run_id}.wrong.json") or {}
-    write_signed(file, earlier | {query: {"whose": whose, "sql": sql, "plan": plan}})
+    write_signed(file, earlier | {query: {"whose": whose, "sql": sql, "plan": plan, "doubt": doubt}})
+
+
+def all_wrong(run_id: str) -> dict[str, dict[str, str]]:
+    return (read_signed(folder("plans") / f"{run_id}.wrong.json") if run_id.isalnum() else None) or {}
 
 
 def of_wrong(run_id: str, query: str) -> dict[str, str] | None:
-    return (read_signed(folder("plans") / f"{run_id}.wrong.json") or {}).get(query) if run_id.isalnum() else None
+    return all_wrong(run_id).get(query)

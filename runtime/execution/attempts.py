@@ -9,7 +9,6 @@ from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.workload import Query
 from ...gates.query_check import attempt, failed, judge, seeds_of
 from ...gates.second_engine import SecondEngine
-from ...gates.stated_answers import check_stated_answers
 from ..database import Database
 from ..plans.answer_check import CheckPlan
 
@@ -27,7 +26,7 @@ class Attempts:
     lost: BenchgateError | None = None  # why the engine could not be started again
 
     def of(self, name: str) -> Iterator[tuple[Attempt, Query | None]]:
-        """Each attempt, with the query if the engine alone is to blame for a failure of it."""
+        """Each attempt, with the query if the engine has run it."""
         run, request = self.plan.run, self.plan.request
         if obstacle := self._obstacle(name):
             yield obstacle, None
@@ -41,7 +40,7 @@ class Attempts:
             if made.ends_query:
                 return
         if answered and (stated := run.benchmark.stated_answer(name)):
-            yield self._against_stated_answer(stated[0]).model_copy(update={"stated": True}), None
+            yield self._attempt(stated[0]).model_copy(update={"stated": True}), None
 
     def _obstacle(self, name: str) -> Attempt | None:
         """What is known to keep the query from running."""
@@ -83,16 +82,3 @@ class Attempts:
             self.database.raise_if_stopped(error)
             self.lost = error
             return error
-
-    def _against_stated_answer(self, query: Query) -> Attempt:
-        if (made := self._attempt(query)).status not in ("right", "unconfirmed"):
-            return made
-        try:
-            check_stated_answers(self.database, self.second, [query.id])
-        except BenchgateError as error:
-            self.database.raise_if_stopped(error)
-            if error.code != "BENCHMARK_VALIDATION_FAILED":
-                return failed(query, error)
-            rows = error.details.get("rows", [])
-            return attempt(query, "wrong", cause="It differs from your own answer", detail=error.message, rows=rows)
-        return made

@@ -1,48 +1,124 @@
 """Start the engines that check a run's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
+from ...contracts.errors import PlatformError
 from ...contracts.evidence import VerifiedData
 from ...gates.answer_cache import AnswerCache
 from ...gates.auditor import fill_platform
+from ...gates.meaning import Meaning, Roles
 from ...gates.second_engine import SecondEngine
+from ...platforms.auditors import installed, underlying_engines
+from ...platforms.engine import Engine
 from ...platforms.worker import Worker
+from ...reference.outline import Outline
 from ...storage.caches import work_folder
+from ...storage.files import sha256_of_values
 from ..context import RunContext
 from ..evidence import Tested
 from ..hosting import python_for, setup_for
 from ..jobs.buckets import reaching
-from ..plans.auditors import Auditor
+from ..plans.auditors import Auditor, find_auditor, installed_source_engine, is_source_engine
+from .adapters import adapter_digest
 
 AUDIT_SECONDS = 3600  # up to scale 10: when a second engine's query is taken to hang
 
 
-def second_engine(run: RunContext, tested: Tested, cache: AnswerCache | None = None) -> SecondEngine:
-    """The auditor that the request names, which must have qualified, or else the built-in ones."""
-    if named := run.plan.auditor:
+def second_engine(run: RunContext, tested: Tested, seed: int | None = None) -> SecondEngine:
+    """The auditor that the request names, which must have qualified, or else the built-in ones.
+
+    Their answers are cached under the seed. A workload's always are, since its source engine may be slow to load.
+    """
+    plan, data, platform = run.plan, tested.data, tested.platform
+    slot = 0 if plan.outline.dialect else seed
+    cache = None if slot is None else AnswerCache(plan.outline.name, slot, data)
+    if named := plan.auditor:
         if not tested.auditor:
             raise TypeError(f"The auditor {named.name} has not qualified in this run.")
         if cache:
             cache.named[named.name] = named.engine, tested.auditor.cache_key
-    auditors = run.plan.auditors(tested.data.largest_table_rows, tested.platform.underlying)
-    return asking(run, auditors, tested.data, cache)
+    is_installed = not (plan.request.connection or plan.request.platform_version or plan.registration or plan.python)
+    auditors = plan.auditors(data.largest_table_rows, platform.underlying)
+    return judging(run, plan.engine, platform.underlying, is_installed, auditors, data, cache)
+
+
+def judging(
+    run: RunContext,
+    engine: type[Engine],
+    underlying: str | None,
+    is_installed: bool,
+    auditors: Sequence[Auditor],
+    data: VerifiedData,
+    cache: AnswerCache | None = None,
+) -> SecondEngine:
+    """`underlying` is what the running engine says that it is. Unless `is_installed`, it is another build than ours."""
+    if not (outline := run.plan.outline).dialect:
+        return asking(run, auditors, data, cache)
+    source, missing = next((each for each in auditors if each.source and _is_source(each, outline)), None), ""
+    if not source:
+        try:
+            source = installed_source_engine(outline)
+        except PlatformError as error:
+            missing = f"{error.message} {error.action}".strip()
+        else:
+            if cache and source.source:
+                build = source.engine.installed_build(), adapter_digest(source.engine), run.plan.benchmark.tables
+                cache.named[source.name] = source.engine, sha256_of_values(*build)
+    is_source, twin = is_source_engine(engine, underlying, outline), None
+    if not (is_installed and engine.__module__.startswith("benchgate.")):
+        same = [name for name in installed() if name in {underlying, *underlying_engines(engine)}]
+        twin = source if is_source else find_auditor(same[0], outline) if same else None
+    others = [each for each in auditors if not _is_source(each, outline)]
+    roles = Roles(
+        tested=engine,
+        is_source=is_source,
+        independent=[each.name for each in others],
+        source=source and source.name,
+        missing=missing,
+        source_is_quick=bool(source and not source.source),
+        installed=twin and twin.name,
+        named=run.plan.auditor and run.plan.auditor.name,
+    )
+    return asking(run, [each for each in (*others, source, twin) if each], data, cache, roles)
 
 
 def asking(
-    run: RunContext, auditors: Sequence[Auditor], data: VerifiedData, cache: AnswerCache | None = None
+    run: RunContext,
+    auditors: Sequence[Auditor],
+    data: VerifiedData,
+    cache: AnswerCache | None = None,
+    roles: Roles | None = None,
 ) -> SecondEngine:
-    by_name, benchmark, fill = {each.name: each for each in auditors}, run.plan.benchmark, None
-    if auditors and auditors[0].source:
-        in_place = auditors[0].reaches(data) and not run.refreshes
-        fill = partial(fill_platform, tables=benchmark.tables, data=data, in_place=in_place)
-    return SecondEngine(tuple(by_name), benchmark, data, lambda name: _start(run, by_name[name], data), cache, fill)
+    by_name = {each.name: each for each in auditors}
+    given = run.plan.benchmark, data, partial(_start, run, by_name, data), cache, partial(_fill, run, by_name, data)
+    second = (
+        Meaning(roles, lambda name: by_name[name].engine, *given) if roles else SecondEngine(tuple(by_name), *given)
+    )
+    second.platforms = [each.name for each in auditors if each.source]
+    return second
 
 
-def _start(run: RunContext, auditor: Auditor, data: VerifiedData) -> Worker:
+def _is_source(auditor: Auditor, outline: Outline) -> bool:
+    return is_source_engine(auditor.engine, None, outline)
+
+
+def _fill(run: RunContext, auditors: Mapping[str, Auditor], data: VerifiedData, name: str, worker: Worker) -> None:
+    auditor, tables = auditors[name], run.plan.benchmark.tables
+    if not auditor.source:
+        for table in tables:
+            worker.load(table, data.tables[table.name].files)
+        return
+    run.progress(f"loading {name}")
+    in_place = auditor.reaches(data) and not (run.refreshes or _is_source(auditor, run.plan.outline))
+    fill_platform(worker, tables, data, in_place=in_place)
+
+
+def _start(run: RunContext, auditors: Mapping[str, Auditor], data: VerifiedData, name: str) -> Worker:
     """In a folder of its own."""
+    auditor = auditors[name]
     kind, url, registration, bucket = auditor.engine, auditor.url(), auditor.registration, run.plan.request.data
     python = python_for(kind, auditor.source and auditor.source.platform_version, registration, url, run.progress)
     folder = Path(mkdtemp(prefix="auditor-", dir=work_folder()))

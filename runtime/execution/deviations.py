@@ -11,7 +11,8 @@ def deviations_of(plan: Plan, protocol: RunSpec, loaded: Loaded, *, refreshes: b
     in_place = loaded.data.in_place
     deviations = [*plan.benchmark.deviations(protocol)]
     deviations += [each for each in engine.deviations if not (in_place and each == IN_MEMORY)]
-    deviations += [*(f"Dialect: {rule}" for rule in engine.dialect_rules)]
+    if not (plan.outline.dialect and engine.reads_as_written(plan.outline.dialect)):
+        deviations += [f"Dialect: {rule}" for rule in engine.dialect_rules]
     deviations += plan.benchmark.deviations_on(engine, plan.queries)
     if in_place:
         deviations.append("The tables are written off the clock, so the load's time is only that of opening them.")

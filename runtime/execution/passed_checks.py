@@ -1,12 +1,15 @@
 """Load checks and qualifications that have passed, cached for later runs that would repeat exactly the same check."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from ...contracts.errors import PlatformError
 from ...machine.installation import benchgate_build
 from ...platforms import auditors
 from ...reference.benchmark import QuerySet
+from ...reference.outline import Outline
 from ...results import method
 from ...storage.caches import PASSED_CHECKS
 from ...storage.files import sha256, sha256_of_values
@@ -14,6 +17,7 @@ from ...storage.signed_cache import Entry
 from ...storage.signed_json import private_digest
 from ..context import RunContext
 from ..evidence import Loaded
+from ..plans.auditors import installed_source_engine
 from .caches import engine_inputs
 
 
@@ -64,7 +68,19 @@ def _questions(run: RunContext, loaded: Loaded, scale: float) -> object:
         query, stated = plan.benchmark.query(name, scale, None), plan.benchmark.stated_answer(name)
         texts = [query.statements, query.for_engine(engine).statements]
         asked.append([name, texts, stated and [stated[0].statements, stated[1].to_pylist()]])
-    return [asked, answers_digest(plan.benchmark), auditors.installed(), loaded.auditor and loaded.auditor.cache_key]
+    return [
+        asked,
+        answers_digest(plan.benchmark),
+        auditors.installed(),
+        _source_build(plan.outline),
+        loaded.auditor and loaded.auditor.cache_key,
+    ]
+
+
+def _source_build(outline: Outline) -> object:
+    with suppress(PlatformError):
+        return installed_source_engine(outline).engine.installed_build()
+    return None
 
 
 def answers_digest(queries: QuerySet) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.workload import Query
 from ...gates.query_failures import QueriesFailed
-from ...gates.second_engine import WrongAnswer
+from ...gates.second_engine import SecondEngine, WrongAnswer
 from ...results.store import plans
 from ...results.withheld import NO_PLAN
 from ..context import Context, RunContext
@@ -36,9 +36,25 @@ def keep_sql_and_plans(run: RunContext, tested: Tested, errors: Iterable[Benchga
                 with suppress(BenchgateError):
                     statements, plan = engine.statements(query), run.explain(engine, [query])[query.id]
             whose, sql = run.side or run.plan.request.platform, ";\n\n".join(statements)
-            plans.keep_wrong(run.job.id, query.id, whose=whose, sql=sql, plan=plan or _earlier_plan(run, query))
+            doubt, plan = error.doubts.get(query.id, ""), plan or _earlier_plan(run, query)
+            plans.keep_wrong(run.job.id, query.id, whose=whose, sql=sql, plan=plan, doubt=doubt)
         command = shlex.join(["benchgate", "show", run.job.id, "--plan", error.queries[0].id])
-        error.action = f"A retry will not help: correct the engine or its settings. See the SQL and its plan: {command}"
+        error.action = f"{error.action} See the SQL and its plan: {command}"
+
+
+def keep_answers(run: RunContext, second: SecondEngine) -> None:
+    """Cache the other engines' answers. Where one disputes an answer, keep the texts that the two engines got."""
+    if second.cache:
+        second.cache.keep()
+    for query, name, engine, why in second.disputed.values():
+        theirs = engine.statements(second.benchmark.as_original(query))
+        keep_text(run, query, why, "".join(f"\n\n-- {name} got:\n{sql}" for sql in theirs))
+
+
+def keep_text(run: RunContext, query: Query, doubt: str, more: str = "") -> None:
+    sql = ";\n\n".join(run.plan.engine.statements(query)) + more
+    whose = run.side or run.plan.request.platform
+    plans.keep_wrong(run.job.id, query.id, whose=whose, sql=sql, plan=f"{NO_PLAN}: it was not asked.", doubt=doubt)
 
 
 def _earlier_plan(run: RunContext, query: Query) -> str:

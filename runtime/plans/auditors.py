@@ -9,7 +9,7 @@ from ...contracts.evidence import VerifiedData
 from ...contracts.request import RunRequest, split_platform
 from ...machine.memory import memory_bytes
 from ...platforms.auditors import AUDITORS, POLARS_MOST_ROWS, auditor_class, auditors_of, can_count, underlying_engines
-from ...platforms.engine import Engine, size_in_bytes
+from ...platforms.engine import SOURCE_ENGINES, Engine, size_in_bytes
 from ...reference.outline import Outline
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
@@ -100,7 +100,7 @@ def too_many_rows(rows: float) -> PlatformError:
     )
 
 
-def find_auditor(text: str, outline: Outline, queries: Sequence[str]) -> Auditor:
+def find_auditor(text: str, outline: Outline, queries: Sequence[str] = ()) -> Auditor:
     """From `NAME[@VERSION][:KEY=VALUE,...]`. Refuses one that cannot run the queries."""
     if extra := sorted(split_platform(text)[1].keys() - {"platform_version", "connection", "settings"}):
         raise invalid("auditor", f"An auditor has no {extra[0]} of its own.", "Leave it out of --auditor.")
@@ -108,7 +108,9 @@ def find_auditor(text: str, outline: Outline, queries: Sequence[str]) -> Auditor
     if registration := plugins.registration(request.platform):
         request = with_registered_source(request, registration)
     base, name = registration.base if registration else request.platform, platform_spec(request)
-    if base in AUDITORS and not (registration or request.connection or request.platform_version):
+    # The source engine needs the tables as they were declared. DuckDB's are those of the typed files.
+    needs_tables = base == SOURCE_ENGINES.get(outline.dialect) != "duckdb"
+    if base in AUDITORS and not (registration or request.connection or request.platform_version or needs_tables):
         auditor = Auditor(name, AUDITORS[base], auditor_class(base), request.settings)
     else:
         engine, lacked = find_engine(request.platform), lacked_by_release(request, find_engine(request.platform))
@@ -123,6 +125,25 @@ def find_auditor(text: str, outline: Outline, queries: Sequence[str]) -> Auditor
         message = f"The auditor {name} cannot run {', '.join(unsupported)}. {known[unsupported[0]]}"
         raise invalid("auditor", message, f"Name another auditor, or add --skip {','.join(unsupported)}")
     return auditor
+
+
+def is_source_engine(engine: type[Engine], told: str | None, outline: Outline) -> bool:
+    """`told` is what the running engine says that it is."""
+    source = SOURCE_ENGINES.get(outline.dialect)
+    return engine.reads_as_written(outline.dialect) and source in _underneath(engine, told)
+
+
+def installed_source_engine(outline: Outline) -> Auditor:
+    """Raises a PlatformError that says what to install."""
+    if not (name := SOURCE_ENGINES.get(outline.dialect)):
+        message = f"benchgate has no engine for the dialect {outline.dialect}, which would say what the queries mean."
+        raise PlatformError("PLATFORM_NOT_INSTALLED", message, "No platform speaks it.", "")
+    try:
+        (source := find_auditor(name, outline)).check_runnable()
+    except PlatformError as error:
+        error.message = f"The source engine, which says what the queries mean, is not at hand. {error.message}"
+        raise
+    return source
 
 
 def check_independent(auditor: Auditor, platform: str, engine: type[Engine], *live: str | None) -> None:

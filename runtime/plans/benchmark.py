@@ -3,12 +3,12 @@
 import os
 import socket
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from ...contracts.errors import BenchgateError, ClientError, invalid, unknown
+from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
 from ...contracts.request import RunRequest
 from ...contracts.sample import Record
@@ -30,7 +30,16 @@ from ..jobs.checkpoint import Checkpoint, Sitting, discard_old_checkpoints, with
 from ..jobs.evidence_log import EvidenceLog
 from ..jobs.plan import JobPlan
 from ..request_parsing import parse
-from .auditors import Auditor, audit_budget, check_independent, choose, find_auditor, too_many_rows
+from .auditors import (
+    Auditor,
+    audit_budget,
+    check_independent,
+    choose,
+    find_auditor,
+    installed_source_engine,
+    is_source_engine,
+    too_many_rows,
+)
 from .capacity import LocalEngine, Needs, check_fits, needs
 from .platform_choices import (
     check_extras_installed,
@@ -144,10 +153,9 @@ class Plan(JobPlan):
         names = [name for name in auditors_of(self.engine) if name != underlying]
         return choose(self.auditor, names, rows, audit_budget(self.request, self.settings))
 
-    def checkers_of_auditor(self, rows: float) -> tuple[Auditor, ...]:
-        """The built-in engines on which the named auditor qualifies. The one under test comes last."""
-        assert self.auditor
-        names = sorted(auditors_of(self.auditor.engine), key=lambda name: name not in auditors_of(self.engine))
+    def built_in_auditors(self, engine: type[Engine], rows: float) -> tuple[Auditor, ...]:
+        """Those that are independent of `engine`. The one under test comes last."""
+        names = sorted(auditors_of(engine), key=lambda name: name not in auditors_of(self.engine))
         return choose(None, names, rows, audit_budget(self.request, self.settings))
 
     @property
@@ -161,6 +169,9 @@ class Plan(JobPlan):
             clients = max(1, self.streams, *request.concurrency)
             engine = LocalEngine(self.engine, self.settings, request.storage != "native", clients, bool(request.data))
         first = next(iter(self.auditors(self.outline.largest_table_rows * scale)), None)
+        if self.outline.dialect and not (self.auditor or is_source_engine(self.engine, None, self.outline)):
+            with suppress(PlatformError):
+                first = installed_source_engine(self.outline)
         if first and not first.connection and ("power" in self.phases or self.auditor):
             auditor = LocalEngine(first.engine, first.settings, on_objects=bool(request.data))
         return needs(self.outline, scale, engine, auditor, data_is_here=not request.data)

@@ -1,8 +1,9 @@
 """The plans of jobs that make whole benchmark runs: a comparison, and a scheduled run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from ...contracts.contests import ComparisonRequest, WatchRequest, platform_spec
 from ...contracts.errors import BenchgateError, invalid
@@ -15,6 +16,7 @@ from ...results.stored import Failure, Identity
 from ..evidence import Audited, CloseRuns, FurtherTimings, RoundsStopped, Screened
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
+from .auditors import find_auditor, is_source_engine
 from .benchmark import Plan, make_plan
 from .rounds import SeveralEngines, rounds_warnings
 
@@ -39,6 +41,15 @@ class ComparisonPlan(SeveralEngines):
     def _in_turns(self) -> list[Plan]:
         """For the platforms' further rounds, which time queries alone."""
         return [replace(own, phases=own.phases[: own.phases.index("power") + 1], streams=0) for own in self.runs]
+
+    def narrowed(self, queries: Sequence[str]) -> Self:
+        """To those that every platform got right, which must then pass every gate again."""
+        requests = (own.request.model_copy(update={"keep_going": False}) for own in self.runs)
+        runs = (
+            replace(own, request=request, queries=tuple(queries))
+            for own, request in zip(self.runs, requests, strict=True)
+        )
+        return replace(self, runs=tuple(runs))
 
     def check_runnable(self) -> None:
         for plan in self.runs:
@@ -83,7 +94,7 @@ class ComparisonPlan(SeveralEngines):
 
 def plan_comparison(given: Any) -> ComparisonPlan:
     request = parse(ComparisonRequest, given)
-    runs = tuple(make_plan(request.run_of(contender)) for contender in request.platforms)
+    runs = tuple(_plan_of(request, contender) for contender in request.platforms)
     _check_timed(runs[0])
     names = [platform_spec(plan.request) for plan in runs]
     if twice := next((name for name in names if names.count(name) > 1), None):
@@ -92,6 +103,15 @@ def plan_comparison(given: Any) -> ComparisonPlan:
         )
         raise invalid("platforms", f"{twice} is named twice.", action)
     return ComparisonPlan(request.model_copy(update={"platforms": names}), runs)
+
+
+def _plan_of(request: ComparisonRequest, contender: str) -> Plan:
+    """The user's own server may be named to say what the queries mean, and be compared too."""
+    if request.auditor and (plan := make_plan(request.run_of(contender, auditor=None))).outline.dialect:
+        engines = plan.engine, find_auditor(request.auditor, plan.outline).engine
+        if all(is_source_engine(engine, None, plan.outline) for engine in engines):
+            return plan
+    return make_plan(request.run_of(contender))
 
 
 def plan_watch(given: Any) -> WatchRequest:

@@ -14,8 +14,9 @@ from ...contracts.answer_check import Attempt
 from ...contracts.errors import STOPPED, BenchgateError
 from ...contracts.workload import Query
 from ...gates.answer_cache import ExpectedAnswers
+from ...gates.meaning import Meaning
 from ...gates.query_check import cause_key, failed, judge
-from ...gates.second_engine import Opinion, SecondEngine
+from ...gates.second_engine import SecondEngine
 from ...platforms.worker import Worker
 from ..context import RunContext
 from ..evidence import Loaded
@@ -82,10 +83,6 @@ class SecondEngineOn(SecondEngine):
     def _up_to_date(self, name: str) -> Worker:
         return self.sandbox.holding(self.subset)
 
-    def _settled(self, query: Query, second: Opinion, third: Opinion | None) -> Opinion:
-        """A third engine is asked only about the final subset."""
-        return second
-
 
 @dataclass(frozen=True)
 class Shown:
@@ -105,8 +102,12 @@ class Trials:
         self.second = second_engine(run, loaded)
         self.engine = Sandbox(lambda: loaded.database.beside(f"{FOLDER}/engine").worker, self._file_of, drops=True)
         names = sorted(self.second.names, key=lambda name: not (failure.against or "").startswith(f"{name} "))
-        drops = bool(run.plan.auditor and run.plan.auditor.source)
-        self.others = {name: Sandbox(partial(self.second.start, name), self._file_of, drops) for name in names}
+        if isinstance(self.second, Meaning):  # no translation has a vote
+            names = names[:1]
+        self.others = {
+            name: Sandbox(partial(self.second.start, name), self._file_of, name in self.second.platforms)
+            for name in names
+        }
         self.needs_rows = False  # set once the expected answer has had some, so that the fault stays the same one
 
     def show(self, subset: Subset, limit: float) -> Shown | None:

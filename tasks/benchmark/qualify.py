@@ -3,13 +3,12 @@ from contextlib import closing
 from ...contracts.evidence import Qualification
 from ...gates.qualification import qualify_on_reference, qualify_on_second_engine
 from ...gates.query_failures import Failures
-from ...gates.stated_answers import check_stated_answers
 from ...runtime.context import RunContext
 from ...runtime.evidence import Loaded, Qualified, Tested, VerifiedLoad
 from ...runtime.execution.auditing import second_engine
 from ...runtime.execution.passed_checks import passed_qualification
 from ...runtime.execution.storage import placed
-from ...runtime.execution.wrong_answers import keep_sql_and_plans, showing_sql
+from ...runtime.execution.wrong_answers import keep_answers, keep_sql_and_plans, showing_sql
 from ..stage import stage
 from .parts import dataset_of
 
@@ -37,10 +36,10 @@ def _on_test_database(run: RunContext, loaded: Loaded, failures: Failures | None
     plan, database, second = run.plan, loaded.database, second_engine(run, loaded)
     if plan.scale == 1 and plan.benchmark.has_reference_answers:
         return qualify_on_reference(database, second, plan.queries, run.progress, failures)
-    found = qualify_on_second_engine(database, second, plan.queries, run.progress, failures)
-    if stated := ", ".join(check_stated_answers(database, second, plan.queries, failures)):
-        return found.model_copy(update={"against": f"{found.against}, and the user's own answer to {stated}"})
-    return found
+    try:
+        return qualify_on_second_engine(database, second, plan.queries, run.progress, failures)
+    finally:
+        keep_answers(run, second)
 
 
 def _at_scale_one(run: RunContext, loaded: Loaded, failures: Failures | None) -> Qualification:

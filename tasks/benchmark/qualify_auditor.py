@@ -7,7 +7,7 @@ from ...reference.benchmark import RunSpec
 from ...runtime.context import RunContext
 from ...runtime.evidence import AuditorQualified, PlatformChecked
 from ...runtime.execution.adapters import adapter_digest
-from ...runtime.execution.auditing import asking
+from ...runtime.execution.auditing import asking, judging
 from ...runtime.plans.auditors import check_independent, too_many_rows
 from ...storage.caches import REFRESH_SETS
 from ...storage.signed_json import private_digest
@@ -29,7 +29,8 @@ def qualify_auditor(run: RunContext, tested: PlatformChecked | None, data: Verif
         info = auditor.started(named.name).info
         if tested:  # a resumed audit has no engine, and the timed run has checked this
             check_independent(named, plan.request.platform, plan.engine, info.underlying, tested.platform.underlying)
-        with closing(asking(run, plan.checkers_of_auditor(data.largest_table_rows), data)) as other:
+        others = plan.built_in_auditors(named.engine, data.largest_table_rows)
+        with closing(judging(run, named.engine, info.underlying, not named.source, others, data)) as other:
             found = check_auditor(auditor, other, plan.queries, refreshes, run.progress)
     registered = named.registration and RegisteredInfo(**named.registration.recorded())
     build = PlatformInfo(name=named.name, adapter=adapter_digest(named.engine), registered=registered, **vars(info))

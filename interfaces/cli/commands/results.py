@@ -117,10 +117,18 @@ def write_report(subject: "Reportable", name: str, kind: Format | None, out: Pat
 
 
 def print_stored(result: "Stored", *, brief: bool = False) -> None:
+    """With the SQL that is in doubt, which no page holds, since pages are shared."""
+    from ....reports.page import Heading, Text
     from ....reports.pages import page_of
-    from ..page_view import print_page
+    from ....results.store import plans
+    from ..page_view import print_blocks, print_page
 
     print_page(page_of(result, brief=brief))
+    for run_id in (result.run.id, *getattr(result, "runs", ())):
+        for query, sent in plans.all_wrong(run_id).items():
+            if doubt := sent.get("doubt"):
+                console().print()
+                print_blocks([Heading(f"{query} as {sent['whose']} got it"), Text(sent["sql"], "code"), Text(doubt)])
 
 
 def conclude(result: "Stored", as_json: bool) -> int:

@@ -80,7 +80,9 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
         *_queries(contenders),
         *_against_first(comparison, contenders),
     ]
+    failed = [(query, name, why) for name, own in comparison.failed_queries.items() for query, why in own.items()]
     return [
+        *([Table(("left out", "failed on", "why"), sorted(failed))] if failed else ()),
         Text(answer(comparison, contenders), "answer"),
         ranking,
         *replacement_notes(comparison.deviations),

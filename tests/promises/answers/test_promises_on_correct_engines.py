@@ -88,22 +88,6 @@ def test_43_another_installed_engine_checks_where_polars_cannot_also_after_refre
     assert result.phases["audit"].evidence["against"].startswith(other)
 
 
-@pytest.mark.slow
-@ONLY_TPCH
-def test_43_a_third_engine_settles_a_disagreement_if_the_workload_asks(subject, data, start, monkeypatch):
-    require_installed("datafusion")
-    benchmark, query = subject.benchmark, subject.benchmark.query("Q4", 0.01, 7)
-    right = SecondEngine(["duckdb"], benchmark, data, start).answer(query)
-    outvoted = SecondEngine(["unusual_duckdb:PolarsLosingARow", "duckdb"], benchmark, data, start)
-    assert outvoted.check(query, right).mismatch
-    monkeypatch.setattr(type(benchmark), "asks_third_engine", True)
-    assert outvoted.check(query, right).mismatch is None
-    assert "PolarsLosingARow" in outvoted.outvoted["Q4"]
-    assert "No two engines agree" in outvoted.check(query, [right[0].slice(2)]).alone
-    agreed = SecondEngine(["polars", "datafusion"], benchmark, data, start)
-    assert "The engine under test stands alone" in agreed.check(query, [right[0].slice(1)]).alone
-
-
 def test_46_dates_as_midnight_timestamps_and_all_values_as_text_pass(run, subject):
     result = run(**unusual("text_protocol"), queries=["Q3"] if subject.name == "tpch" else [subject.query])
     assert (result.status, result.summary.queries.audited) == ("trial", 1), result.error

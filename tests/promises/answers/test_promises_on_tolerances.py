@@ -1,6 +1,7 @@
 """Rows 96 and 108: an answer may be off by what rounding explains on these rows, and by no more."""
 
 import random
+import re
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -9,10 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.workload import Folder
+from benchgate.gates.meaning import Meaning, Roles
 from benchgate.gates.second_engine import SecondEngine
-from benchgate.gates.stated_answers import check_stated_answers
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.reference.outline import find_outline
 
@@ -40,7 +40,7 @@ class InProcess:
 
     def answer(self, query, limit=None):
         [sql] = query.for_engine(DuckDB).statements
-        return [self.database.sql(sql.replace("ROUND(", "own(")).to_arrow_table()]
+        return [self.database.sql(re.sub(r"(?i)\bround\(", "own(", sql)).to_arrow_table()]
 
     def close(self):
         pass
@@ -57,7 +57,7 @@ def judge(tmp_path):
                 (tmp_path / name).parent.mkdir(exist_ok=True)
                 (tmp_path / name).write_text(text)
             workload = find_outline(Folder(tmp_path)).load()
-            return workload, SecondEngine(["duckdb"], workload, None, lambda _: engine, fill=lambda _: None)
+            return workload, SecondEngine(["duckdb"], workload, None, lambda _: engine, fill=lambda *_: None)
 
         yield judge
 
@@ -153,8 +153,11 @@ def test_108_text_in_a_stated_answer_stays_text_and_a_number_keeps_its_places(ju
     sql = f"select {columns}, x * 0 + 0.25401, x * 0, date '2024-01-02', id = 0 from t where id = 0"
     header = ",".join("a" * len(right))
     files = {f"answers/{name}.csv": f"{header}\n{','.join(row)}\n" for name, row in rows.items()}
-    _, second = judge(files | {f"{name}.sql": sql for name in rows})
-    assert check_stated_answers(InProcess(), second, ["right"]) == ["right"]
-    for name in ("text", "places"):
-        with pytest.raises(ExecutionError, match="answers/ differs"):
-            check_stated_answers(InProcess(), second, [name])
+    workload, _ = judge(files | {f"{name}.sql": sql for name in rows})
+    roles = Roles(DuckDB, is_source=True, independent=[], source=None)
+    meaning = Meaning(roles, None, workload, None, None)
+    wrong = {}
+    for name in rows:
+        query = workload.query(name, 1, None)
+        wrong[name] = bool(meaning.check(query, InProcess().answer(query)).mismatch)
+    assert wrong == {"right": False, "text": True, "places": True}
