@@ -95,7 +95,7 @@ def test_111_the_source_engine_is_not_outvoted_and_a_file_settles_the_dispute(wo
     [warning] = [each for each in result.warnings if "unconfirmed" in each]
     assert (result.status, "instead of" in warning, "queries/q.polars.sql" in warning) == ("trial", True, True)
     shown = cli("show", result.run.id, "--plan", "q").stdout
-    assert TOTALS.replace(":least", "")[:50] in shown and ">=" in shown
+    assert TOTALS.partition(":least")[0] in shown and ">=" in shown
     assert run_benchmark(workload("duckdb", {"queries/q.polars.sql": TOTALS})).status == "qualified"
 
 
