@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from ..contracts.errors import BenchgateError
+from ..contracts.errors import BenchgateError, ExecutionError
 from ..contracts.workload import Query
 from ..platforms.engine import Engine
 from .answer_cache import ExpectedAnswers
@@ -215,6 +215,15 @@ class Meaning(SecondEngine):
             and self._opinion(opinion.expected.engine, query, own.answers, qualifying=False)
         )
         return bool(judged and not judged.mismatch)
+
+    def _opinion(self, name: str, query: Query, found: "list[pa.Table]", *, qualifying: bool) -> Opinion | None:
+        """An engine that runs the query, but not our form of it without the LIMIT, has none."""
+        try:
+            return super()._opinion(name, query, found, qualifying=qualifying)
+        except ExecutionError as error:
+            if error.code != "SECOND_ENGINE_FAILED" or len(self.broken) == len(self.names):
+                raise
+            return None
 
     def _opinions(self, query: Query, found: "list[pa.Table]") -> Iterator[Opinion]:
         return filter(None, (self._opinion(name, query, found, qualifying=False) for name in self.roles.independent))

@@ -21,7 +21,7 @@ from ..context import RunContext
 from ..evidence import Tested
 from ..hosting import python_for, setup_for
 from ..jobs.buckets import reaching
-from ..plans.auditors import Auditor, find_auditor, installed_source_engine, is_source_engine
+from ..plans.auditors import Auditor, audit_budget, choose, find_auditor, installed_source_engine, is_source_engine
 from .adapters import adapter_digest
 
 AUDIT_SECONDS = 3600  # up to scale 10: when a second engine's query is taken to hang
@@ -60,7 +60,8 @@ def judging(
     source, missing = next((each for each in auditors if each.source and _is_source(each, outline)), None), ""
     if not source:
         try:
-            source = installed_source_engine(outline)
+            budget = audit_budget(run.plan.request, run.plan.settings)
+            [source] = choose(installed_source_engine(outline), (), 0, budget)
         except PlatformError as error:
             missing = f"{error.message} {error.action}".strip()
         else:
