@@ -195,7 +195,7 @@ class Audit(Record):
     empty_queries: list[str] = Field(default=[], description="Queries of which empty tables give every checked answer.")
     same_work: list[str] = Field(default=[], description="Queries whose parameters varied, but not their work.")
     refreshes: int
-    recalled: int = Field(default=0, description="The second engine's answers that were kept from an earlier audit.")
+    recalled: int = Field(default=0, description="The auditor's answers that were kept from an earlier audit.")
     unconfirmed: int = Field(default=0, description="Timed executions that no other engine confirmed.")
     unconfirmed_queries: dict[str, str] = Field(default={}, description="Their queries, each with the reason.")
 

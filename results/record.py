@@ -70,7 +70,7 @@ class QueryCounts(Record):
     total: int
     passed: int
     failed: int
-    audited: int = Field(description="Compared with a second engine's answer, and not empty on both sides.")
+    audited: int = Field(description="Compared with an auditor's answer, and not empty on both sides.")
     unconfirmed: int = Field(
         default=0, exclude_if=lambda count: not count, description="No other engine confirmed them. Absent if 0."
     )

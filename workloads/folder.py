@@ -40,7 +40,7 @@ class FolderOutline(Outline):
             rest = [query for query in queries if query not in uncheckable]
             raise ClientError(
                 "WORKLOAD_QUERY_UNCHECKABLE",
-                f"No second engine could confirm the answer to {', '.join(uncheckable)}.",
+                f"No auditor could confirm the answer to {', '.join(uncheckable)}.",
                 " ".join(f"{query}: {why}" for query, why in list(uncheckable.items())[:5]),
                 "Change the SQL" + (f", or run the rest as a trial with the queries {','.join(rest)}" if rest else "."),
                 uncheckable=uncheckable,

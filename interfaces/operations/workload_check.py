@@ -33,7 +33,7 @@ class QueryCheck(Record):
     source: str
     parameters: dict[str, int] = Field(description="How many values each has.")
     runs_on: list[str]
-    confirmed_by: dict[str, str | None] = Field(description="For each of those, the second engine, if there is one.")
+    confirmed_by: dict[str, str | None] = Field(description="For each of those, the engine that checks it, if any.")
     fails_on: dict[str, str] = Field(description="Each other platform's error.")
     problem: str | None = Field(description="Why it cannot be run on any platform.")
     notes: list[str]

@@ -96,7 +96,7 @@ class Trial:
         for name in auditors_of(engine):
             if len(found) < len(queries) and name not in self.of_second_engines:
                 keyed = {query: self.workload.with_sort_keys(each) for query, each in queries.items()}
-                self.of_second_engines[name] = self.failures(f"{name} as second engine", Hosted(AUDITORS[name]), keyed)
+                self.of_second_engines[name] = self.failures(f"{name} as auditor", Hosted(AUDITORS[name]), keyed)
             found |= {q: name for q in queries if q not in found and q not in self.of_second_engines[name]}
         return found
 

@@ -17,7 +17,7 @@ OUTLINE = Outline(
     method=(
         "Data comes from a port of ssb-dbgen and is verified against the official content. All 13 queries must give "
         "the reference answers at scale 1 with the paper's constants. After the warm-up, each iteration runs them "
-        "once, in order, with fresh constants of the same expected selectivity. A second engine then audits the timed "
+        "once, in order, with fresh constants of the same expected selectivity. An auditor then checks the timed "
         "answers. The metric is the geometric mean of the 13 times in milliseconds, with that of each flight beside "
         "it. Lower is better, and the slowest iteration is reported."
     ),

@@ -12,7 +12,7 @@ OUTLINE = Outline(
         "Data comes from tpcgen-cli and is verified against the official content. Templates come from the TPC's kit, "
         "which `benchgate kit add tpcds` installs. All 103 statements must give the reference answers at scale 1. "
         "After the warm-up, each iteration is a power test; two throughput tests follow, each with a data maintenance "
-        "test after it. dsqgen draws every stream's parameters, and a second engine audits the timed answers. "
+        "test after it. dsqgen draws every stream's parameters, and an auditor checks the timed answers. "
         "QphDS@SF is scale x 99 x streams over the geometric mean of the weighted load, power, throughput and "
         "maintenance times. Power@Size, which is not a metric of the specification, is 3600 x scale over the "
         "geometric mean of the power times. Higher is better, and the lowest-scoring iteration is reported."

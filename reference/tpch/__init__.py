@@ -12,7 +12,7 @@ OUTLINE = Outline(
         "Data comes from tpcgen-cli and is verified against the official content. All 22 queries must give the "
         "reference answers at scale 1. After the warm-up, each iteration runs the power test (RF1, the 22 queries, "
         "RF2) and the throughput test (concurrent streams, then their refresh pairs), with fresh qgen parameters for "
-        "every stream. A second engine then audits the timed answers. Power@Size is 3600 x scale over the geometric "
+        "every stream. An auditor then checks the timed answers. Power@Size is 3600 x scale over the geometric "
         "mean of the 24 power times; Throughput@Size is streams x 22 x 3600 x scale over the test's length; QphH@Size "
         "is their geometric mean. Higher is better, and the lowest-scoring iteration is reported."
     ),

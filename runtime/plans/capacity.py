@@ -157,4 +157,4 @@ def _about_engine(engine: LocalEngine) -> str:
 
 def _about_audit(auditor: LocalEngine) -> str:
     why = "takes most of that" if auditor.kind.spills else "cannot spill to disk"
-    return f"The second engine, {auditor.kind.title}, {why}: name another, or a server, with --auditor."
+    return f"The auditor, {auditor.kind.title}, {why}: name another, or a server, with --auditor."
