@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -25,6 +25,7 @@ class Statement:
     dialect: str
     written: exp.Query  # as the user wrote it, with types
     resolved: exp.Query  # the same, with only what every engine understands
+    schema: tuple[Table, ...]  # of the tables that it reads
 
     @property
     def tables(self) -> set[str]:
@@ -80,20 +81,16 @@ def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> State
     written = parse(name, sql, dialect)
     assert isinstance(written, exp.Query)
     read = stored_tables(name, written)
-    for table in read:
-        table.set("db", None)
-        table.set("catalog", None)
-    types = {
-        table.name: {c.name: exp.DataType.build(c.sql_type, dialect="postgres") for c in table.columns}
-        for table in tables
-        if table.name in {each.name for each in read}
-    }
-    _check_columns(name, written, [column for columns in types.values() for column in columns])
+    for part in (*read, *written.find_all(exp.Column)):
+        part.set("db", None)
+        part.set("catalog", None)
+    used = tuple(table for table in tables if table.name in {each.name for each in read})
+    _check_columns(name, written, [column.name for table in used for column in table.columns])
     for number, node in enumerate(written.walk()):
         node.meta[NODE] = number
-    schema, rules = MappingSchema(dict(types), normalize=False), f"{dialect}, normalization_strategy=case_sensitive"
+    schema, rules = schema_of(used), f"{dialect}, normalization_strategy=case_sensitive"
     try:
-        resolved = qualify(_without_all(written.copy()), dialect=rules, schema=schema, validate_qualify_columns=False)
+        resolved = qualify(_spelt_out(written.copy()), dialect=rules, schema=schema, validate_qualify_columns=False)
         resolved = annotate_types(_without_all(resolved), schema, dialect=rules)
     except SqlglotError as error:
         said = without_sql(str(error), [sql], dialect)
@@ -103,7 +100,13 @@ def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> State
     found = {node.meta.get(NODE): node.type for node in resolved.walk()}
     for node in written.walk():
         node.type = found.get(node.meta[NODE])
-    return Statement(sql, dialect, written, resolved)
+    return Statement(sql, dialect, written, resolved, used)
+
+
+@lru_cache(maxsize=500)
+def schema_of(tables: tuple[Table, ...]) -> MappingSchema:
+    types = {t.name: {c.name: exp.DataType.build(c.sql_type, dialect="postgres") for c in t.columns} for t in tables}
+    return MappingSchema(dict(types), normalize=False)
 
 
 def _check_columns(name: str, query: exp.Query, known: list[str]) -> None:
@@ -118,6 +121,24 @@ def _check_columns(name: str, query: exp.Query, known: list[str]) -> None:
             error = unknown("column", column.name, known)
             error.message = f"{name} uses {column.name[:80]!r}, which is not a column of the tables that it reads."
             raise error
+
+
+def _spelt_out(query: exp.Query) -> exp.Query:
+    """Without PostgreSQL's empty select list, and the names that ClickHouse's WITH gives to expressions."""
+    for select in query.find_all(exp.Select):
+        if not select.expressions and isinstance(select.parent, exp.Exists):
+            select.select("1", copy=False)
+    for named in [each for each in query.find_all(exp.CTE) if each.args.get("scalar")]:
+        clause = named.parent
+        assert clause and clause.parent
+        named.pop()
+        for column in list(clause.parent.find_all(exp.Column)):
+            if column.name == named.alias and not column.table:
+                value = exp.paren(named.this) if isinstance(named.this, exp.Binary) else named.this.copy()
+                column.replace(value.as_(named.alias) if isinstance(column.parent, exp.Select) else value)
+        if not clause.expressions:
+            clause.pop()
+    return _without_all(query)
 
 
 def _without_all(query: exp.Query) -> exp.Query:

@@ -4,9 +4,10 @@ import logging
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import Dialect, Parser, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import traverse_scope
 
@@ -65,7 +66,7 @@ def parse(name: str, sql: str, dialect: str) -> exp.Expr:
     """With every name in lower case, since benchgate matches names whatever their case."""
     action = f'Correct it. If it is not {dialect} SQL, name its dialect in workload.toml, like dialect = "postgres".'
     try:
-        tree = sqlglot.parse_one(sql, read=dialect)
+        tree = _clickhouse_tree(sql) if dialect == "clickhouse" else sqlglot.parse_one(sql, read=dialect)
     except ParseError as error:
         first = error.errors[0] if error.errors else {}
         word = str(first.get("highlight"))[:40]
@@ -83,6 +84,40 @@ def parse(name: str, sql: str, dialect: str) -> exp.Expr:
     while isinstance(tree, exp.Subquery) and not any(tree.args.get(part) for part in ("order", "limit", "offset")):
         tree = tree.this.pop()
     return tree
+
+
+@cache
+def _clickhouse_parser() -> type[Parser]:
+    """sqlglot takes LIMIT BY for the query's LIMIT, and so cannot read a query that has both."""
+    usual = Dialect.get_or_raise("clickhouse").parser_class
+
+    def limit(parser: Parser) -> tuple[str, exp.Expr | None]:
+        key, clause = usual.QUERY_MODIFIER_PARSERS[TokenType.LIMIT](parser)
+        return "qualify" if clause.expressions else key, clause
+
+    modifiers = {**usual.QUERY_MODIFIER_PARSERS, TokenType.LIMIT: limit}
+    return type("WithLimitBy", (usual,), {"QUERY_MODIFIER_PARSERS": modifiers})
+
+
+def _clickhouse_tree(sql: str) -> exp.Expr:
+    """With LIMIT BY as the QUALIFY that means the same."""
+    dialect = Dialect.get_or_raise("clickhouse")
+    trees = [tree for tree in _clickhouse_parser()(dialect=dialect).parse(dialect.tokenize(sql), sql) if tree]
+    clauses = [each for tree in trees for each in tree.find_all(exp.Limit) if each.arg_key == "qualify"]
+    if len(trees) != 1 or any(not each.parent or each.parent.args.get("distinct") for each in clauses):
+        return sqlglot.parse_one(sql, read=dialect)
+    for clause in clauses:
+        select = clause.parent
+        assert isinstance(select, exp.Query)
+        order = select.args.get("order") and select.args["order"].copy()
+        place = exp.Window(this=exp.RowNumber(), partition_by=clause.expressions, order=order, over="OVER")
+        for key in [*clause.expressions, *(each.this for each in (order.expressions if order else ()))]:
+            if key.is_int:
+                key.replace(select.selects[int(key.name) - 1].unalias().copy())
+        skipped = clause.args.get("offset")
+        kept = place.between(skipped + 1, skipped + clause.expression) if skipped else place <= clause.expression
+        clause.replace(exp.Qualify(this=kept))
+    return trees[0]
 
 
 def too_deep(name: str) -> ClientError:

@@ -86,9 +86,10 @@ def _rows_that_differ(statement: Statement, term: exp.Expr, twin: exp.Expr) -> e
     if not all(stored.values()) or len(tables) > 1:
         return None
     names = {column: each[1] for column, each in stored.items() if each}
+    table = min(tables.values(), default=None)
     sides = (
-        exp.paren(each).transform(lambda node: exp.column(names[node]) if node in names else node)
+        exp.paren(each).transform(lambda node: exp.column(names[node], table) if node in names else node)
         for each in (term, twin)
     )
     rows = exp.select("1").where(exp.NullSafeNEQ(this=next(sides), expression=next(sides))).limit(1)
-    return rows.from_(exp.table_(min(tables.values()))) if tables else rows
+    return rows.from_(exp.table_(table)) if table else rows

@@ -71,17 +71,12 @@ def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
 
 
 @lru_cache(maxsize=5000)
-def _sent(text: QueryText, tables: tuple[Table, ...], dialect: str, is_own: bool) -> str:
+def _sent(text: QueryText, tables: tuple[Table, ...], dialect: str, engine: str, is_own: bool) -> str:
     """`is_own` for the engine that the text was written for."""
     prepared = _prepared(text, tables)
     if is_own:
         return AsWritten(as_written(text.sql, dialect, prepared.statement if prepared.ties_broken else None))
-    return translate(prepared.statement, _tree_for(prepared, dialect), dialect)
-
-
-def _tree_for(prepared: Prepared, dialect: str) -> exp.Query:
-    statement = prepared.statement
-    return statement.written if dialect == statement.dialect and not prepared.ties_broken else statement.resolved
+    return translate(prepared.statement, prepared.statement.resolved, dialect, engine)
 
 
 class WorkloadQueries(QuerySet):
@@ -124,8 +119,8 @@ class WorkloadQueries(QuerySet):
     def differences(self, query: Query, engine: type[Engine]) -> list[str]:
         if engine.reads_as_written(self.contents.settings.dialect):
             return []
-        prepared = self._prepared(query)
-        return differences(prepared.statement, _tree_for(prepared, engine.dialect), engine.dialect)
+        statement = self._prepared(query).statement
+        return differences(statement, statement.resolved, engine.dialect, engine.underlying or "")
 
     def own_text(self, query: str, engine: type[Engine]) -> str | None:
         return own.source if (own := self.replacement(query, engine)) else None
@@ -257,7 +252,7 @@ class WorkloadQueries(QuerySet):
         with analysing(self.contents.queries[query].source):
             try:
                 is_own = engine.reads_as_written(self.contents.settings.dialect)
-                return _sent(self._text(query, sql), self.data.tables, engine.dialect, is_own)
+                return _sent(self._text(query, sql), self.data.tables, engine.dialect, engine.underlying or "", is_own)
             except UnsupportedError as error:
                 said = without_sql(str(error), [sql], self.contents.settings.dialect)
                 raise _untranslatable(query, engine, said) from None

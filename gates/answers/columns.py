@@ -52,6 +52,7 @@ def compared(
     given = expected.clear() if given is None else given
     found = given.cast(expected.dtype) if given.dtype == pl.Null else given
     expected = expected.cast(found.dtype) if expected.dtype == pl.Null else expected
+    found, expected = _from_seconds(found, expected), _from_seconds(expected, found)
     if found.dtype == pl.String and expected.dtype != pl.String:
         found = parsed(found, expected.dtype)
     elif expected.dtype == pl.String and found.dtype != pl.String and not _has_leading_zeros(expected, found.dtype):
@@ -71,6 +72,14 @@ def compared(
         return Compared(found, expected)
     texts = [side.dt.to_string() if side.dtype == pl.Duration else side.cast(pl.String) for side in (found, expected)]
     return Compared(*(text if rules.blanks_count else text.str.strip_chars(" ") for text in texts))  # pyright: ignore[reportArgumentType]
+
+
+def _from_seconds(values: pl.Series, other: pl.Series) -> pl.Series:
+    """ClickHouse sends a DateTime, such as that of toStartOfHour, as an unsigned number of seconds."""
+    if values.dtype != pl.UInt32:
+        return values
+    like = parsed(other, pl.Datetime()) if other.dtype == pl.String else other
+    return pl.from_epoch(values.cast(pl.Int64)) if like.dtype in (pl.Date, pl.Datetime) else values
 
 
 def _has_leading_zeros(text: pl.Series, kind: pl.DataType) -> bool:

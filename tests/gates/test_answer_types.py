@@ -35,6 +35,8 @@ def answer(*rows):
         (NOON, NOON.replace(tzinfo=None), NOON.replace(microsecond=0)),
         (NOON, "2024-03-01 21:00:00.00025+09", "2024-03-01 21:00:00.00025"),
         (NOON.replace(tzinfo=None), NOON, NOON.date()),
+        (datetime(1970, 1, 2), pa.array([86_400], pa.uint32()), pa.array([86_401], pa.uint32())),
+        ("1970-01-02 00:00:00", pa.array([86_400], pa.uint32()), pa.array([86_400], pa.int64())),
         (time(1, 2, 3), "01:02:03", "01:02:04"),
         (timedelta(days=1), pa.array([(0, 1, 0)], pa.month_day_nano_interval()), 1),
         (Decimal("12.50"), "12.5", "12.51"),

@@ -1,0 +1,148 @@
+"""A translation gives the answer of the query's own engine, drops nothing, and says what it rewrote."""
+
+from contextlib import ExitStack
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from functools import cache
+
+import meanings
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from sqlglot.errors import UnsupportedError
+
+from benchgate.contracts.errors import BenchgateError
+from benchgate.contracts.tables import Column, Table
+from benchgate.contracts.workload import Query
+from benchgate.platforms.engine import Setup
+from benchgate.platforms.worker import Worker
+from benchgate.sql.resolution import resolve
+from benchgate.sql.translation import differences, translate
+from benchgate.storage.names import plugins
+
+TIMES = [datetime(2021, 1, 3, 17, 47, 9, 500_000), datetime(2021, 2, 1), datetime(2021, 3, 9, 8)]
+COLUMNS = {
+    Column("id", "int32"): pa.array([1, 2, 3], pa.int32()),
+    Column("name", "text"): ["Zoë", "kim", "Kim"],
+    Column("ts", "timestamp"): TIMES,
+    Column("tz", "timestamptz"): [each.replace(tzinfo=UTC) for each in (datetime(2021, 1, 3, 2, 47, 9), *TIMES[1:])],
+    Column("d", "date"): [each.date() for each in TIMES],
+    Column("n", "int32", nullable=True): pa.array([-7, None, 2], pa.int32()),
+    Column("price", "decimal", 10, 2): pa.array(map(Decimal, ["10.50", "0.25", "3.05"]), pa.decimal128(10, 2)),
+    Column("f", "float64"): [2.5, 1.0, 8.0],
+    Column("path", "text"): ["/a_b/p/12", "/", ""],
+    Column("grp", "int32"): pa.array([1, 1, 2], pa.int32()),
+}
+TABLE = Table("t", tuple(COLUMNS), ("id",))
+DIALECTS = {"duckdb": "duckdb", "datafusion": "postgres", "clickhouse": "clickhouse", "postgresql": "postgres"}
+CASES = [
+    pytest.param(platform, dialect, sql, answer, id=f"{dialect} to {platform}: {sql}")
+    for platform in DIALECTS
+    for dialect in ("postgres", "mysql", "clickhouse", "duckdb")
+    if not platform.startswith(dialect)
+    for sql, answer in getattr(meanings, dialect.upper()).items()
+]
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    """Gives a platform's loaded engine, which is started once."""
+
+    @cache
+    def loaded(platform):
+        try:
+            plugins.load("platform", platform).check_installed()
+        except BenchgateError as error:
+            pytest.skip(error.message)
+        folder, target = tmp_path_factory.mktemp(platform), plugins.find("platform", platform).value
+        pq.write_table(pa.table(list(COLUMNS.values()), TABLE.column_names), folder / "t.parquet")
+        worker = held.enter_context(Worker(target, Setup(folder / "engine"), folder / "log", 300))
+        worker.load(TABLE, [folder / "t.parquet"])
+        return worker
+
+    with ExitStack() as held:
+        yield loaded
+
+
+def arguments(sql, dialect, platform):
+    whole = sql if sql.startswith(("select", "with")) else f"select {sql} from t where id = 1"
+    statement = resolve("q", whole, dialect, [TABLE])
+    return statement, statement.resolved, DIALECTS.get(platform, "postgres"), platform
+
+
+def shown(value):
+    if isinstance(value, date):
+        return str(value.replace(tzinfo=None) if isinstance(value, datetime) else value).removesuffix(" 00:00:00")
+    if isinstance(value, int | float | Decimal):
+        return f"{float(value):.13g}"
+    return "NULL" if value is None else value
+
+
+@pytest.mark.parametrize(("platform", "dialect", "sql", "expected"), CASES)
+def test_a_translation_gives_the_answer_of_the_querys_own_engine(engine, platform, dialect, sql, expected):
+    sent = translate(*arguments(sql, dialect, platform))
+    answers = engine(platform).answer_or_error(Query("q", (), (sent,)))
+    assert isinstance(answers, list), f"{sent}: {answers.message}"
+    is_time = expected[4:5] == "-"  # ClickHouse sends a DateTime as a number of seconds
+    columns = [c.cast("int64").cast("timestamp[s]") if c.type == pa.uint32() and is_time else c for c in answers[0]]
+    rows = zip(*(column.to_pylist() for column in columns), strict=True)
+    assert "; ".join(", ".join(map(shown, row)) for row in rows) == expected, sent
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "name"),
+    [
+        ("clickhouse", "select id from t final", "FINAL"),
+        ("clickhouse", "select id from t sample 0.5", "SAMPLE"),
+        ("clickhouse", "select grp from t group by grp with totals", "WITH TOTALS"),
+        ("clickhouse", "select id from t order by id with fill", "WITH FILL"),
+        ("clickhouse", "select distinct grp, n from t order by n limit 1 by grp", "LIMIT BY"),
+        ("clickhouse", "select a.id from t a any left join t b on a.id = b.n", "ANY JOIN"),
+        ("clickhouse", "select a.id from t a global join t b on a.id = b.n", "GLOBAL JOIN"),
+        ("clickhouse", "leadInFrame(id) over (order by id)", "leadInFrame"),
+        ("mysql", "select id from t force index (primary)", "FORCE INDEX"),
+        ("mysql", "select sql_no_cache id from t", "SQL_NO_CACHE"),
+        ("mysql", "select a.id from t a straight_join t b on a.id = b.n", "STRAIGHT_JOIN"),
+        ("mysql", "date_format(d, '%D')", "%D"),
+        ("postgres", "to_char(price, '990.0')", "TO_CHAR of a number"),
+        ("clickhouse", "dateDiff('day', ts, tz, 'Asia/Tokyo')", "zone"),
+    ],
+)
+def test_what_has_no_equivalent_is_refused_by_name_and_never_dropped(dialect, sql, name):
+    with pytest.raises(UnsupportedError, match=name):
+        translate(*arguments(sql, dialect, "duckdb"))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "platform", "sql"),
+    [
+        ("postgres", "duckdb", "select id from t a where not exists (select 1 from t b where b.id = a.n)"),
+        ("duckdb", "datafusion", "select count(*) from t where id not in (select n from t)"),
+        ("postgres", "polars", "select count(*) from t where id not in (select n from t)"),
+        ("duckdb", "clickhouse", "select name, avg(id) from t where d > date '2021-01-01' group by 1 order by 2 desc"),
+        ("postgres", "postgresql", "to_char(ts, 'IW') || n / 2"),
+    ],
+)
+def test_plain_sql_and_the_source_engine_have_no_differences(dialect, platform, sql):
+    assert differences(*arguments(sql, dialect, platform)) == []
+
+
+@pytest.mark.parametrize(
+    ("dialect", "platform", "sql", "words"),
+    [
+        ("postgres", "duckdb", r"path like 'secret\_%'", "an escape in LIKE"),
+        ("postgres", "datafusion", "price::int", "a cast"),
+        ("duckdb", "clickhouse", "id not in (select n from t)", "NOT IN with NULLs"),
+        ("clickhouse", "duckdb", "toYYYYMM(d)", "parts of dates (toYYYYMM)"),
+        ("clickhouse", "duckdb", "sipHash64('secret')", "the function siphash64"),
+        ("mysql", "duckdb", "name = path", "text that is compared without case or accents"),
+    ],
+)
+def test_a_rewritten_or_doubtful_construct_is_named_without_the_querys_values(dialect, platform, sql, words):
+    found = differences(*arguments(sql, dialect, platform))
+    assert words in found
+    assert "secret" not in " ".join(found)
+
+
+def test_the_source_engine_gets_no_cast():
+    assert "DOUBLE" not in translate(*arguments("(d - date '2021-01-01') / 7 + price / 3", "postgres", "postgresql"))
