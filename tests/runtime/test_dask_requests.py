@@ -28,6 +28,6 @@ def test_a_users_workload_has_nothing_to_generate(tmp_path):
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr("benchgate.runtime.plans.dask.find_spec", lambda name: None)
+    monkeypatch.setattr("benchgate.runtime.plans.platform_choices.find_spec", lambda name: None)
     with pytest.raises(PlatformError, match=r"needs the Python package prefect-dask.*Run: .*dask"):
         make_plan({"dask": "mine", "scale_factor": 0.01}).check_runnable()
