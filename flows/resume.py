@@ -12,5 +12,5 @@ from .settings import begin, flow_settings
 
 @flow(name="resume", **flow_settings())
 def resume(request: ResumeRequest) -> Result:
-    """Finish a benchmark run that was killed or cancelled, filled the disk, or lost its second engine."""
+    """Finish a benchmark run that was killed or cancelled, filled the disk, or lost its auditor."""
     return run_plan(*begin(or_resumed(plan_resume), request))

@@ -86,7 +86,7 @@ def plan(*, request: Given, python: Python = None, as_json: Json = False) -> Non
 
 
 def resume(run: str = "latest", /, *, as_json: Json = False) -> int:
-    """Finish a run that was killed or cancelled, filled the disk, or lost its second engine.
+    """Finish a run that was killed or cancelled, filled the disk, or lost its auditor.
 
     Parameters
     ----------

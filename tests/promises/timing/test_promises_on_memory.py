@@ -55,7 +55,7 @@ def test_78_the_audit_counts_when_the_engine_is_on_a_server_unless_it_is_on_one_
     assert needs(100, **remote, auditor="trino:connection=lake") == capacity.HARNESS_MEMORY_BYTES
     with pytest.raises(PlatformError) as raised:
         make_plan({"scale_factor": 100, **remote, "auditor": "datafusion"}).check_fits(machine)
-    assert "The second engine, DataFusion, cannot spill" in raised.value.action
+    assert "The auditor, DataFusion, cannot spill" in raised.value.action
 
 
 @pytest.mark.slow
