@@ -27,7 +27,7 @@ from benchgate.storage.object_store import upload
 
 CLOSED = b""
 CLOSED_WHILE_RUNNING = b'HTTP/1.1 200 OK\r\nX-ClickHouse-Progress: {"read_rows":"1"}\r\n'
-QUERY = data.query("select 4242")
+QUERY = data.query("select 424242424")
 
 
 def timed(engine):
@@ -72,7 +72,7 @@ def trino(tmp_path):
             yield Trino(Setup(tmp_path, url=f"trino://me@127.0.0.1:{front.port}/iceberg")), front, coordinator
 
 
-@pytest.mark.parametrize("sign", ["4242", "GET /v1/statement/executing"])
+@pytest.mark.parametrize("sign", ["424242424", "GET /v1/statement/executing"])
 def test_102_trinos_client_repeats_neither_a_statement_nor_the_request_for_a_page(trino, sign):
     for fault in (*BUSY, CLOSED):
         assert_fails_after_one_attempt(*trino[:2], sign, fault)
@@ -100,7 +100,7 @@ def test_102_clickhouses_client_repeats_no_query_nor_those_that_open_a_session(t
         setup = Setup(tmp_path, url=url(front.port))
         with closing(ClickHouse(setup)) as engine:
             for fault in (*BUSY, CLOSED, CLOSED_WHILE_RUNNING):
-                assert_fails_after_one_attempt(engine, front, "4242", fault)
+                assert_fails_after_one_attempt(engine, front, "424242424", fault)
             front.fail("version()", CLOSED)
             with pytest.raises(Exception, match="connection was closed"):
                 engine.session()
