@@ -1,8 +1,10 @@
 """Table definitions, as a benchmark states them and an engine creates them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from .design import Design, Layout
 
 # Timestamps have microseconds. A `timestamptz` is an instant, and the files hold it in UTC.
 Kind = Literal["int32", "int64", "decimal", "date", "text", "float64", "bool", "timestamp", "timestamptz"]
@@ -82,13 +84,17 @@ class ForeignKey:
 
 @dataclass(frozen=True)
 class Table:
-    """Engines may index or sort by the key, by a foreign key or by a date column, and by nothing else."""
+    """Without a `layout`, engines may index or sort by the key, a foreign key or a date column, and by nothing else."""
 
     name: str
     columns: tuple[Column, ...]
     key: tuple[str, ...] = ()  # may be empty; a generator writes rows in ascending order of its first column
     foreign_keys: tuple[ForeignKey, ...] = ()
     key_stays_unique: bool = True  # false if a refresh may insert a key that is already there
+    layout: Layout | None = field(default=None, compare=False, repr=False)  # on one engine, if it is a workload's
+
+    def laid_out(self, design: Design) -> "Table":
+        return replace(self, layout=design.layouts.get(self.name))
 
     @property
     def sql_name(self) -> str:

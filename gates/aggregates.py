@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from ..contracts.design import Layout
 from ..contracts.tables import Column, Table
 from ..contracts.workload import Query
 
@@ -62,15 +63,24 @@ def profile_query(table: Table, *, keys_only: bool = False) -> Query:
     while taken & {f"remainder{mark}", *(f"a{number}{mark}" for number in range(AGGREGATES_AT_ONCE))}:
         mark += "_"  # in ClickHouse an alias hides the column of that name
     by = _weighting_column(table)
-    remainder, grouping = (
-        (f"{by.sql_name} % {WEIGHTS}", f" group by {by.sql_name} % {WEIGHTS}") if by else ("count(*) * 0", "")
-    )
+    remainder = f"{plain(table, by)} % {WEIGHTS}" if by else "count(*) * 0"
+    ending = f" group by {remainder}" * bool(by) + (table.layout or Layout()).check_settings
 
     def statement(aggregates: list[Aggregate]) -> str:
         columns = ", ".join(f"{each.sql} as a{number}{mark}" for number, each in enumerate(aggregates))
-        return f"select {remainder} as remainder{mark}, {columns} from {table.sql_name}{grouping}"
+        return f"select {remainder} as remainder{mark}, {columns} from {table.sql_name}{ending}"
 
     return Query(f"The check of {table.name}", (), tuple(map(statement, _batches(table, keys_only))))
+
+
+def plain(table: Table, column: Column) -> str:
+    """SQL for the column's value in its standard type, whichever type the user declared."""
+    return (table.layout or Layout()).plain.get(column.name, column.sql_name)
+
+
+def bytewise(table: Table, column: Column) -> str:
+    """SQL for the column that compares exactly, whatever its collation."""
+    return (table.layout or Layout()).bytewise.get(column.name, plain(table, column))
 
 
 def read_profile(table: Table, answers: "Sequence[pa.Table]", *, keys_only: bool = False) -> Profile:
@@ -123,11 +133,12 @@ def _aggregates(table: Table, keys_only: bool = False) -> list[Aggregate]:
     columns = (
         (pl.col(f"c{n}"), each) for n, each in enumerate(table.columns) if not keys_only or each.name in table.key
     )
-    return [Aggregate("rows", "count(*)", pl.len()), *(each for column in columns for each in _of_column(*column))]
+    of_columns = (each for column in columns for each in _of_column(table, *column))
+    return [Aggregate("rows", "count(*)", pl.len()), *of_columns]
 
 
-def _of_column(values: pl.Expr, column: Column) -> Iterator[Aggregate]:
-    name, kind = column.sql_name, column.kind
+def _of_column(table: Table, values: pl.Expr, column: Column) -> Iterator[Aggregate]:
+    name, kind = plain(table, column), column.kind
 
     def count(what: str, condition: str, holds: pl.Expr) -> Aggregate:
         return Aggregate(f"count of {column.name} {what}", f"sum(case when {condition} then 1 else 0 end)", holds)
@@ -145,7 +156,7 @@ def _of_column(values: pl.Expr, column: Column) -> Iterator[Aggregate]:
 
     yield Aggregate(f"count of {column.name}", f"count({name})", values.is_not_null())
     if kind == "text":
-        yield count("before 'N'", f"{name} < 'N'", values < "N")
+        yield count("before 'N'", f"{bytewise(table, column)} < 'N'", values < "N")
         yield total(f"cast(char_length({name}) as bigint)", values.str.len_chars())
     elif kind in ("int32", "int64"):
         yield total(f"cast({name} as bigint)", values, modular=kind == "int64")

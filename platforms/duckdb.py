@@ -27,7 +27,7 @@ from .engine import (
 )
 from .profile import EngineProfile, Operator, descend
 from .releases import Releases, is_older
-from .table_sql import select_list
+from .table_sql import order_by, select_list
 
 if TYPE_CHECKING:
     import duckdb
@@ -102,7 +102,8 @@ class DuckDB(Engine):
         "disabled_optimizers": Option(r"[a-z_]{1,40}(,[a-z_]{1,40}){0,9}", "optimizer names, such as join_order"),
     }
     any_setting = True
-    physical_design = "Native tables in one database file, in key order; automatic zone maps; no indexes."
+    physical_design = "Native tables in one database file, with automatic zone maps."
+    designs = "sorting"
     reads_in_place = ("parquet",)
     why_not_in_place = "DuckDB reads Delta and Iceberg through extensions, which benchgate does not download."
     adapts_columns = True
@@ -152,8 +153,11 @@ class DuckDB(Engine):
         return "snapshot" if before == after else "read committed"
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
-        self.connection.execute(f"create table {table.sql_name} ({table.sql_columns})")
-        self.connection.execute(f"insert into {table.sql_name} from {read_parquet(files)}")
+        self.builder.create(self.connection.execute, table, f"create table {table.sql_name} ({table.sql_columns})")
+        self.connection.execute(f"insert into {table.sql_name} from {read_parquet(files)}{order_by(table)}")
+        if order_by(table):
+            self.builder.note(f"insert into {table.sql_name} from read_parquet(...){order_by(table)}")
+        self.builder.build(self.connection.execute, table)
         self.connection.execute("checkpoint")
 
     def attach(self, table: Table, stored: StoredTable) -> None:
@@ -166,6 +170,10 @@ class DuckDB(Engine):
 
     def stored_bytes(self) -> int:
         return (self.setup.folder / "benchmark.duckdb").stat().st_size
+
+    def design_bytes(self) -> int:
+        self.connection.execute("checkpoint")
+        return self.connection.sql("select sum(used_blocks * block_size) from pragma_database_size()").fetchall()[0][0]
 
     def close(self) -> None:
         self.connection.close()

@@ -8,15 +8,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from ..contracts.design import Design
 from ..contracts.errors import PlatformError, install_command
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
 from ..contracts.tables import Kind, Table
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
 from ..sql.dialects import rendered
+from .builder import Builder
 from .limits import Limit
 from .profile import EngineProfile
 from .releases import Releases
@@ -66,6 +69,7 @@ class Setup:
     driver: str | None = None  # from `platform add`; see Engine.takes_driver
     object_scratch: str | None = None  # then also an s3:// folder of the engine's own, deleted after the run
     tables: Sequence[Table] = ()  # all that it will hold; the worker proves that their names lead to them
+    design: Design = field(default_factory=Design)  # the worker gives each table its `layout` from it
 
 
 @dataclass(frozen=True)
@@ -152,7 +156,10 @@ class Engine(ABC):
     releases: ClassVar[Releases | None] = None  # which of them can run; without it, any is tried
     limits: ClassVar[tuple[Limit, ...]] = ()  # the types, names and values that it cannot hold
     lacks_types: ClassVar[tuple[Kind, ...]] = ()  # it holds such values as floats, ISO text, or 0 and 1
-    physical_design: ClassVar[str]  # storage, keys, indexes, sort order and statistics
+    physical_design: ClassVar[str]  # how it stores any table. Its `builder` records the indexes and the sort order
+    # What it builds for another engine's design. With any of these, `load` follows `table.layout`, through `builder`.
+    designs: ClassVar[Literal["indexes", "sorting", "only its own"] | None] = None
+    quote: ClassVar[str] = '"'  # around a name, whatever its settings
     dialect: ClassVar[str] = ""  # sqlglot's name for its SQL, into which users' queries are translated; "" is generic
     rendering: str = ""  # names benchgate's own rules for its SQL, in sql/dialects, which run off the clock
     dialect_rules: ClassVar[tuple[str, ...]] = ()  # what those and `rewrite` change
@@ -183,6 +190,15 @@ class Engine(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+
+    @cached_property
+    def builder(self) -> Builder:
+        return Builder(self.design_bytes)
+
+    @classmethod
+    def is_source_of(cls, dialect: str) -> bool:
+        """Whether a dialect is this engine's own SQL, and not one that it only borrows."""
+        return cls.dialect == dialect and cls.underlying == {"postgres": "postgresql"}.get(dialect, dialect)
 
     @classmethod
     def can_refresh(cls, format: StorageFormat, *, on_objects: bool) -> bool:
@@ -254,6 +270,10 @@ class Engine(ABC):
     def stored_bytes(self) -> int | None:
         """The size of the loaded tables on disk, indexes included. None if it is unknown."""
         return None
+
+    def design_bytes(self) -> int | None:
+        """A size that grows by that of each index as soon as it is built."""
+        return self.stored_bytes()
 
     def spilled_bytes(self) -> int | None:
         """A running total of the temporary files that queries have written. Never called while the clock runs."""

@@ -123,7 +123,7 @@ class Polars(Engine):
     )
     limits = (Limit("a column name that it would read as a pattern", name=r"^(\*|\^.*\$)$"),)
     options = {"threads": COUNT, "engine": Option(r"streaming|in-memory", "streaming or in-memory")}
-    physical_design = "Data frames in memory, in key order, with all integers as 64-bit; no indexes or statistics."
+    physical_design = "Data frames in memory, with all integers as 64-bit; no indexes or statistics."
     dialect_rules = (
         "Before release 2, an interval's unit goes inside its quotes, and a literal with a decimal point is cast to a "
         "decimal.",

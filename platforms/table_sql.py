@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from math import isfinite
 
+from ..contracts.design import Index, Layout, Step
 from ..contracts.storage import HIVE_NULL, StoredTable
 from ..contracts.tables import Column, Table, sql_name
 
@@ -53,7 +54,14 @@ def inserts(name: str, rows: Rows, dialect: str) -> list[str]:
 
 def create_and_insert(table: Table, rows: Rows, dialect: str) -> list[str]:
     key = f", primary key ({', '.join(map(sql_name, table.key))})" if table.key else ""
-    return [f"create table {table.sql_name} ({table.sql_columns}{key})", *inserts(table.sql_name, rows, dialect)]
+    create = f"create table {table.sql_name} ({table.sql_columns}{key})"
+    return script(table, create, inserts(table.sql_name, rows, dialect), index_steps(table) if table.layout else ())
+
+
+def script(table: Table, create: str, filling: Iterable[str], own: Iterable[Step] = ()) -> list[str]:
+    """What a `Builder` would run, around the statements that fill the table."""
+    layout = table.layout or Layout()
+    return [layout.create or create, *layout.before, *filling, *(step.sql for step in (*own, *layout.after))]
 
 
 def create_from_values(table: Table, rows: Rows, types: dict[str, str]) -> list[str]:
@@ -75,18 +83,49 @@ def select_list(table: Table, stored: StoredTable, type_of: Callable[[Column], s
     def value(column: Column) -> str:
         own = sql_name(stored.name_of(column), quote)
         if stored.name_of(column) in stored.partitions:
-            return f"cast(nullif({own}, '{HIVE_NULL}') as {type_of(column)})"
-        return f"cast({own} as {type_of(column)})" if column.name in stored.casts else own
+            own = f"cast(nullif({own}, '{HIVE_NULL}') as {type_of(column)})"
+        elif column.name in stored.casts:
+            own = f"cast({own} as {type_of(column)})"
+        return as_declared(table, column, own)
 
     return ", ".join(f"{value(column)} as {sql_name(column.name, quote)}" for column in table.columns)
 
 
-def secondary_indexes(table: Table) -> list[tuple[str, ...]]:
-    """Each foreign key and date column, unless a longer index starts with it."""
+def as_declared(table: Table, column: Column, value: str) -> str:
+    """For a view, which no CREATE TABLE gives the declared type."""
+    sql_type, collation = (table.layout or Layout()).types.get(column.name, ("", ""))
+    return f"cast({value} as {sql_type}) {collation}".strip() if sql_type else value
+
+
+def own_key(table: Table) -> tuple[str, ...]:
+    """The primary key that the adapter builds: none if the design has its own CREATE TABLE."""
+    return () if table.layout and table.layout.create else table.key
+
+
+def order_by(table: Table, quote: str = '"') -> str:
+    """For the SELECT that fills it."""
+    columns = [sql_name(name, quote) for name in (table.layout.sort if table.layout else ())]
+    return f" order by {', '.join(columns)}" if columns else ""
+
+
+def index_steps(table: Table, name: str = "") -> list[Step]:
+    """Standard SQL for its secondary indexes. `name` is the table's, with its schema."""
+    return [create_index(name or table.sql_name, index) for index in secondary_indexes(table)]
+
+
+def create_index(table: str, index: Index, *, unique: bool = False) -> Step:
+    named = f"{'unique ' * unique}index {sql_name(index.name) if index.name else ''}".strip()
+    return Step(f"create {named} on {table} ({', '.join(map(sql_name, index.columns))})", index.name)
+
+
+def secondary_indexes(table: Table) -> list[Index]:
+    """Its design's. A standard benchmark has one on each foreign key and date, unless a longer one starts with it."""
+    if table.layout:
+        return list(table.layout.indexes)
     dates = [(column.name,) for column in table.columns if column.kind == "date"]
     wanted = dict.fromkeys([*(foreign.columns for foreign in table.foreign_keys), *dates])
     return [
-        columns
+        Index(columns)
         for columns in wanted
         if not any(other[: len(columns)] == columns for other in (table.key, *wanted.keys() - {columns}))
     ]

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..contracts.design import Design, DesignFile
 from ..contracts.errors import invalid, unknown
+from ..contracts.storage import StorageFormat
 from ..contracts.workload import Folder
 from ..platforms.engine import Engine
 from ..storage.names import plugins
@@ -30,6 +32,17 @@ class Kit(ABC):
     @abstractmethod
     def add(self, path: Path | None, announce: Callable[[str], None]) -> str:
         """Add the kit at `path`, or without one announce a download and fetch it. Returns where it came from."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a workload's tables go."""
+
+    engine: type[Engine]
+    platform: str = ""  # its name, if it may be a registered one
+    storage: StorageFormat = "native"
+    layers: Sequence[DesignFile] = ()  # in the engine's SQL, on top of the workload's own design
+    is_timed: bool = True  # an auditor is not refused a design that it has no use for
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,13 @@ class Outline:
 
     def check_queries(self, queries: Sequence[str]) -> None:
         """Raise a ClientError if these cannot be checked, whatever the platform."""
+
+    def check_design(self, target: Target) -> None:
+        """Raise what `design_on` would, as far as that is known before any data is read."""
+
+    def design_on(self, target: Target) -> Design:
+        """How the engine must create and lay out the tables. Raises a ClientError for a design that may not run."""
+        return Design()
 
     def record(self, data: "VerifiedData | None") -> "WorkloadInfo | None":
         """What a result must hold of a workload that the machine which verifies it may not have."""

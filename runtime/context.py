@@ -1,16 +1,19 @@
 """The first argument of every stage. It is frozen: what a stage finds out, it returns as evidence."""
 
+import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic
 from zlib import crc32
 
+from ..contracts.design import Design
 from ..contracts.errors import BenchgateError
 from ..contracts.storage import Bucket
 from ..contracts.workload import Query
 from ..platforms.engine import Setup
 from ..platforms.worker import Worker
+from ..reference.outline import Target
 from ..storage.caches import work_folder
 from ..storage.names import plugins
 from .database import Database
@@ -71,7 +74,7 @@ class RunContext(Context[Plan | UntimedPlan | TurnsPlan]):
             setup = setup_for(plan.engine, folder, plan.settings, plan.registration, url)
             setup = reaching(setup, self.bucket and self.bucket.store, self.object_folder(folder))
             target = plugins.target(plan.base_platform, plan.registration)
-            worker = self.start_worker(target, setup, plan.time_limit, python)
+            worker = self.start_worker(target, setup, plan.time_limit, python, plan.design)
             worker.untimed_limit = max(worker.time_limit, UNTIMED_SECONDS * max(1, plan.scale))
             return worker
 
@@ -85,7 +88,11 @@ class RunContext(Context[Plan | UntimedPlan | TurnsPlan]):
             self.job.check_wanted()
             return {query.id: f"The engine gave no plan: {error.message}" for query in queries}
 
-    def start_worker(self, target: str, setup: Setup, time_limit: float, python: str) -> Worker:
-        job, setup = self.job, replace(setup, tables=self.plan.benchmark.tables)
+    def start_worker(
+        self, target: str, setup: Setup, time_limit: float, python: str, design: Design | None = None
+    ) -> Worker:
+        """Without a `design` it is an auditor, and gets the workload's own for its engine."""
+        design = design or self.plan.outline.design_on(Target(pkgutil.resolve_name(target), is_timed=False))
+        job, setup = self.job, replace(setup, tables=self.plan.benchmark.tables, design=design)
         worker = Worker(target, setup, job.log, time_limit, python, job.while_waiting, job.head_start.spares)
         return job.resources.enter_context(worker)

@@ -34,6 +34,7 @@ class Contents:
     uncheckable: Mapping[str, str]  # query -> why
     unusable: Mapping[QueryText, ClientError]  # the queries and replacements that must never reach an engine
     answers: Mapping[str, StatedAnswer]
+    index_files: tuple[str, ...]
     notes: tuple[str, ...]
 
     def usable(self, text: QueryText) -> QueryText:
@@ -64,6 +65,7 @@ def read_contents(folder: Path) -> Contents:
         uncheckable=screened.uncheckable,
         unusable=screened.unusable,
         answers=_stated_answers(folder, settings, parameters),
+        index_files=tuple(found.index_files),
         notes=(*found.notes, *(f"No query uses the parameter :{name}." for name in unused)),
     )
 

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..contracts.design import Design
 from ..contracts.errors import ClientError
 from ..contracts.evidence import VerifiedData, WorkloadInfo
-from ..reference.outline import Outline
+from ..contracts.tables import Table
+from ..reference.outline import Outline, Target
 from ..storage.names.workload_names import name_of
 from .benchmark import Workload
 from .contents import Contents, read_contents
+from .data.declared import declared_tables
+from .design import design_of
 from .protocol import outline_fields
 from .query_files import invalid_layout
 from .recorded import digest, identity
@@ -46,6 +50,18 @@ class FolderOutline(Outline):
                 uncheckable=uncheckable,
                 valid=rest,
             )
+
+    def check_design(self, target: Target) -> None:
+        """A table that the schema does not declare has no columns yet."""
+        declared = declared_tables(self.contents.folder, self.contents.settings.dialect)
+        self._design([declared.get(name, Table(name, ())) for name in self.contents.tables], target)
+
+    def design_on(self, target: Target) -> Design:
+        return self._design(self.load().tables, target)
+
+    def _design(self, tables: Sequence[Table], target: Target) -> Design:
+        contents = self.contents
+        return design_of(contents.folder, contents.settings.dialect, contents.index_files, tables, target)
 
     def record(self, data: VerifiedData | None) -> WorkloadInfo:
         contents, workload = self.contents, next(iter(self.loaded), None)

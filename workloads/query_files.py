@@ -12,12 +12,11 @@ from sqlglot.errors import SqlglotError
 from ..contracts.errors import ClientError
 from ..storage.names import plugins
 from ..storage.text import decoded
+from .design.files import SCHEMA_FILES, only_lays_out
 
 MOST_QUERIES = 1000
 LARGEST_FILE = 5_000_000  # bytes
-SCHEMA_FILES = ("schema.sql", "create.sql")
 COMMENT = re.compile(r"--+(.*)|/\*+((?s:.*?))\*/")
-INDEX = re.compile(r"create\s+(unique\s+)?index\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class QueryText:
 class QueryFiles:
     queries: dict[str, QueryText] = field(default_factory=dict)
     replacements: dict[str, dict[str, QueryText]] = field(default_factory=dict)  # query -> platform -> its own text
+    index_files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -47,8 +47,9 @@ def find_queries(folder: Path, dialect: str, patterns: Sequence[str] = ()) -> Qu
             for_one_platform.append((source, stem, suffix.lower()))
         elif file.parent != folder and file.parent.name.lower() in platforms:
             for_one_platform.append((source, file.stem, file.parent.name.lower()))
-        elif (named := _read(folder, source, file.stem, dialect)) and all(INDEX.match(q.sql) for _, q in named):
-            found.notes.append(f"{source} only creates indexes, and is not run.")
+        elif (named := _read(folder, source, file.stem, dialect)) and only_lays_out([q.sql for _, q in named]):
+            found.index_files.append(source)
+            found.notes.append(f"{source} creates indexes, which the load builds.")
         else:
             found.notes += [] if named else [f"{source} holds no statement."]
             _add(found, named)

@@ -28,7 +28,7 @@ class Bare:
     def load(self, table, files):
         self.run(tables.create_table(table))
         load_data(self.cursor, table, files, self.folder)
-        self.run(*tables.add_indexes(table), *tables.analyze(table, self.is_mariadb))
+        self.run(*(step.sql for step in tables.add_indexes(table)), *tables.analyze(table, self.is_mariadb))
         self.run(f"flush tables {table.name} for export", "unlock tables")
 
     def query(self, query):

@@ -5,7 +5,7 @@ from pathlib import Path
 import psycopg
 
 from benchgate.platforms.postgresql.cluster import Cluster
-from benchgate.platforms.postgresql.session import column_definitions, copy_frozen
+from benchgate.platforms.postgresql.session import column_definitions, copy_rows
 from benchgate.platforms.table_sql import secondary_indexes
 
 
@@ -19,9 +19,9 @@ class Bare:
         cursor, name = self.cursor, table.name
         with cursor.connection.transaction():
             cursor.execute(f"create table {name} ({column_definitions(table)})")
-            copy_frozen(cursor.connection, name, table.column_names, files)
+            copy_rows(cursor.connection, name, table.column_names, files)
         cursor.execute(f"alter table {name} add primary key ({', '.join(table.key)})")
-        for columns in secondary_indexes(table):
+        for columns in (index.columns for index in secondary_indexes(table)):
             cursor.execute(f"create index on {name} ({', '.join(columns)})")
         cursor.execute(f"vacuum analyze {name}")
         cursor.execute("checkpoint")

@@ -17,7 +17,7 @@ class Bare:
             self.connection.execute(storage.create_table(table, table.name))
             for batch in storage.rows(table, files):
                 self.connection.executemany(insert, zip(*batch.to_pydict().values(), strict=True))
-            for sql in storage.after_load(table):
+            for sql in [*(step.sql for step in storage.indexes(table)), storage.analyze(table)]:
                 self.connection.execute(sql)
 
     def query(self, query):

@@ -31,18 +31,26 @@ def check_tables(engine: Worker, tables: Sequence[Table], data: VerifiedData, re
     from .read_back import read_back
 
     rows_read = 0
-    for done, table in enumerate(tables):
+    for done, table in enumerate(table.laid_out(engine.design) for table in tables):
         report(table.name, done / len(tables))
         held, differs = data.tables[table.name], f"Table {table.name} in the engine differs from its files."
         scan_seconds = held.rows * len(table.columns) / LEAST_VALUES_A_SECOND
         answer = partial(engine.answer, limit=engine.untimed_limit + scan_seconds)
         if difference := first_difference(table, read_profile(table, answer(profile_query(table))), held.profile):
-            raise bad_load(f"{differs} {difference}.", table=table.name)
+            raise _differing(table, f"{differs} {difference}.")
         rows, wrong = read_back(table, held, answer)
         if wrong:
-            raise bad_load(f"{differs} {wrong.description}.", table=table.name, rows=wrong.rows)
+            raise _differing(table, f"{differs} {wrong.description}.", rows=wrong.rows)
         rows_read += rows
     return rows_read
+
+
+def _differing(table: Table, message: str, **details: object) -> ExecutionError:
+    error = bad_load(message, table=table.name, **details)
+    if table.layout and (table.layout.create or table.layout.types):
+        error.likely_cause = f"A declared type cannot hold one of the values as it is. Or: {error.likely_cause}"
+        error.action = f"Compare the types in the CREATE TABLE of {table.name} with its data. Or: {error.action}"
+    return error
 
 
 def bad_load(message: str, **details: object) -> ExecutionError:

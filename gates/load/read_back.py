@@ -17,6 +17,7 @@ from ...contracts.answers import AnswerRules, Inexact
 from ...contracts.evidence import TableEvidence
 from ...contracts.tables import Column, Table
 from ...contracts.workload import Query
+from ..aggregates import bytewise, plain
 from ..answers import Mismatch, compare, shown_row
 from ..answers.values import as_instants, as_series, parsed
 from .scans import Scan
@@ -37,13 +38,13 @@ def read_back(
     columns = {f"c{number}": column for number, column in enumerate(table.columns)}
     scan = Scan(held.files, held.store, {column.name: name for name, column in columns.items()})
     filters = _sampled_values(scan, held.rows, columns, table.key) if held.rows > MOST_ROWS else {}
-    where = " and ".join(_is_in(columns[name], values) for name, values in filters.items())
+    where = " and ".join(_is_in(bytewise(table, columns[name]), values) for name, values in filters.items())
 
     def select(what: str, limit: str = "") -> pa.Table:
         sql = f"select {what} from {table.sql_name}{where and ' where '}{where}{limit}"
         return answer(Query(f"The check of {table.name}", (), (sql,)))[0]
 
-    found = select(", ".join(column.sql_name for column in table.columns), f" limit {MOST_ROWS}")
+    found = select(", ".join(_named(table, column) for column in table.columns), f" limit {MOST_ROWS}")
     files = scan.rows(filters)
     expected = files.head(MOST_ROWS + 1).collect(engine="streaming")
     if expected.height > MOST_ROWS and found.shape == (MOST_ROWS, len(columns)):
@@ -58,6 +59,11 @@ def read_back(
     return found.num_rows, mismatch
 
 
+def _named(table: Table, column: Column) -> str:
+    value = plain(table, column)
+    return value if value == column.sql_name else f"{value} as {column.sql_name}"
+
+
 def _sampled_values(scan: Scan, rows: int, columns: dict[str, Column], key: tuple[str, ...]) -> dict[str, pl.Series]:
     """The values that some random rows have in their key, or else in the columns that best tell rows apart."""
     usable = [name for name, column in columns.items() if column.kind in ("int32", "int64", "text")]
@@ -69,19 +75,19 @@ def _sampled_values(scan: Scan, rows: int, columns: dict[str, Column], key: tupl
     random, stride = SystemRandom(), rows // PLACES
     starts = [place * stride + random.randrange(stride) for place in range(PLACES)]
     sample = scan.slices(chosen[:FILTERED_COLUMNS], starts, ROWS_AT_EACH)
-    plain = [row for row in sample.rows() if all(map(_has_plain_literal, row))]
-    if not plain and pl.String in sample.dtypes:
+    quotable = [row for row in sample.rows() if all(map(_has_plain_literal, row))]
+    if not quotable and pl.String in sample.dtypes:
         return _sampled_values(scan, rows, {n: c for n, c in columns.items() if c.kind != "text"}, key)
-    return {values.name: values.unique() for values in pl.DataFrame(plain, sample.schema, orient="row") if plain}
+    return {each.name: each.unique() for each in pl.DataFrame(quotable, sample.schema, orient="row") if quotable}
 
 
 def _has_plain_literal(value: int | str | None) -> bool:
     return bool(PLAIN_TEXT.fullmatch(value)) if isinstance(value, str) else value != -(2**63)
 
 
-def _is_in(column: Column, values: pl.Series) -> str:
+def _is_in(column: str, values: pl.Series) -> str:
     literals = ", ".join(f"'{value}'" if isinstance(value, str) else str(value) for value in values.drop_nulls())
-    tests = {f"{column.sql_name} in ({literals})": literals, f"{column.sql_name} is null": values.has_nulls()}
+    tests = {f"{column} in ({literals})": literals, f"{column} is null": values.has_nulls()}
     return f"({' or '.join(test for test, needed in tests.items() if needed)})"
 
 

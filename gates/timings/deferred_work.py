@@ -65,4 +65,5 @@ def check_refreshes(checks: Sequence[CheckAfterRefresh]) -> None:
 def _scan_seconds(engine: Worker, tables: Sequence[Table], limit: float | None = None) -> float:
     from ..aggregates import profile_query
 
-    return sum(engine.untimed(profile_query(table, keys_only=True), limit).seconds for table in tables)
+    scans = (profile_query(table.laid_out(engine.design), keys_only=True) for table in tables)
+    return sum(engine.untimed(scan, limit).seconds for scan in scans)

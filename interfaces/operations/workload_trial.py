@@ -1,5 +1,6 @@
 """Try a workload's queries on the first rows of its tables, on one engine after another."""
 
+import pkgutil
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from ...contracts.workload import Query
 from ...platforms.auditors import AUDITORS, auditors_of
 from ...platforms.engine import Engine, Setup
 from ...platforms.worker import Worker
+from ...reference.outline import Target
 from ...runtime.hosting import python_for, setup_for
 from ...runtime.jobs.journal import log_file
 from ...runtime.plans.auditors import installed_source_engine, is_source_engine
@@ -115,9 +117,10 @@ class Trial:
         """The error of each query that the engine cannot run."""
         self.report(name, None)
         failed, pending = {}, list(queries.values())
+        design = self.workload.outline.design_on(Target(pkgutil.resolve_name(engine.target), is_timed=False))
         while pending:  # a failure ends the worker, and the rest then get another
             folder = Path(mkdtemp(dir=self.scratch)) / "engine"
-            loaded, setup = False, replace(engine.setup, folder=folder, tables=self.workload.tables)
+            loaded, setup = False, replace(engine.setup, folder=folder, tables=self.workload.tables, design=design)
             try:
                 with Worker(engine.target, setup, log_file("benchgate"), SECONDS_PER_QUERY, engine.python) as worker:
                     for table in self.workload.tables:

@@ -4,6 +4,7 @@ import os
 from abc import ABCMeta
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +20,7 @@ from ..postgresql.session import drop_schema
 from ..postgresql.settings import Settings, settings_for
 from ..private_server import own_schema
 from ..sqlite import SQLite, storage
-from ..table_sql import Rows
+from ..table_sql import Rows, order_by
 from . import driver
 from .session import AdbcSession, PooledAdbcSession
 from .vendors import VENDORS, WITHOUT_COPY, PostgreSQLVendor, Vendor
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from adbc_driver_manager import AdbcConnection
 
 EXAMPLE = "benchgate platform add NAME --from adbc --driver adbc_driver_postgresql --dialect postgres --connection NAME"
+STAGED = "benchgate_staged"  # a driver neither sorts the rows nor gives them the declared types
 NATIVE = {"duckdb": DuckDB, "postgres": PostgreSQL, "sqlite": SQLite}  # by dialect
 AS_NATIVE = ("limits", "lacks_types", "deviations", "dialect_rules", "atomic_refresh", "reusable", "writes_only_spill")
 
@@ -49,10 +51,8 @@ class Adbc(Engine):
     any_setting = True
     takes_driver = True
     dialects = Dialects()
-    physical_design = (
-        "Tables filled by the driver's bulk ingestion. On PostgreSQL and SQLite, a B-tree on the primary key and on "
-        "each foreign key and date column, and statistics. Elsewhere no indexes, and the database's own defaults."
-    )
+    physical_design = "Tables filled by the driver's bulk ingestion."
+    designs = "only its own"
     disk_factor = SQLite.disk_factor
 
     @classmethod
@@ -77,6 +77,7 @@ class Adbc(Engine):
         self.info = driver.identify(connection, AdbcSession(connection, Vendor(self.dialect)).execute)
         self.vendor = VENDORS.get(self.info["underlying"], Vendor)(self.dialect, driver.is_flight_sql(setup))
         self.schema = own_schema(setup.url) if setup.url else None
+        self.builder.schema = self.vendor.name(self.schema) if self.schema else ""
         self._check_vendor()
         self.in_force = self._postgresql_settings()
         self.owner = self._open(connection)  # of the schema
@@ -116,7 +117,8 @@ class Adbc(Engine):
             # The two round trips that this saves pay for those that begin and end the transaction.
             return PooledAdbcSession(self.in_force, connection, self.vendor, self.schema, **WITHOUT_COPY | options)
         session = AdbcSession(connection, self.vendor, self.schema, **options)
-        for sql in [self.in_force.sql] if self.in_force else self.vendor.startup_sql:
+        semantics = () if self.setup.design.is_source else self.vendor.standard_sql
+        for sql in [self.in_force.sql] if self.in_force else (*self.vendor.startup_sql, *semantics):
             session.command(sql)
         return session
 
@@ -163,9 +165,19 @@ class Adbc(Engine):
         return EngineInfo(version.removeprefix("v"), build, settings, isolation, underlying=info["underlying"])
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
-        self.loader.create(table, files)
-        for sql in self.vendor.after_load(table, self.loader.name_of(table.name)):
-            self.loader.command(sql)
+        name, run = self.loader.name_of(table.name), self.loader.command
+        self.builder.create(run, table, self.vendor.create_table(table, name))
+        if table.layout and (table.layout.sort or (table.layout.create and not self.vendor.casts_as_it_ingests)):
+            self.loader.create(replace(table, name=STAGED, layout=None), files)
+            run(insert := f"insert into {name} select * from {self.loader.name_of(STAGED)}{order_by(table)}")
+            self.builder.note(insert)
+            run(f"drop table {self.loader.name_of(STAGED)}")
+        else:
+            self.loader.fill(table, files)
+        self.builder.build(run, table, self.vendor.indexes(table, name))
+        self.builder.analyze(run, *self.vendor.analyze(name))
+        for sql in self.vendor.after_load(table, name):
+            run(sql)
 
     def session(self) -> AdbcSession:
         from adbc_driver_manager import AdbcConnection
@@ -207,7 +219,7 @@ class Adbc(Engine):
 def _adapter(dialect: str) -> type[Adbc]:
     own: dict[str, Any] = {"__module__": __name__, "dialect": dialect, "title": f"ADBC ({dialect})"}
     if native := NATIVE.get(dialect):
-        own |= {name: getattr(native, name) for name in (*AS_NATIVE, "underlying", "auditor")}
+        own |= {name: getattr(native, name) for name in (*AS_NATIVE, "underlying", "auditor", "designs")}
         own["rendering"] = "sqlite" if native is SQLite else ""  # the drivers bring a release whose sums are accurate
     else:
         own["dialect_rules"] = (f"sqlglot writes each statement in the dialect {dialect}, with every name in quotes.",)

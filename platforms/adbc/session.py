@@ -68,6 +68,9 @@ class AdbcSession(Session):
 
     def create(self, table: Table, files: Sequence[Path]) -> None:
         self.command(self.vendor.create_table(table, self.name_of(table.name)))
+        self.fill(table, files)
+
+    def fill(self, table: Table, files: Sequence[Path]) -> None:
         target = {"target_table": table.name, "target_db_schema": self.schema, "mode": "adbc.ingest.mode.append"}
         with self._statement(**{f"adbc.ingest.{key}": value for key, value in target.items() if value}) as statement:
             statement.bind_stream(self.rows(table, files))
@@ -125,9 +128,9 @@ class PooledAdbcSession(PooledSession, AdbcSession):
         with nullcontext() if sql.startswith("vacuum") else self.transaction():
             super().command(sql)
 
-    def create(self, table: Table, files: Sequence[Path]) -> None:
+    def fill(self, table: Table, files: Sequence[Path]) -> None:
         with self.transaction():
-            super().create(table, files)
+            super().fill(table, files)
 
     def rows(self, table: Table, files: Sequence[Path]) -> "pa.RecordBatchReader":
         """After a cancel the driver would go on sending, and keep a connection of the pool until the last row."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from ...contracts.design import Index, Step
 from ...contracts.tables import Table, sql_name
 from ...contracts.workload import Query
 from ...sql.dialects import ANY_DIALECT, rendered
@@ -15,7 +16,7 @@ from ..postgresql.session import column_definitions
 from ..profile import EngineProfile
 from ..sqlite import plans, storage
 from ..sqlite.plans import Execute
-from ..table_sql import secondary_indexes
+from ..table_sql import create_index, index_steps, own_key
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -31,6 +32,8 @@ class Vendor:
 
     has_transactions: ClassVar[bool] = False
     startup_sql: ClassVar[Sequence[str]] = ()
+    standard_sql: ClassVar[Sequence[str]] = ()  # more of it, unless the queries were written for this database
+    casts_as_it_ingests: ClassVar[bool] = False
     use_schema: ClassVar[str | None] = None  # without it, the driver is told the schema
     isolation: ClassVar[str] = "select 'unknown'"
     version: ClassVar[str | None] = None  # if the driver's own word for it will not do
@@ -64,6 +67,9 @@ class Vendor:
         plain = pa.schema(field.with_type(pa.string()) if field.type == pa.string_view() else field for field in fields)
         scanner = parts.scanner(table.column_names, batch_size=self.batch_rows, batch_readahead=2)
         return scanner.to_reader().cast(plain)
+
+    def indexes(self, table: Table, name: str) -> Iterable[Step]:
+        return ()
 
     def after_load(self, table: Table, name: str) -> Iterable[str]:
         return ()
@@ -112,12 +118,12 @@ class PostgreSQLVendor(Vendor):
     def create_table(self, table: Table, name: str) -> str:
         return f"create table {name} ({column_definitions(table)})"
 
+    def indexes(self, table: Table, name: str) -> Iterable[Step]:
+        key = [create_index(name, Index(table.key), unique=table.key_stays_unique)] if own_key(table) else []
+        return [*key, *index_steps(table, name)]
+
     def after_load(self, table: Table, name: str) -> Iterable[str]:
-        for columns in filter(None, (table.key, *secondary_indexes(table))):
-            unique = "unique " if columns == table.key and table.key_stays_unique else ""
-            yield f"create {unique}index on {name} ({', '.join(map(sql_name, columns))})"
-        yield f"vacuum (freeze) {name}"
-        yield from self.analyze(name)
+        return [f"vacuum (freeze) {name}"]
 
     def analyze(self, name: str) -> Iterable[str]:
         return [f"analyze {name}"]
@@ -140,6 +146,8 @@ class PostgreSQLVendor(Vendor):
 class SQLiteVendor(Vendor):
     has_transactions = True
     startup_sql = tuple(f"pragma {name} = {value}" for name, value in storage.PRAGMAS.items())
+    standard_sql = tuple(f"pragma {name} = {value}" for name, value in storage.STANDARD_SQL.items())
+    casts_as_it_ingests = True
     isolation = "select 'serializable'"
 
     def create_table(self, table: Table, name: str) -> str:
@@ -148,8 +156,8 @@ class SQLiteVendor(Vendor):
     def rows(self, table: Table, files: Sequence[Path]) -> "pa.RecordBatchReader":
         return storage.rows(table, files)
 
-    def after_load(self, table: Table, name: str) -> Iterable[str]:
-        return storage.after_load(table)
+    def indexes(self, table: Table, name: str) -> Iterable[Step]:
+        return storage.indexes(table)
 
     def analyze(self, name: str) -> Iterable[str]:
         return [f"analyze {name}"]

@@ -10,6 +10,7 @@ from ...contracts.workload import Delete, Insert
 from ...storage.object_store import filesystem
 from ..duckdb import DuckDB, DuckDBSession, read_parquet
 from ..engine import Session, Setup
+from ..table_sql import as_declared
 
 if TYPE_CHECKING:
     import duckdb
@@ -41,6 +42,7 @@ class DuckDBAuditorSession(DuckDBSession):
 
 
 class DuckDBAuditor(DuckDB):
+    designs = None
     reads_object_store = True
     disk_factor = 0.0
     memory_factor = 0.7
@@ -55,7 +57,9 @@ class DuckDBAuditor(DuckDB):
             self.connection.register_filesystem(ObjectFileSystem(filesystem(setup.object_store)))
 
     def load(self, table: Table, files: Sequence[Address]) -> None:
-        self.connection.execute(f"create or replace view files.{table.sql_name} as from {read_parquet(files)}")
+        columns = ", ".join(f"{as_declared(table, c, c.sql_name)} as {c.sql_name}" for c in table.columns)
+        rows = f"select {columns} from {read_parquet(files)}"
+        self.connection.execute(f"create or replace view files.{table.sql_name} as {rows}")
         self.connection.execute(f"create or replace view {table.sql_name} as from files.{table.sql_name}")
         for kind in ("inserted", "deleted"):
             self.connection.execute(

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ...contracts.design import Design
 from ...contracts.tables import Table, sql_name
 from ...contracts.workload import Delete, Insert, Staged
 from ..clickhouse import ClickHouse
@@ -26,7 +27,7 @@ class ViewAuditor(Engine, Session):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.engine: Any = self.platform(
-            replace(setup, object_store=None, settings={**self.settings, **setup.settings})
+            replace(setup, object_store=None, design=Design(), settings={**self.settings, **setup.settings})
         )
         self.own: Any = self.engine.session()
         self.numbers = count()

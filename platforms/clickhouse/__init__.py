@@ -20,7 +20,7 @@ from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Session, Setup, es
 from ..limits import Limit
 from ..profile import EngineProfile
 from ..releases import Releases, is_older
-from ..table_sql import Rows, as_text, inserts
+from ..table_sql import Rows, as_text, inserts, script
 from . import explain_analyze
 from .in_place import create_view, s3_arguments
 from .server import SECURE_BY_SCHEME, count_nodes, explained, kill_queries, pool_without_retries, server_arguments
@@ -89,8 +89,10 @@ def _column_type(column: Column) -> str:
 
 def create_table(table: Table) -> str:
     columns = ", ".join(f"{column.sql_name} {_column_type(column)}" for column in table.columns)
-    key = [sql_name(name) for name in table.key if any(c.name == name and not c.nullable for c in table.columns)]
-    return f"create table {table.sql_name} ({columns}) engine = MergeTree order by ({', '.join(key)})"
+    nullable = {column.name for column in table.columns if column.nullable}
+    key = table.layout.sort if table.layout else [name for name in table.key if name not in nullable]
+    order = f"order by ({', '.join(map(sql_name, key))})" + " settings allow_nullable_key = 1" * bool(nullable & {*key})
+    return f"create table {table.sql_name} ({columns}) engine = MergeTree {order}"
 
 
 class ClickHouseSession(Session):
@@ -178,7 +180,8 @@ class ClickHouse(Engine):
     schemes = tuple(SECURE_BY_SCHEME)
     options = {"threads": COUNT, "memory_limit": SIZE, "join_algorithm": Option(JOINS, JOINS.replace("|", ", "))}
     any_setting = True
-    physical_design = "MergeTree tables sorted by primary key, with its sparse index; automatic column statistics."
+    physical_design = "MergeTree tables, with automatic column statistics."
+    designs = "sorting"
     dialect_rules = (
         "A literal with a decimal point is cast to a decimal, since ClickHouse would read it as a float. Zero is 0.",
         "STDDEV_SAMP is the numerically stable form, and gives NULL where ClickHouse would give NaN.",
@@ -213,7 +216,8 @@ class ClickHouse(Engine):
             known |= {
                 name: str(limit // SPILL_DIVISOR) for name in SPILL_BEYOND if name in self.control.server_settings
             }
-        self.settings = {**STANDARD_SQL, **WRITES, **known, **setup.native_settings, **chosen}
+        semantics = {} if setup.design.is_source else STANDARD_SQL
+        self.settings = {**semantics, **WRITES, **known, **setup.native_settings, **chosen}
 
     @classmethod
     def packages_needed(cls, url: str | None) -> tuple[str, ...]:
@@ -223,7 +227,7 @@ class ClickHouse(Engine):
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         """A timestamp stays text, since a cast to DateTime would drop its fraction of a second."""
         texts = [[as_text(v).removesuffix("+00:00") if isinstance(v, datetime) else v for v in row] for row in rows]
-        return [create_table(table), *inserts(table.sql_name, texts, cls.dialect)]
+        return script(table, create_table(table), inserts(table.sql_name, texts, cls.dialect))
 
     def connect(self, patience: int, pool: "PoolManager | None" = None, **arguments: Any) -> "Client":
         from clickhouse_connect import get_client
@@ -260,10 +264,11 @@ class ClickHouse(Engine):
             with closing(ClickHouseSession(self)) as session:
                 session.fill(table, file)
 
-        self.loader.client.command(create_table(table))
+        self.builder.create(self.loader.client.command, table, create_table(table))
         with ThreadPoolExecutor(PARTS_AT_ONCE) as pool:
             for part in [pool.submit(self.loader.fill, table, files[0]), *(pool.submit(fill, f) for f in files[1:])]:
                 part.result()
+        self.builder.build(self.loader.client.command, table)
 
     def attach(self, table: Table, stored: StoredTable) -> None:
         self.loader.client.command(create_view(table, stored, self.setup.object_store, _column_type))

@@ -9,9 +9,9 @@ from ...contracts.tables import Table
 from ..engine import SIZE, Engine, EngineInfo, Option, Setup, size_in_bytes
 from ..limits import Limit
 from ..private_server import own_schema
-from ..table_sql import Rows, as_text, inserts
+from ..table_sql import Rows, as_text, inserts, script
 from . import tables
-from .connection import SET_NAMES, STANDARD_SQL, connect, create_database, login_from, set_session
+from .connection import IN_UTC, SET_NAMES, STANDARD_SQL, USUAL_NAMES, connect, create_database, login_from, set_session
 from .server import Server, default_memory_limit, find_server
 from .session import MySQLSession
 
@@ -45,11 +45,9 @@ class MySQL(Engine):
         "optimizer_switch": Option(r"\w+=(on|off)(,\w+=(on|off))*", "flags such as semijoin=off,index_merge=off"),
     }
     any_setting = True
-    physical_design = (
-        "InnoDB tables clustered by primary key, loaded by LOAD DATA, or on a user's server by INSERTs of many rows; "
-        "text in a binary collation without padding; a B-tree on each foreign key and date column; no foreign-key "
-        "constraints; ANALYZE TABLE, with a histogram of each column."
-    )
+    physical_design = "Tables loaded by LOAD DATA, or on a user's server by INSERTs of many rows."
+    designs = "indexes"
+    quote = "`"
     dialect_rules = (
         "A cast names its type as MySQL does: SIGNED, CHAR, DOUBLE or DATETIME(6).",
         "NULLS FIRST or LAST, where it is not MySQL's own order, becomes a sort key that tests for NULL.",
@@ -82,8 +80,11 @@ class MySQL(Engine):
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         table = tables.sized(table, lambda c: max((len(str(r[table.columns.index(c)])) for r in rows), default=0))
         texts = [[as_text(v).removesuffix("+00:00") if isinstance(v, datetime) else v for v in row] for row in rows]
-        created = [SET_NAMES, set_session(STANDARD_SQL), tables.create_table(table)]
-        return [*created, *inserts(table.sql_name, texts, cls.dialect), *tables.add_indexes(table)]
+        filling = inserts(table.sql_name, texts, cls.dialect)
+        loading = [SET_NAMES, set_session(STANDARD_SQL)]
+        loading += script(table, tables.create_table(table), filling, tables.add_indexes(table))
+        usual = ", ".join(f"{name} = default" for name in STANDARD_SQL if name not in IN_UTC)
+        return [*loading, USUAL_NAMES, f"set session {usual}"] if table.layout and table.layout.is_source else loading
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -102,18 +103,25 @@ class MySQL(Engine):
         with connect(self.login, read_timeout=self.login.get("connect_timeout")) as first, first.cursor() as cursor:
             cursor.execute("show variables")
             known = dict(cursor.fetchall())
-            fixed = {name: value for name, value in (FIXED | STANDARD_SQL).items() if name in known}
-            # A private server has started with the chosen settings.
-            self.settings = {n: v for n, v in fixed.items() if n not in chosen} | ({} if self.server else chosen)
-            cursor.execute(SET_NAMES)
-            cursor.execute(set_session(self.settings))  # a refusal comes before there is anything to drop
+
+            def setting(names: str, semantics: dict[str, str]) -> list[str]:
+                """A private server has started with the chosen settings."""
+                ours = {n: value for n, value in (FIXED | semantics).items() if n in known and n not in chosen}
+                return [names, set_session(ours | ({} if self.server else chosen))]
+
+            loading = setting(SET_NAMES, STANDARD_SQL)
+            self.querying = setting(USUAL_NAMES, IN_UTC) if setup.design.is_source else loading
+            for sql in loading:
+                cursor.execute(sql)  # a refusal comes before there is anything to drop
             self.needs_key = any((known | chosen).get(name, "").lower() in ON for name in tables.DEMANDS_KEY)
             if not (self.server and self.server.reopened):
-                self.database = create_database(first, self.database, known.get("partial_revokes") == "ON")
-        self.loader = self.session()
+                partial_revokes, bytewise = known.get("partial_revokes") == "ON", not setup.design.is_source
+                self.database = create_database(first, self.database, partial_revokes, bytewise=bytewise)
+        self.loader = self._session(loading)
 
     def describe(self) -> EngineInfo:
-        live = {row[0]: row[1] for row in self.loader.rows("show variables")}
+        asked = self.session() if self.setup.design.is_source else self.loader
+        live = {row[0]: row[1] for row in asked.rows("show variables")}
         settings = {"server": "mariadb" if self.loader.is_mariadb else "mysql"}
         settings |= {"memory_limit": f"{self.memory_limit // 2**20}MB"} if self.server else {}
         settings |= {name: live[name] for name in REPORTED if name in live}
@@ -123,18 +131,26 @@ class MySQL(Engine):
         return EngineInfo(version, f"{live['version']} {live['version_comment']}", settings, isolation)
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
-        self.loader.load(table, files)
+        self.loader.load(table, files, self.builder)
         if self.server:  # or the load's writes would fall into a timed test
             self.loader.execute(f"flush tables {table.sql_name} for export")
             self.loader.execute("unlock tables")
 
     def session(self) -> MySQLSession:
+        return self._session(self.querying)
+
+    def _session(self, setting: list[str]) -> MySQLSession:
         scratch = self.setup.folder if self.server else None
-        self.sessions.append(MySQLSession(self.login, self.database, self.settings, scratch, self.needs_key))
+        self.sessions.append(MySQLSession(self.login, self.database, setting, scratch, self.needs_key))
         return self.sessions[-1]
 
     def stored_bytes(self) -> int:
         sizes = "select sum(data_length + index_length) from information_schema.tables where table_schema = database()"
+        return int(self.loader.rows(sizes)[0][0] or 0)
+
+    def design_bytes(self) -> int:
+        """InnoDB measures a new index at once, and the rows only when they are analyzed."""
+        sizes = "select sum(index_length) from information_schema.tables where table_schema = database()"
         return int(self.loader.rows(sizes)[0][0] or 0)
 
     def keep_tables(self) -> None:

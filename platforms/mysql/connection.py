@@ -18,10 +18,12 @@ GRANT = r"GRANT ALL ON `benchgate\_%`.* TO name"
 NUMBERED = tuple(f"benchgate_{number}" for number in range(1, 9))  # one for each engine that is open at once
 # Each server reads only its own comment. The better-known utf8mb4_bin would take 'a' and 'a ' for equal.
 BYTEWISE = "/*!80017 utf8mb4_0900_bin */ /*M! utf8mb4_nopad_bin */"
-SET_NAMES = f"set names utf8mb4 collate {BYTEWISE}"
+USUAL_NAMES = "set names utf8mb4"
+SET_NAMES = f"{USUAL_NAMES} collate {BYTEWISE}"
+IN_UTC = {"time_zone": "+00:00"}
 STANDARD_SQL = {
     "sql_mode": "ANSI_QUOTES,PIPES_AS_CONCAT,NO_UNSIGNED_SUBTRACTION,STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
-    "time_zone": "+00:00",
+    **IN_UTC,
     "div_precision_increment": "16",  # by default a quotient or an average has only 4 places more than its dividend
     "max_sort_length": "65536",  # by default only the first 1,024 bytes of a text are sorted
     "group_concat_max_len": str(2**30),
@@ -98,7 +100,7 @@ def connect(login: dict[str, Any], **arguments: Any) -> "pymysql.Connection[Any]
         ) from None
 
 
-def create_database(connection: "pymysql.Connection[Any]", name: str, partial_revokes: bool) -> str:
+def create_database(connection: "pymysql.Connection[Any]", name: str, partial_revokes: bool, *, bytewise: bool) -> str:
     """Returns the name that it took. It never takes a database that exists, since that is dropped afterwards.
 
     Under `partial_revokes` a grant cannot hold a wildcard, so no grant on single databases covers a random name.
@@ -108,7 +110,7 @@ def create_database(connection: "pymysql.Connection[Any]", name: str, partial_re
     taken, refusal = [], ""
     for candidate in (name, *(NUMBERED if partial_revokes else ())):
         try:
-            connection.query(f"create database {candidate}")
+            connection.query(f"create database {candidate} character set utf8mb4" + f" collate {BYTEWISE}" * bytewise)
         except pymysql.MySQLError as error:
             if error.args[0] == DATABASE_EXISTS:
                 taken.append(candidate)

@@ -8,36 +8,37 @@ from typing import TYPE_CHECKING, Any
 
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Query, Staged
+from ..builder import Builder
 from ..engine import Session, arrow_table, in_transaction
 from ..profile import EngineProfile
 from . import bulk_load, explain_analyze, tables
-from .connection import SET_NAMES, connect, set_session
+from .connection import connect
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 BOOLEAN = (1, 1)  # TINYINT(1), as the protocol's type and length
-ARROW_TYPES = {3: "int64", 5: "double", 10: "date32", 12: "timestamp[us]"}
+ARROW_TYPES = {3: "int64", 4: "float", 5: "double", 10: "date32", 12: "timestamp[us]"}
 
 
 def _as_arrow(values: Sequence[object], field: Sequence[Any]) -> "pa.Array":
     import pyarrow as pa
 
     array = pa.array(values, ARROW_TYPES.get(field[1]))
-    return array.cast(pa.bool_()) if (field[1], field[3]) == BOOLEAN else array
+    return array.cast(pa.bool_()) if (field[1], field[3]) == BOOLEAN and {*values} <= {0, 1, None} else array
 
 
 class MySQLSession(Session):
     def __init__(
-        self, login: dict[str, Any], database: str, settings: dict[str, str], scratch: Path | None, needs_key: bool
+        self, login: dict[str, Any], database: str, setting: Sequence[str], scratch: Path | None, needs_key: bool
     ) -> None:
-        """With a `scratch` folder, it loads through files there."""
+        """It starts with the statements in `setting`. With a `scratch` folder, it loads through files there."""
         self.login, self.database, self.scratch, self.needs_key = login, database, scratch, needs_key
         self.connection = connect(login, database=database)
         self.is_mariadb = "MariaDB" in self.connection.get_server_info()
         self.cursor = self.connection.cursor()
-        self.cursor.execute(SET_NAMES)
-        self.cursor.execute(set_session(settings))
+        for sql in setting:
+            self.cursor.execute(sql)
         [(self.number,)] = self.rows("select connection_id()")
 
     def rows(self, sql: str) -> Sequence[Sequence[Any]]:
@@ -60,12 +61,13 @@ class MySQLSession(Session):
         reports = [self.rows(f"{command} {sql}")[0][0] for sql in query.statements]
         return EngineProfile([operator for report in reports for operator in read(report)], note)
 
-    def load(self, table: Table, files: Sequence[Path]) -> None:
+    def load(self, table: Table, files: Sequence[Path], builder: Builder) -> None:
         table = tables.sized(table, partial(bulk_load.longest_text, files))
-        self.execute(tables.create_table(table, needs_key=self.needs_key))
+        table = tables.with_row_id(table) if self.needs_key else table
+        builder.create(self.execute, table, tables.create_table(table, needs_key=self.needs_key))
         self._fill(table, files)
-        for sql in (*tables.add_indexes(table), *tables.analyze(table, self.is_mariadb)):
-            self.execute(sql)
+        builder.build(self.execute, table, tables.add_indexes(table))
+        builder.analyze(self.execute, *tables.analyze(table, self.is_mariadb))
 
     def stage(self, staged: Staged) -> None:
         """A temporary table, since creating any other would commit the refresh's transaction."""

@@ -7,14 +7,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...contracts.design import Step
 from ...contracts.errors import PlatformError, invalid
 from ...contracts.tables import Table, sql_name
 from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Setup
 from ..limits import Limit
 from ..private_server import own_schema
-from ..table_sql import secondary_indexes
+from ..table_sql import index_steps, own_key
 from .cluster import Cluster, find_programs
-from .session import CONNECT_SECONDS, PooledPostgreSQLSession, PostgreSQLSession, drop_schema
+from .session import CONNECT_SECONDS, PooledPostgreSQLSession, PostgreSQLSession, column_definitions, drop_schema
 from .settings import FIXED, settings_for
 
 if TYPE_CHECKING:
@@ -48,10 +49,8 @@ class PostgreSQL(Engine):
     }
     any_setting = True
     trait_settings = {"many_joins": {"enable_nestloop": "false"}}  # the planner underestimates such joins' rows
-    physical_design = (
-        "Heap tables in key order, loaded by COPY FREEZE; text in the C collation; a B-tree on the primary key and on "
-        "each foreign key and date column; no foreign-key constraints; VACUUM ANALYZE."
-    )
+    physical_design = "Heap tables, loaded by COPY and then vacuumed."
+    designs = "indexes"
     limits = (
         Limit("the character NUL in text", text="\0"),
         Limit("a column with the name of a system column", name=r"^(ctid|tableoid|[xc]m(in|ax))$"),
@@ -75,7 +74,7 @@ class PostgreSQL(Engine):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self.schema = own_schema(setup.url)
+        self.schema = self.builder.schema = own_schema(setup.url)
         self.sessions: list[PostgreSQLSession] = []
         self.settings = {name: re.sub(r"[mg]b$", lambda m: m[0].upper(), v) for name, v in setup.settings.items()}
         if threads := self.settings.pop("threads", None):
@@ -141,14 +140,14 @@ class PostgreSQL(Engine):
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
         name = f"{self.schema}.{table.sql_name}"
-        self.loader.create(name, table, files)
-        if table.key:
-            index = "alter table {} add primary key ({})" if table.key_stays_unique else "create index on {} ({})"
-            self.loader.execute(index.format(name, ", ".join(map(sql_name, table.key))))
-        for columns in secondary_indexes(table):
-            self.loader.execute(f"create index on {name} ({', '.join(map(sql_name, columns))})")
+        with self.loader.transaction():
+            self.builder.create(self.loader.execute, table, f"create table {name} ({column_definitions(table)})")
+            self.loader.fill(name, table, files)
+        index = "alter table {} add primary key ({})" if table.key_stays_unique else "create index on {} ({})"
+        key = [Step(index.format(name, ", ".join(map(sql_name, table.key))))] if own_key(table) else []
+        self.builder.build(self.loader.execute, table, [*key, *index_steps(table, name)])
         self.loader.connection.execute(f"vacuum {name}".encode())  # no transaction can hold it
-        self.loader.execute(f"analyze {name}")
+        self.builder.analyze(self.loader.execute, f"analyze {name}")
         if self.cluster:
             self.loader.execute("checkpoint")  # or the load's writes would fall into a timed test
 

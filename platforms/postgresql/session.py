@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ...contracts.errors import PlatformError
 from ...contracts.tables import Column, Table
 from ...contracts.workload import Query, Staged
-from ..engine import Session, arrow_table
+from ..engine import Session, arrow_table, quoted
 from ..profile import EngineProfile
 from . import explain_analyze
 from .settings import PooledSession
@@ -24,7 +24,7 @@ CONNECT_SECONDS = 5
 BLOCK_ROWS = 8192
 ARROW_TYPES = {
     **{16: "bool", 20: "int64", 21: "int16", 23: "int32", 25: "string", 701: "double", 1043: "string"},
-    **{1082: "date32", 1114: "timestamp[us]"},
+    **{700: "float", 1042: "string", 1082: "date32", 1114: "timestamp[us]"},
 }
 # What CASCADE would also drop outside the schema, such as a view or a foreign key that someone put on our table.
 DEPENDENTS = """
@@ -39,10 +39,11 @@ DEPENDENTS = """
 
 
 def column_definitions(table: Table) -> str:
-    """Text is compared byte by byte, whatever the server's locale."""
+    """Text is compared byte by byte, whatever the server's locale, unless the queries were written for PostgreSQL."""
+    is_source = bool(table.layout and table.layout.is_source)
 
     def definition(column: Column) -> str:
-        collation = ' collate "C"' if column.kind == "text" else ""
+        collation = ' collate "C"' if column.kind == "text" and not is_source else ""
         return f"{column.sql_name} {column.sql_type}{collation}{'' if column.nullable else ' not null'}"
 
     return ", ".join(map(definition, table.columns))
@@ -77,17 +78,19 @@ class PostgreSQLSession(Session):
             operators += explain_analyze.operators(report["Plan"])
         return EngineProfile(operators, explain_analyze.NOTE)
 
-    def create(self, name: str, table: Table, files: Sequence[Path], kind: str = "table") -> None:
-        with self.transaction():
-            self.execute(f"create {kind} {name} ({column_definitions(table)})")
-            copy_frozen(self.connection, name, table.column_names, files)
+    def fill(self, name: str, table: Table, files: Sequence[Path]) -> None:
+        """Of a table that this transaction created."""
+        [(kind,)] = self.send(f"select relkind from pg_class where oid = {quoted(name)}::regclass").fetchall()
+        copy_rows(self.connection, name, table.column_names, files, frozen=kind != "p")
 
     def stage(self, staged: Staged) -> None:
         self._replace(f"pg_temp.{staged.table.sql_name}", staged, "table")
 
     def _replace(self, name: str, staged: Staged, kind: str) -> None:
         self.execute(f"drop table if exists {name}")
-        self.create(name, staged.table, [staged.file], kind)
+        with self.transaction():
+            self.execute(f"create {kind} {name} ({column_definitions(staged.table)})")
+            self.fill(name, staged.table, [staged.file])
         self.execute(f"analyze {name}")
 
     @contextmanager
@@ -155,9 +158,11 @@ def drop_schema(execute: "Callable[[str], pa.Table]", command: Callable[[str], o
     command(drop)
 
 
-def copy_frozen(connection: "psycopg.Connection[Any]", table: str, columns: list[str], files: Sequence[Path]) -> None:
-    """Fill a table that this transaction created. Its rows arrive frozen, so no query has to mark them later."""
-    blocks, statement = _csv_blocks(columns, files), f"copy {table} from stdin (format csv, freeze)".encode()
+def copy_rows(
+    connection: "psycopg.Connection[Any]", table: str, columns: list[str], files: Sequence[Path], *, frozen: bool = True
+) -> None:
+    """No query has to mark frozen rows later. COPY cannot freeze those of a partitioned table, so VACUUM does."""
+    blocks, statement = _csv_blocks(columns, files), f"copy {table} from stdin (format csv, freeze {frozen})".encode()
     with connection.cursor() as cursor, cursor.copy(statement) as copy, ThreadPoolExecutor(1) as converter:
         coming = converter.submit(next, blocks, None)
         while (block := coming.result()) is not None:

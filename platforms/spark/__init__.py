@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from ...contracts.workload import Delete, Insert, Query, Staged
 from ...storage.object_store import listing
 from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Session, Setup, escaped
 from ..profile import EngineProfile
-from ..table_sql import Rows, inserts, select_list
+from ..table_sql import Rows, inserts, order_by, script, select_list
 from . import s3, sql_metrics
 from .session import (
     SQL_OPTIONS,
@@ -53,6 +54,11 @@ def column_definitions(table: Table, *, constrained: bool) -> str:
         return f"{sql_name(column.name, '`')} {kind}{' not null' if constrained and not column.nullable else ''}"
 
     return ", ".join(map(definition, table.columns))
+
+
+def _names(table: Table) -> str:
+    """Spark moves the columns that partition a table to its end."""
+    return ", ".join(sql_name(name, "`") for name in table.column_names)
 
 
 def read_parquet(spark: "SparkSession", table: Table, files: Sequence[Address]) -> "DataFrame":
@@ -160,9 +166,11 @@ class Spark(Engine):
     }
     any_setting = takes_jars = True
     physical_design = (
-        "Parquet tables written by Spark, in files of at most 500,000 rows, each in load order; no indexes or "
-        "partitions; plans rest on table sizes and on the statistics that adaptive execution gathers."
+        "Parquet tables written by Spark, in files of at most 500,000 rows; plans rest on table sizes and on the "
+        "statistics that adaptive execution gathers."
     )
+    designs = "sorting"
+    quote = "`"
     rendering = "spark"
     dialect_rules = ("The type DOUBLE PRECISION is written DOUBLE.",)
     deviations = (
@@ -191,7 +199,8 @@ class Spark(Engine):
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         name, columns = sql_name(table.name, "`"), column_definitions(table, constrained=True)
-        return [f"create table {name} ({columns}) using parquet", *inserts(name, rows, cls.dialect)]
+        filling = inserts(f"{name} ({_names(table)})" if table.layout else name, rows, cls.dialect)
+        return script(table, f"create table {name} ({columns}) using parquet", filling)
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -255,12 +264,21 @@ class Spark(Engine):
         allowed = re.fullmatch(r"\w+", table.name, re.ASCII)  # a view can have any name, and a table cannot
         name, columns = sql_name(table.name, "`"), column_definitions(table, constrained=True)
         stored = name if allowed else f"benchgate_{secrets.token_hex(8)}"
-        self.loader.run(f"create table {stored} ({columns}) using parquet options ({NO_PATTERNS})")
-        self.loader.run(f"insert into {self.database.name}.{stored} select * from benchgate_parts")
-        self.loader.run(f"analyze table {stored} compute statistics noscan")
+        self.builder.schema = self.database.name
+        designed = table if allowed else replace(table, layout=None)
+        self.builder.create(self._create, designed, f"create table {stored} ({columns}) using parquet")
+        rows = f"select * from benchgate_parts{order_by(table, '`')}"
+        self.loader.run(insert := f"insert into {self.database.name}.{stored} ({_names(table)}) {rows}")
+        if order_by(table):
+            self.builder.note(insert)
+        self.builder.build(self.loader.run, designed)
+        self.builder.analyze(self.loader.run, f"analyze table {stored} compute statistics noscan")
         self.folders[table.name] = f"{self.location}/{table.name}"
         if not allowed:
             self.loader.run(f"create temporary view {name} as select * from {stored}")
+
+    def _create(self, sql: str) -> None:
+        self.loader.run(f"{sql} options ({NO_PATTERNS})" if sql.startswith("create") else sql)
 
     def attach(self, table: Table, stored: StoredTable) -> None:
         """An external table, whose files stay when it is dropped."""

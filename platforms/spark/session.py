@@ -83,6 +83,8 @@ def start_spark(setup: Setup) -> "SparkSession":
     start = _connect if is_connect(setup.url) else _standalone if setup.url else _local
     spark = start(setup)
     defaults = {**SQL_SETTINGS, "spark.sql.shuffle.partitions": 2 * task_slots(spark, setup.url)}
+    if setup.design.is_source:
+        defaults["spark.sql.ansi.doubleQuotedIdentifiers"] = "false"
     chosen = {SQL_OPTIONS[name]: value for name, value in setup.settings.items() if name in SQL_OPTIONS}
     patient = {"spark.sql.broadcastTimeout": -1}  # by default 300 s, whatever our own time limit
     ours = {name: value for name, value in (defaults | patient).items() if name not in setup.native_settings}

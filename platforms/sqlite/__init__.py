@@ -40,8 +40,7 @@ class SQLiteSession(Session):
     def profile(self, query: Query) -> EngineProfile:
         return plans.profile(self.execute, query)
 
-    def create(self, name: str, table: Table, files: Sequence[Path]) -> None:
-        self.execute(storage.create_table(table, name))
+    def fill(self, name: str, table: Table, files: Sequence[Path]) -> None:
         insert = f"insert into {name} values ({', '.join('?' * len(table.columns))})"
         for batch in storage.rows(table, files):
             self.connection.executemany(insert, zip(*(column.to_pylist() for column in batch.columns), strict=True))
@@ -49,7 +48,8 @@ class SQLiteSession(Session):
     def stage(self, staged: Staged) -> None:
         name = f"temp.{staged.table.sql_name}"
         self.execute(f"drop table if exists {name}")
-        self.create(name, staged.table, [staged.file])
+        self.execute(storage.create_table(staged.table, name))
+        self.fill(name, staged.table, [staged.file])
         self.execute(f"analyze {name}")
 
     def transaction(self) -> AbstractContextManager[None]:
@@ -67,10 +67,8 @@ class SQLite(Engine):
     packages = ()
     options = {"cache_size": SIZE}
     any_setting = True
-    physical_design = (
-        "Tables in one database file; a single integer key is the rowid; a B-tree on any other primary key, and on "
-        "each foreign key and date column; ANALYZE. The file is mapped into memory."
-    )
+    physical_design = "Tables in one database file, which is mapped into memory."
+    designs = "indexes"
     dialect_rules = (
         "Arithmetic on literal decimals, dates and intervals is done beforehand, exactly. A cast to a decimal rounds.",
         "Dates are compared, cut and counted as text, or with SQLite's date functions. LIKE is case-sensitive.",
@@ -119,7 +117,8 @@ class SQLite(Engine):
         for module in ("pyarrow.compute", "pyarrow.parquet"):
             import_module(module)  # here, so that no query or refresh pays for it
         super().__init__(setup)
-        self.pragmas = {**storage.PRAGMAS, **setup.native_settings}
+        semantics = {} if setup.design.is_source else storage.STANDARD_SQL
+        self.pragmas = {**semantics, **storage.PRAGMAS, **setup.native_settings}
         if size := setup.settings.get("cache_size"):
             self.pragmas["cache_size"] = str(-size_in_bytes(size) // 1024)
         self.sessions: list[SQLiteSession] = []
@@ -138,9 +137,10 @@ class SQLite(Engine):
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
         with self.loader.transaction():
-            self.loader.create(table.sql_name, table, files)
-            for sql in storage.after_load(table):
-                self.loader.execute(sql)
+            self.builder.create(self.loader.execute, table, storage.create_table(table, table.sql_name))
+            self.loader.fill(table.sql_name, table, files)
+            self.builder.build(self.loader.execute, table, storage.indexes(table))
+            self.builder.analyze(self.loader.execute, storage.analyze(table))
 
     def session(self) -> SQLiteSession:
         file = self.setup.folder / storage.FILE
@@ -152,6 +152,11 @@ class SQLite(Engine):
 
     def stored_bytes(self) -> int:
         return (self.setup.folder / storage.FILE).stat().st_size
+
+    def design_bytes(self) -> int:
+        return self.loader.connection.execute(
+            "select page_count * page_size from pragma_page_count, pragma_page_size"
+        ).fetchone()[0]
 
     def close(self) -> None:
         for session in self.sessions:

@@ -7,8 +7,9 @@ from math import isinf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...contracts.design import Index, Step
 from ...contracts.tables import Table, sql_name
-from ..table_sql import Rows, inserts, secondary_indexes
+from ..table_sql import Rows, create_index, inserts, own_key, script, secondary_indexes
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,7 +19,8 @@ BATCH_ROWS = 16_384
 # A column declared DECIMAL would hold 17.00 as an integer, and then divide as one.
 TYPES = {"int32": "integer", "int64": "integer", "bool": "integer", "decimal": "real", "float64": "real"}
 ARROW_TYPES = {"integer": "int64", "real": "float64", "text": "string"}
-PRAGMAS = {"case_sensitive_like": "on", "cache_size": str(-256 * 1024), "mmap_size": str(2**40)}  # KiB, and bytes
+PRAGMAS = {"cache_size": str(-256 * 1024), "mmap_size": str(2**40)}  # KiB, and bytes
+STANDARD_SQL = {"case_sensitive_like": "on"}
 
 
 def create_table(table: Table, name: str) -> str:
@@ -29,14 +31,15 @@ def create_table(table: Table, name: str) -> str:
     return f"create table {name} ({', '.join(definition(c.name, c.kind, c.nullable) for c in table.columns)})"
 
 
-def after_load(table: Table) -> Iterator[str]:
-    """The statements that build its indexes and statistics."""
-    keys = [table.key] if table.key and not _is_keyed_by_rowid(table) else []
-    for number, columns in enumerate([*keys, *secondary_indexes(table)]):
-        unique = "unique " if columns == table.key and table.key_stays_unique else ""
-        name = sql_name(f"{table.name} index {number}")
-        yield f"create {unique}index {name} on {table.sql_name} ({', '.join(map(sql_name, columns))})"
-    yield f"analyze main.{table.sql_name}"
+def indexes(table: Table) -> Iterator[Step]:
+    keys = [Index(table.key)] if own_key(table) and not _is_keyed_by_rowid(table) else []
+    for number, index in enumerate([*keys, *secondary_indexes(table)]):
+        named = Index(index.columns, index.name or f"{table.name} index {number}")
+        yield create_index(table.sql_name, named, unique=index in keys and table.key_stays_unique)
+
+
+def analyze(table: Table) -> str:
+    return f"analyze main.{table.sql_name}"
 
 
 def _is_keyed_by_rowid(table: Table) -> bool:
@@ -87,4 +90,5 @@ def table_script(table: Table, rows: Rows) -> list[str]:
         return Decimal("1e309").copy_sign(Decimal(str(value))) if is_infinite else as_held(value)
 
     filling = inserts(table.sql_name, [list(map(written, row)) for row in rows], "sqlite")
-    return ["pragma case_sensitive_like = on", create_table(table, table.sql_name), *filling, *after_load(table)]
+    pragmas = [] if table.layout and table.layout.is_source else [f"pragma {n} = {v}" for n, v in STANDARD_SQL.items()]
+    return [*pragmas, *script(table, create_table(table, table.sql_name), filling, indexes(table)), analyze(table)]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...contracts.storage import Address, StoredTable
-from ...contracts.tables import Table
-from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Setup
+from ...contracts.tables import Table, sql_name
+from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Setup, quoted
 from ..limits import Limit
-from ..table_sql import Rows, inserts
+from ..table_sql import Rows, inserts, script
 from .connection import Login, explained, session_properties
 from .node import Node, find_installation
 from .schema import Schema, column_definitions, name
@@ -36,9 +36,10 @@ class Trino(Engine):
     }
     any_setting = True
     physical_design = (
-        "Tables written by Trino, in Iceberg unless the connection's catalog has another format; no partitions or sort "
-        "order; column statistics, collected while writing."
+        "Tables written by Trino, in Iceberg unless the connection's catalog has another format; column statistics, "
+        "collected while writing."
     )
+    designs = "sorting"
     dialect_rules = (
         "Dividends and the arguments of AVG are multiplied by 1e0, since Trino rounds a quotient or an average of "
         "decimals to their own places. A quotient that is cast to BIGINT is left as it is.",
@@ -70,10 +71,8 @@ class Trino(Engine):
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
-        return [
-            f"create table {name(table.name)} ({column_definitions(table)})",
-            *inserts(name(table.name), rows, cls.dialect),
-        ]
+        create = f"create table {name(table.name)} ({column_definitions(table)})"
+        return script(table, create, inserts(name(table.name), rows, cls.dialect))
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -119,8 +118,20 @@ class Trino(Engine):
 
     def load(self, table: Table, files: Sequence[Address]) -> None:
         rows = self.schema.readable(self.loader.rows, table, files)
-        self.loader.rows(f"create table {name(table.name)} as {rows}")
+        if table.layout and table.layout.create:
+            self.builder.create(self.loader.rows, table, "")
+            self.loader.rows(f"insert into {name(table.name)} {rows}")
+        else:
+            self.loader.rows(f"{(create := f'create table {name(table.name)}{self._sorted_by(table)}')} as {rows}")
+            self.builder.note(f"{create} as select ...")
+        self.builder.build(self.loader.rows, table)
         self.loaded.append(table)
+
+    def _sorted_by(self, table: Table) -> str:
+        """Trino drops an ORDER BY from an INSERT, and only its Iceberg connector sorts a table without buckets."""
+        if not (table.layout and table.layout.sort and self.schema.catalogs.get("iceberg") == self.login.catalog):
+            return ""
+        return f" with (sorted_by = array[{', '.join(quoted(sql_name(each)) for each in table.layout.sort)}])"
 
     def attach(self, table: Table, stored: StoredTable) -> None:
         self.schema.attach(self.loader.rows, table, stored)

@@ -11,6 +11,7 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
+from ...contracts.design import Built
 from ...contracts.errors import BenchgateError, ExecutionError
 from ...contracts.redaction import redacted, secrets_in, shared_value, without_parts, without_sql
 from ...contracts.storage import Address, StoredTable
@@ -48,7 +49,7 @@ class Worker:
         spares: SpareProcesses | None = None,
     ) -> None:
         """`target` names the engine's class, as `module:Class`. `while_waiting` may raise to abandon a call."""
-        self.target = target
+        self.target, self.design = target, setup.design
         self.url, self.secrets = setup.url, setup.secrets
         self.python, self.refresh_sets = python, RefreshSets(setup)
         self.private_sql: dict[tuple[str, ...], tuple[str, ...]] = {}  # as it was sent, by query id and parameters
@@ -74,11 +75,15 @@ class Worker:
 
     def load(self, table: Table, files: Sequence[Address]) -> float:
         """Load a table, and return the seconds that it took."""
-        return self._ask("load", table, files)
+        return self._ask("load", table.laid_out(self.design), files)
 
     def attach(self, table: Table, stored: StoredTable) -> float:
         """Make a table readable where it lies, and return the seconds that it took."""
-        return self._ask("attach", table, stored)
+        return self._ask("attach", table.laid_out(self.design), stored)
+
+    def built(self) -> list[Built]:
+        """The statements that have created and laid out the tables in this process."""
+        return self._ask("built")
 
     def finish_load(self, tables: Sequence[Table]) -> float:
         """Open a session and read a row of each table. Returns the seconds that it took, which belong to the load."""

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, cast
 
+from ...contracts.design import Built
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError, install_command
 from ...contracts.redaction import redacted, without_parts
 from ...contracts.storage import Address, StoredTable
@@ -94,6 +95,9 @@ class Host:
 
     def attach(self, table: Table, stored: StoredTable) -> float:
         return self._load_seconds(table, partial(self.clock.engine.attach, table, stored))
+
+    def built(self) -> list[Built]:
+        return self.clock.engine.builder.record
 
     def _load_seconds(self, table: Table, work: Callable[[], None]) -> float:
         with self.clock.own_tables.loading(table) if self.clock.own_tables else nullcontext():

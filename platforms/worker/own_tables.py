@@ -35,7 +35,7 @@ class OwnTables:
     def __init__(self, engine: Engine, tables: Sequence[Table]) -> None:
         self.engine, self.tables, self.witness = engine, tables, engine.session()
         self.place = self._current_schema()
-        parts = [sql_name(part) for name, part in self.place.items() if part and name != "file"]
+        parts = [sql_name(part, engine.quote) for name, part in self.place.items() if part and name != "file"]
         self.schema = ".".join(parts)
         self.visible = {table for table in tables if self._is_visible(self.witness, table)}
         # Those of a database that was opened again, or else someone else's.
@@ -75,11 +75,11 @@ class OwnTables:
         return row
 
     def _is_visible(self, session: Session, table: Table) -> bool:
-        return self._is_valid(session, f"select 1 as one from {table.sql_name} where 1 = 0")
+        return self._is_valid(session, f"select 1 as one from {sql_name(table.name, self.engine.quote)} where 1 = 0")
 
     def _is_ours(self, session: Session, table: Table) -> bool:
-        column = f"{self.schema}.{table.sql_name}.{table.columns[0].sql_name}"
-        return self._is_valid(session, f"select {column} from {table.sql_name} where 1 = 0")
+        name, column = (sql_name(each, self.engine.quote) for each in (table.name, table.columns[0].name))
+        return self._is_valid(session, f"select {self.schema}.{name}.{column} from {name} where 1 = 0")
 
     def _is_valid(self, session: Session, sql: str) -> bool:
         try:

@@ -86,7 +86,7 @@ def engine_inputs(run: RunContext, platform: PlatformInfo) -> list[object]:
     """For a cache's key: the engine's build, adapter, settings, registration and design, and the tables."""
     plan = run.plan
     given = [plan.request.settings, plan.settings, private_digest(plan.registration), releases("pyarrow", "sqlglot")]
-    return [platform.model_dump(), given, plan.benchmark.tables]
+    return [platform.model_dump(), given, plan.benchmark.tables, plan.design]
 
 
 def _cache_of(cached: Path) -> SignedCache:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from ...contracts.design import Design, DesignFile
 from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
 from ...contracts.request import RunRequest
@@ -17,7 +18,7 @@ from ...machine.hardware import this_system
 from ...machine.installation import benchgate_build
 from ...platforms.auditors import auditors_of
 from ...platforms.engine import Engine
-from ...reference.outline import Outline, find_outline
+from ...reference.outline import Outline, Target, find_outline
 from ...results.benchmark.derive import finished, rejected
 from ...results.benchmark.facts import Facts
 from ...results.benchmark.status import trial_reasons
@@ -76,6 +77,7 @@ class Plan(JobPlan):
     earlier_seed: int | None = None  # a resumed run draws the same parameters as the run before it
     auditor: Auditor | None = None  # if the request names one
     own_python: str | None = None
+    design_layers: tuple[DesignFile, ...] = ()  # on top of the workload's own design
 
     @property
     def base_platform(self) -> str:
@@ -185,6 +187,14 @@ class Plan(JobPlan):
     def benchmark(self) -> "Benchmark":
         return self.outline.load()
 
+    @cached_property
+    def design(self) -> Design:
+        return self.outline.design_on(self._target)
+
+    @property
+    def _target(self) -> Target:
+        return Target(self.engine, self.request.platform, self.request.storage, self.design_layers)
+
     def of_side(self, side: str) -> "Plan":
         return self
 
@@ -217,6 +227,7 @@ class Plan(JobPlan):
         if self.auditor:
             self.auditor.check_runnable()
         self.kit_source()
+        self.outline.check_design(self._target)
         self.check_fits(this_system())
 
     def installation(self) -> dict[str, Any]:

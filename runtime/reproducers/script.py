@@ -61,7 +61,7 @@ class Script:
     def _table(self, part: Part, file: Path) -> str:
         is_large = part.rows.num_rows > MOST_ROWS_WRITTEN
         rows = [] if is_large else list(zip(*(column.to_pylist() for column in part.rows.columns), strict=True))
-        statements = [_ended(sql) for sql in self.plan.engine.table_script(part.table, rows)]
+        statements = [_ended(sql) for sql in self.plan.engine.table_script(part.table.laid_out(self.plan.design), rows)]
         if is_large:
             beside = table_file(file, part.table.name)
             statements.append(_comment(f"Load its {part.rows.num_rows:,} rows from {beside.name}"))

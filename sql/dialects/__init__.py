@@ -9,9 +9,9 @@ from functools import lru_cache
 # The name of a set of rules -> what a text must hold for any of them to apply. No other text is parsed.
 APPLIES_TO = {
     "clickhouse": r"/|\.\d|stddev_samp",
-    "mysql": r"\b(cast|nulls|rollup)\b|\)\s*as\s+\S+\s*\(",
+    "mysql": r'"|\b(cast|nulls|rollup)\b|\)\s*as\s+\S+\s*\(',
     "polars 1": r"interval|\.\d",
-    "spark": r"precision",
+    "spark": r'"|precision',
     "trino": r"/|\bavg\b|_length\b",
 }
 ANY_DIALECT = "sqlglot "  # before the name of a dialect for which we have no rules of our own

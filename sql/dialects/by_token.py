@@ -35,16 +35,21 @@ def replaced(sql: str, dialect: str, replacements: Replacements) -> str:
 
 def transpiled(sql: str, dialect: str) -> str:
     """Read as that dialect, which a user's query already is. Quotes keep a name's case, as a driver's load does."""
-    names: Replacements = {r'"((?:[^"]|"")+)"': lambda name: quoted_name(name[1].replace('""', '"'), dialect)}
-    return transpile(replaced(sql, dialect, names), dialect, identify=True, unsupported_level=ErrorLevel.RAISE)[0]
+    named = replaced(sql, dialect, in_its_quotes(dialect))
+    return transpile(named, dialect, identify=True, unsupported_level=ErrorLevel.RAISE)[0]
+
+
+def in_its_quotes(dialect: str) -> Replacements:
+    return {r'"((?:[^"]|"")+)"': lambda name: quoted_name(name[1].replace('""', '"'), dialect)}
 
 
 def quoted_name(name: str, dialect: str) -> str:
     return exp.to_identifier(name, quoted=True).sql(dialect)
 
 
+SPARK: Replacements = {r"double\s+precision\b": "double", **in_its_quotes("spark")}
 RULES = {
     "clickhouse": partial(replaced, dialect="clickhouse", replacements=CLICKHOUSE),
     "polars 1": partial(replaced, dialect="postgres", replacements=POLARS_1),
-    "spark": partial(replaced, dialect="spark", replacements={r"double\s+precision\b": "double"}),
+    "spark": partial(replaced, dialect="spark", replacements=SPARK),
 }

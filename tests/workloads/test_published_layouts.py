@@ -66,7 +66,7 @@ def like_job(folder):
 def test_113_files_beside_two_that_are_not_queries(tmp_path):
     outline = outline_of(like_job(tmp_path / "job"))
     assert (len(outline.queries), outline.queries[3:5], outline.queries[-1]) == (113, ("1d", "2a"), "33c")
-    assert outline.contents.notes == ("fkindexes.sql only creates indexes, and is not run.",)
+    assert outline.contents.notes == ("fkindexes.sql creates indexes, which the load builds.",)
 
 
 @pytest.mark.slow

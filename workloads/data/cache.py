@@ -23,6 +23,7 @@ class CachedTable:
     table: Table
     rows: int
     notes: tuple[str, ...]
+    narrowed: tuple[str, ...]
     file: Path
     sha256: str
 
@@ -58,7 +59,7 @@ def cached_table(
     columns = tuple(Column(**column) for column in stored["columns"])
     foreign = tuple(ForeignKey(tuple(each["columns"]), each["references"]) for each in stored["foreign_keys"])
     table = Table(stored["name"], columns, tuple(stored["key"]), foreign)
-    return CachedTable(table, kept["rows"], tuple(kept["notes"]), file, kept["sha256"])
+    return CachedTable(table, kept["rows"], tuple(kept["notes"]), tuple(kept["narrowed"]), file, kept["sha256"])
 
 
 def _convert(source: SourceTable, declared: Table | None, hashed: list[tuple[int, int]], file: Path) -> Values:

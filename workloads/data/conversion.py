@@ -16,7 +16,7 @@ from ...platforms.engine import quoted
 from ...storage.scratch_duckdb import scratch_duckdb
 from ...storage.tables.parquet import first_damaged
 from .casts import MISFIT, MOMENTS, Notation, checked, from_text, from_typed, identifier, natural_column
-from .declared import CHOICES, column_of
+from .declared import CHOICES, AnyDecimal, Narrowed, column_of
 from .delimited import file_list
 from .discovery import SourceTable
 from .errors import distinct_columns, name_problem, setting, shown, typed, unreadable
@@ -32,6 +32,7 @@ class Converted:
     table: Table
     rows: int
     notes: tuple[str, ...]  # each choice that was made for the user, with the option that overrides it
+    narrowed: tuple[str, ...]  # the columns whose declared type rounded or trimmed a value
 
 
 def convert(source: SourceTable, declared: Table | None, scratch: Path, target: Path) -> Converted:
@@ -50,6 +51,7 @@ class _Conversion:
         self.name, self.select = source.name, source.options.select
         self.declared_columns = {column.name: column for column in declared.columns} if declared else {}
         self.notes: list[str] = []
+        self.narrowed: list[str] = []
 
     def write(self, target: Path) -> Converted:
         if self.select:
@@ -60,7 +62,8 @@ class _Conversion:
         names = distinct_columns(self.name, [name for name, _ in found], "Rename one of them in `select`.")
         if self.declared:
             self._check_declared(names)
-        casts = {name: self._final_cast(name, *column) for name, column in zip(names, found, strict=True)}
+        self._size_decimals("result", {name: own for name, (own, _) in zip(names, found, strict=True)})
+        casts = {name: self._held(*self._final_cast(name, *column)) for name, column in zip(names, found, strict=True)}
         ordered = [casts[name] for name in self.declared_columns or names]
         selected = ", ".join(f"{sql} as {identifier(column.name)}" for column, sql in ordered)
         write_parquet(self.connection, f"select {selected} from result", target, len(ordered))
@@ -68,16 +71,41 @@ class _Conversion:
         written = f"read_parquet({file_list([target])}, hive_partitioning = false)"
         [(rows, *filled)] = self.connection.sql(f"select count(*), {counts} from {written}").fetchall()
         columns = (replace(c, nullable=not rows or count < rows) for (c, _), count in zip(ordered, filled, strict=True))
-        return Converted(self.declared or Table(self.name, tuple(columns)), rows, tuple(dict.fromkeys(self.notes)))
+        table = replace(self.declared, columns=tuple(c for c, _ in ordered)) if self.declared else None
+        notes = tuple(dict.fromkeys(self.notes))
+        return Converted(table or Table(self.name, tuple(columns)), rows, notes, tuple(self.narrowed))
+
+    def _size_decimals(self, view: str, own_names: Mapping[str, str]) -> None:
+        for name, column in self.declared_columns.items():
+            if isinstance(column, AnyDecimal):
+                text = f"trim({identifier(own_names[name])}::varchar)"
+                places = f"length(regexp_extract({text}, '[.,](\\d+)$', 1))"
+                sizes = f"select coalesce(max({places}), 0), coalesce(max(length({text}) - {places}), 0) from {view}"
+                [(scale, whole)] = self.connection.sql(sizes).fetchall()
+                size = min(38, max(18, whole + scale))
+                self.declared_columns[name] = Column(name, "decimal", size, min(scale, size), column.nullable)
+
+    def _held(self, column: Column, sql: str) -> tuple[Column, str]:
+        """The value as the source engine holds it, so that every engine has the same."""
+        if not isinstance(column, Narrowed):
+            return column, sql
+        held = column.held.format(f"({sql})")
+        if self.connection.sql(f"select 1 from result where {held} <> ({sql}) limit 1").fetchall():
+            self.narrowed.append(column.name)
+            how = "lost its trailing blanks" if column.kind == "text" else "was rounded to 4-byte floats"
+            self.notes.append(f"Column {column.name} {how}, as its declared type demands.")
+        return Column(column.name, column.kind, column.size, column.scale, column.nullable), held
 
     def _create_source(self) -> None:
         scanner = Scanner(self.connection, self.source, self._declared_in_files(), self.scratch, self.notes)
         fields = scanner.create_view()
         if self.declared and not self.select:
             self._check_declared([field.name for field in fields])
+            self._size_decimals("raw", {field.name: field.name for field in fields})
         stated = self._stated_types(fields)
         # A `select` may make a declared column from another type. Text and decimals would lose digits by inference.
         declared = {n: c for n, c in self.declared_columns.items() if not self.select or c.kind in ("text", "decimal")}
+        declared = {name: column for name, column in declared.items() if not isinstance(column, AnyDecimal)}
         inference = Inference(self.connection, self.source, ";" in scanner.delimiters, self.notes)
         readings = inference.readings([field for field in fields if field.origin != "typed"], declared | stated)
         selected = []

@@ -8,13 +8,23 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
+from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
 from ...contracts.tables import Column, ForeignKey, Kind, Table, folded
-from ...storage.text import decoded
-from .errors import distinct_columns, shown, too_many
+from ...sql.ddl import create_table as ddl
+from ..design.files import not_sql, read_statements, schema_file
+from .errors import distinct_columns, shown
 
-SCHEMA_FILES = ("schema.sql", "create.sql")
-MAX_SCHEMA_BYTES = 1_000_000
+STATEMENT = (  # any other is parsed, so that a misspelt one is not passed over
+    r"(create|alter|drop|set|select|insert|comment|grant|revoke|use|begin|start|commit|end|pragma|lock|unlock|"
+    r"analy[sz]e|vacuum|cluster|optimize|checkpoint|do|refresh)\b.*"
+)
+DECIMALS_HAVE_TEN_DIGITS = ("clickhouse", "mysql", "spark")  # if they state none
+# What becomes of a value in a column of these types, in these dialects. Every engine then gets what the source holds.
+NARROWING = {
+    "rtrim({}, ' ')": (("mysql", "postgres", "spark", "trino"), (exp.DType.CHAR, exp.DType.NCHAR, exp.DType.BPCHAR)),
+    "{}::float::double": (("clickhouse", "duckdb", "mysql", "postgres", "spark", "trino"), (exp.DType.FLOAT,)),
+}
 _TYPE_NAMES: dict[Kind, str] = {
     "int32": "TINYINT UTINYINT SMALLINT USMALLINT MEDIUMINT UMEDIUMINT INT SERIAL SMALLSERIAL",
     "int64": "UINT BIGINT UBIGINT BIGSERIAL",
@@ -28,6 +38,18 @@ _TYPE_NAMES: dict[Kind, str] = {
 }
 KINDS: dict[str, Kind] = {name: kind for kind, names in _TYPE_NAMES.items() for name in names.split()}
 CHOICES = "integer, bigint, double, decimal(P,S) with P up to 38, boolean, date, timestamp, timestamptz or text"
+
+
+@dataclass(frozen=True)
+class Narrowed(Column):
+    held: str = "{}"  # in DuckDB's SQL
+
+
+@dataclass(frozen=True)
+class AnyDecimal(Column):
+    """A NUMERIC without a precision. It gets as many digits as the data has."""
+
+    sized_by_data: bool = True  # tells it from a decimal(38) in a cache's key
 
 
 @dataclass(frozen=True)
@@ -45,50 +67,69 @@ def column_of(name: str, sql_type: str) -> Column | None:
 
 def declared_tables(folder: Path, dialect: str) -> dict[str, Table]:
     """Statements other than CREATE TABLE and ALTER TABLE ... ADD CONSTRAINT play no part."""
-    files = [file for place in (folder, folder / "data") for name in SCHEMA_FILES if (file := place / name).is_file()]
-    if not files:
+    if not (file := schema_file(folder)):
         return {}
-    if len(files) > 1:
-        raise invalid("schema", f"Both {files[0]} and {files[1]} declare the tables.", "Keep one of them.")
-    if files[0].stat().st_size > MAX_SCHEMA_BYTES:
-        raise too_many(f"bytes in {files[0]}", MAX_SCHEMA_BYTES, "Keep only its CREATE TABLE statements.")
     tables: dict[str, Table] = {}
-    for statement in _statements(files[0], dialect):
+    for statement in _statements(file, dialect):
         if isinstance(statement, exp.Create) and statement.kind == "TABLE" and isinstance(statement.this, exp.Schema):
             name = folded(statement.this.this.name)
             if name in tables:
                 raise _bad_schema(f"creates table {name} twice", "Keep one of the two statements.")
-            columns = [_declared_column(name, each) for each in statement.this.find_all(exp.ColumnDef)]
+            columns = [_declared_column(name, each, dialect) for each in statement.this.find_all(exp.ColumnDef)]
             distinct_columns(name, [column.name for column in columns], "Rename one in the schema file.")
             tables[name] = _with_keys(Table(name, tuple(columns)), statement.this, dialect)
         elif isinstance(statement, exp.Alter) and (name := folded(statement.this.name)) in tables:
-            if not all(isinstance(action, exp.AddConstraint) for action in statement.actions):
-                continue
             tables[name] = _with_keys(tables[name], statement, dialect)
     return {name: _with_foreign_keys_to_primary_keys(table, tables) for name, table in tables.items()}
 
 
-def _statements(file: Path, dialect: str) -> Iterator[exp.Expr]:
-    action = "Correct it, or set `dialect` in workload.toml to the one that it is written in."
+def _statements(file: DesignFile, dialect: str) -> Iterator[exp.Expr]:
+    """Those that create a table or add a key, without their design, of which sqlglot can parse only a part."""
+    statements = read_statements(file, dialect)
+    attaching = (each.match(rf"alter table .* {ddl.ATTACH_PARTITION}") for _, each in statements)
+    partitions = {found[1].name for found in attaching if found}
+    for line, statement in statements:
+        if created := ddl.create_table(statement, dialect):
+            texts = [] if created.name.name in partitions else [created.without_layout(dialect)]
+        elif altered := statement.match(ddl.ALTER_TABLE):
+            added = (found[1] for action in altered[2].items() if (found := action.match("add (.*)")))
+            texts = [f"alter table {altered[1]} add {key}" for key in added if ddl.is_key(key)]
+        else:
+            is_known = not statement.match("create table .*") or statement.match(".* (partition of|as|like) .*")
+            texts = [] if is_known and statement.match(STATEMENT) else [statement.sql]
+        for sql in texts:
+            yield _parsed(sql, dialect, file.source, line)
+
+
+def _parsed(sql: str, dialect: str, source: str, line: int) -> exp.Expr:
     try:
-        statements = sqlglot.parse(decoded(file.read_bytes())[0], read=dialect)
+        parsed = sqlglot.parse_one(sql, read=dialect)
     except (SqlglotError, RecursionError) as error:
         first = error.errors[0] if isinstance(error, ParseError) and error.errors else None
-        where = f"line {first['line']}, at {shown(first['highlight'])}" if first else shown(str(error))
-        raise _bad_schema(f"is not {dialect} SQL: {where}", action) from None
-    for statement in filter(None, statements):
-        if isinstance(statement, exp.Command) and folded(statement.sql()).startswith("create table"):
-            raise _bad_schema(f"has a statement that is not {dialect} SQL: {shown(statement.sql())}", action)
-        yield statement
+        raise not_sql(source, dialect, f"line {line}, at {shown(first['highlight'] if first else sql)}") from None
+    if isinstance(parsed, exp.Command) and folded(sql).startswith("create table"):
+        raise not_sql(source, dialect, f"line {line}, at {shown(sql)}")
+    return parsed
 
 
-def _declared_column(table: str, definition: exp.ColumnDef) -> Column:
-    sql_type = definition.kind
-    if not sql_type or not (column := _column(folded(definition.name), sql_type)):
+def _declared_column(table: str, definition: exp.ColumnDef, dialect: str) -> Column:
+    name, sql_type = folded(definition.name), definition.kind
+    if sql_type and sql_type.is_type(exp.DType.DECIMAL) and not sql_type.expressions:
+        column = Column(name, "decimal", 10) if dialect in DECIMALS_HAVE_TEN_DIGITS else AnyDecimal(name, "decimal", 38)
+    elif not sql_type or not (column := _column(name, sql_type)):
         problem = f"gives {table}.{definition.name} the type {sql_type.sql() if sql_type else '(none)'}"
         raise _bad_schema(f"{problem}, which a workload cannot have", f"Declare it as {CHOICES}.")
+    for held, (dialects, types) in NARROWING.items():
+        if dialect in dialects and any(each.this in types for each in sql_type.find_all(exp.DataType)):
+            column = Narrowed(**vars(column), held=held)
     required = any(not each.args.get("allow_null") for each in definition.find_all(exp.NotNullColumnConstraint))
-    return replace(column, nullable=not required and sql_type.args.get("nullable") is not False)
+    return replace(column, nullable=not required and not _refuses_null(sql_type))
+
+
+def _refuses_null(sql_type: exp.DataType) -> bool:
+    """As a ClickHouse type does unless it is Nullable, which comes inside LowCardinality."""
+    inner = sql_type.expressions[0] if sql_type.this == exp.DType.LOWCARDINALITY else sql_type
+    return inner.args.get("nullable") is False
 
 
 def _column(name: str, sql_type: exp.DataType) -> Column | None:

@@ -10,7 +10,7 @@ from ...contracts.errors import invalid
 from ...contracts.progress import Report
 from ...contracts.storage import StoredTable, TableFormat
 from ...contracts.tables import Table, folded
-from ...reference.benchmark import DataSource
+from ...reference.benchmark import DataSource, NotInPlace
 from ...reference.outline import Outline
 from ...storage.caches import DATA
 from ...storage.files import sha256_of_each, sha256_of_values
@@ -117,6 +117,8 @@ class FolderSource(DataSource):
     def own_files(self, table: Table, format: TableFormat, links: Path) -> tuple[StoredTable, Mapping[Path, str]]:
         from .own_files import own_table
 
+        if narrowed := self.data.copies[table.name]().narrowed:
+            raise NotInPlace(f"the declared type of its column {narrowed[0]} rounds or trims some values")
         source = self.data.sources[table.name]
         digests = {file.path: self.data.source_digests[file.path] for file in source.files}
         return own_table(source, table, format, links), digests

@@ -13,7 +13,7 @@ def test_a_key_of_long_text_gets_an_index_on_its_beginning_and_short_text_a_leng
     table = Table("pages", (Column("url", "text"), Column("title", "text")), ("url",))
     sized = tables.sized(table, lambda column: {"url": 2000, "title": 10}[column.name])
     assert "(url longtext not null, title varchar(21) not null)" in tables.create_table(sized)
-    assert list(tables.add_indexes(sized)) == ["alter table pages add index (url(100))"]
+    assert [step.sql for step in tables.add_indexes(sized)] == ["alter table pages add index (url(100))"]
 
 
 def test_a_url_gives_the_login():

@@ -1,0 +1,205 @@
+"""What an engine builds for a workload: on the source engine what was declared, elsewhere the nearest equivalent.
+
+Every engine gets the declared keys, indexes and orders, and no others. So if a workload declares nothing, no engine
+indexes or sorts anything. A design file for a platform replaces all but the keys, and layers go on top of that.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from ...contracts.design import Design, DesignFile, Layout, Step
+from ...contracts.errors import ClientError
+from ...contracts.tables import Table
+from ...reference.outline import Target
+from ...storage.names import plugins
+from ...storage.names.registered_platforms import PLATFORMS
+from .draft import Draft, Feature, unused_name
+from .equivalents import as_indexes, as_sort_order, described
+from .exact_checks import exact_checks
+from .files import design_file, design_files, read_file, read_statements, schema_file
+from .reading import ANSWERS_AHEAD, Reader
+from .sharing import without_texts
+
+FOREIGN_KEYS_UNINDEXED = ("clickhouse", "postgres", "spark", "sqlite", "trino")  # by the engines of these dialects
+VIEWS_TAKE_TYPES = ("clickhouse", "duckdb")
+IN_PLACE = "parquet"  # the name of the design file for every engine that reads Parquet in place
+Drafts = dict[str, Draft]
+
+
+def design_of(
+    folder: Path, dialect: str, index_files: Sequence[str], tables: Sequence[Table], target: Target
+) -> Design:
+    """Raises a ClientError for a design that may not run."""
+    return _Designer(folder, dialect, tables, target).design(index_files)
+
+
+@dataclass
+class _Designer:
+    folder: Path
+    dialect: str
+    tables: Sequence[Table]
+    target: Target
+    left_out: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+
+    def design(self, index_files: Sequence[str]) -> Design:
+        engine, in_place = self.target.engine, self.target.storage != "native"
+        is_source, own = engine.is_source_of(self.dialect), self._own_file()
+        declared, dialect = self._empty(self.dialect), engine.dialect
+        for file in filter(None, [schema_file(self.folder), *(read_file(self.folder / n, n) for n in index_files)]):
+            self._read(file, declared, self.dialect, is_schema=True)
+        self._index_foreign_keys(declared)
+        if own:
+            self.left_out = []
+            _keep_only_keys(declared, keeps_tables=is_source)
+        drafts = declared if is_source else self._empty(dialect)
+        if not is_source:
+            self._equivalents(declared, drafts, "sorting" if in_place else engine.designs)
+        for file in filter(None, [own, *self.target.layers]):
+            is_for_all = file is own and Path(file.source).stem.lower() == IN_PLACE
+            self._read(file, drafts, self.dialect if is_for_all else dialect, is_schema=False)
+        if in_place:
+            stated, drafts = drafts, self._empty(dialect)
+            self._equivalents(stated, drafts, "sorting" if self.target.storage == "parquet" else None)
+            for name, draft in drafts.items():
+                draft.types = stated[name].types
+        layouts = {name: self._layout(draft, is_source) for name, draft in drafts.items()}
+        beyond_keys = any(map(_is_beyond_keys, drafts.values()))
+        left_out = (without_texts(each, self.dialect, self.tables) for each in (*self.left_out, *self._misnamed()))
+        return Design(layouts, tuple(dict.fromkeys(left_out)), tuple(self.files), beyond_keys)
+
+    def _empty(self, dialect: str) -> Drafts:
+        return {table.name: Draft(table, dialect) for table in self.tables}
+
+    def _own_file(self) -> DesignFile | None:
+        """With the check that the platform can build it, and any layers."""
+        engine, storage = self.target.engine, self.target.storage
+        own = design_file(self.folder, [*[IN_PLACE] * (storage == "parquet"), *platform_names(self.target)])
+        if storage == "parquet" or (engine.designs and storage == "native"):
+            return own
+        if self.target.layers or (own and self.target.is_timed and storage == "native"):
+            file, what = [own, *self.target.layers][-1], engine.title if storage == "native" else f"A {storage} table"
+            assert file
+            action = "Remove the file, or use another platform or storage=parquet."
+            raise _refused(f"{what} has no design to choose, so {file.source} cannot be built.", action)
+        if own and self.target.is_timed:
+            self.left_out.append(f"{own.source}: {storage} tables are read as they are")
+        return None
+
+    def _misnamed(self) -> list[str]:
+        known = {IN_PLACE, *plugins.names("platform"), *map(str.lower, PLATFORMS.names())}
+        odd = [file for name, file in design_files(self.folder).items() if name not in known]
+        return [f"design/{file.name}: no platform has that name" for file in odd]
+
+    def _read(self, file: DesignFile, drafts: Drafts, dialect: str, *, is_schema: bool) -> None:
+        self.files.append(file.source)
+        statements = [statement for _, statement in read_statements(file, dialect)]
+        reader = Reader(drafts, dialect, partial(self._not_built, file, is_schema))
+        reader.read(statements, is_schema=is_schema)
+        self.left_out += ["CHECK constraints: they do not lay out a table"] * reader.has_checks
+
+    def _not_built(self, file: DesignFile, is_schema: bool, sql: str, reason: str) -> None:
+        """A schema is often a dump, with more than tables in it. All that a design file says must be built."""
+        shown = sql if len(sql) <= 100 else f"{sql[:100].rpartition(' ')[0]} ..."
+        would_be_timed = self.target.is_timed and self.target.engine.is_source_of(self.dialect)
+        if not is_schema or (reason == ANSWERS_AHEAD and would_be_timed):
+            shown = "".join(filter(str.isprintable, shown))
+            raise _refused(f"In {file.source}, `{shown}` {reason}.", f"Correct it, or take it out of {file.source}.")
+        self.left_out.append(f"{shown}: it {reason}")
+
+    def _index_foreign_keys(self, declared: Drafts) -> None:
+        """Where the source engine would. The constraint itself is checked on the files, and declared to no engine."""
+        taken = {*declared, *(index.name for draft in declared.values() for index in draft.indexes)}
+        for draft in declared.values() if self.dialect not in FOREIGN_KEYS_UNINDEXED else ():
+            for columns in (key.columns for key in draft.table.foreign_keys):
+                starts = (each[: len(columns)] for each in (draft.table.key, *(i.columns for i in draft.indexes)))
+                if columns not in starts:
+                    name = unused_name("_".join([draft.table.name, *columns, "fkey"]), taken)
+                    what = f"the index of the foreign key {draft.table.name} ({', '.join(columns)})"
+                    draft.indexes.append(Feature(what, columns, name, is_implied=True))
+                    listed = ", ".join(map(draft.quoted, columns))
+                    draft.after.append(Step(f"create index {draft.quoted(name)} on {draft.name} ({listed})", name))
+        if any(table.foreign_keys for table in self.tables):
+            self.left_out.append("foreign keys as constraints: benchgate checks them on the files")
+
+    def _equivalents(self, declared: Drafts, drafts: Drafts, designs: str | None) -> None:
+        taken = {*declared, *(index.name for draft in declared.values() for index in draft.indexes)}
+        for name, draft in declared.items():
+            self.left_out += [f"{what}: it has no equivalent here" for what in draft.tuning]
+            if designs == "indexes":
+                self.left_out += as_indexes(draft, drafts[name], taken)
+            elif designs == "sorting":
+                self.left_out += as_sort_order(draft, drafts[name])
+            else:
+                self.left_out += [f"{what}: benchgate builds no index or order here" for what in described(draft)]
+
+    def _layout(self, draft: Draft, is_source: bool) -> Layout:
+        engine, in_place = self.target.engine, self.target.storage != "native"
+        partition = draft.partition.columns if draft.partition and draft.partition.is_exact else ()
+        sort = draft.sort.columns if draft.sort and draft.sorts_the_load else ()
+        if any(re.match("partition|with", option, re.IGNORECASE) for option in draft.options) or draft.before:
+            partition = ()  # the engine's own statements make them
+        if not in_place and (sort or partition) and engine.designs != "sorting" and self.target.is_timed:
+            message = f"{engine.title} has no such clause to sort or partition {draft.table.name}."
+            raise _refused(message, "Write it in that engine's SQL, or create an index.")
+        if not (in_place and engine.adapts_columns):
+            sort, partition = tuple(dict.fromkeys([*partition, *sort])), ()
+        if not (sort or in_place or draft.definitions) and engine.designs == "sorting":
+            sort = draft.table.key
+        return Layout(
+            is_source=is_source,
+            create=_create_table(draft),
+            before=tuple(draft.before),
+            sort=tuple(name for name in sort if name not in partition),
+            partition=partition,
+            indexes=tuple(draft.plain_indexes),
+            after=tuple(draft.after),
+            types=draft.types if draft.dialect in VIEWS_TAKE_TYPES else {},
+            **exact_checks(draft) if is_source or draft.definitions else {},
+        )
+
+
+def _is_beyond_keys(draft: Draft) -> bool:
+    features = (*draft.indexes, draft.sort, draft.partition)
+    return bool(draft.tuning) or any(feature and not feature.is_implied for feature in features)
+
+
+def _keep_only_keys(declared: Drafts, *, keeps_tables: bool) -> None:
+    """On the source engine CREATE TABLE stays as it is, since its types give the queries their meaning."""
+    for draft in declared.values():
+        for index in [index for index in draft.indexes if not (keeps_tables and "unique" in index.what)]:
+            draft.drop_index(index.name)
+        draft.after = [step for step in draft.after if step.index]
+        if not (keeps_tables and draft.options):
+            draft.sort = draft.partition = None
+        draft.tuning = draft.tuning if keeps_tables else []
+
+
+def _create_table(draft: Draft) -> str:
+    if not draft.definitions:
+        return ""
+    options, said = list(draft.options), " ".join([*draft.definitions, *draft.options]).lower()
+    if draft.dialect == "clickhouse":
+        options = [
+            "engine = MergeTree",
+            *([] if re.search("order by|primary key", said) else ["order by ()"]),
+            *options,
+        ]
+    if draft.dialect == "spark" and "using parquet" not in said:
+        options.insert(0, "using parquet")
+    return " ".join([f"create table {draft.name} ({', '.join(draft.definitions)})", *options])
+
+
+def platform_names(target: Target) -> list[str]:
+    """Those that its design file may have, the most particular first."""
+    classes = [f"{base.__module__}:{base.__name__}" for base in target.engine.__mro__]
+    installed = {plugins.find("platform", name).value: name for name in plugins.names("platform")}
+    return [target.platform.lower(), *(installed[each] for each in classes if each in installed)]
+
+
+def _refused(message: str, action: str) -> ClientError:
+    cause = "A design may only lay out the workload's own tables: their indexes, order, partitions and encodings."
+    return ClientError("WORKLOAD_DESIGN_INVALID", message, cause, action)

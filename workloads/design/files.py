@@ -1,0 +1,68 @@
+"""Find and read the files that declare a workload's tables and their design."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from sqlglot.errors import SqlglotError
+
+from ...contracts.design import DesignFile
+from ...contracts.errors import ClientError, invalid
+from ...sql.ddl import Clause, statements
+from ...storage.text import decoded
+
+SCHEMA_FILES = ("schema.sql", "create.sql")
+FOLDER = "design"
+LARGEST_FILE = 1_000_000  # bytes
+INDEX = r"create\s+(\w+\s+)?index\b|alter\s+table\b.*\badd\s+(\w+\s+)?(index|key|projection)\b"
+BESIDE_INDEXES = r"(analy[sz]e|vacuum|cluster|set|begin|commit|drop\s+index|create\s+statistics|alter\s+table)\b"
+
+
+def read_file(file: Path, source: str | None = None) -> DesignFile:
+    source = source or file.name
+    try:
+        if file.stat().st_size > LARGEST_FILE:
+            message = f"{source} has more than {LARGEST_FILE:,} bytes."
+            raise invalid("schema", message, "Keep only the statements that create its tables and indexes.")
+        return DesignFile(source, decoded(file.read_bytes())[0])
+    except OSError as error:
+        action = "Check that it exists and that you may read it."
+        raise invalid("design", f"{file} cannot be read: {error.strerror}.", action) from None
+
+
+def read_statements(file: DesignFile, dialect: str) -> list[tuple[int, Clause]]:
+    try:
+        return list(statements(file.sql, dialect))
+    except SqlglotError:
+        raise not_sql(file.source, dialect, "a quote or a comment does not end") from None
+
+
+def schema_file(folder: Path) -> DesignFile | None:
+    files = [file for place in (folder, folder / "data") for name in SCHEMA_FILES if (file := place / name).is_file()]
+    if len(files) > 1:
+        raise invalid("schema", f"Both {files[0]} and {files[1]} declare the tables.", "Keep one of them.")
+    return read_file(files[0]) if files else None
+
+
+def only_lays_out(texts: Sequence[str]) -> bool:
+    """Whether these statements of a file are indexes, and no queries."""
+    others = [sql for sql in texts if not re.match(INDEX, sql, re.IGNORECASE | re.DOTALL)]
+    return len(others) < len(texts) and all(re.match(BESIDE_INDEXES, sql, re.IGNORECASE) for sql in others)
+
+
+def design_files(folder: Path) -> dict[str, Path]:
+    """Of a workload's or a variant's folder, by the platform that each is named for."""
+    files = sorted((folder / FOLDER).glob("*"))
+    return {file.stem.lower(): file for file in files if file.suffix.lower() == ".sql" and file.name[0] != "."}
+
+
+def design_file(folder: Path, names: Sequence[str], prefix: str = "") -> DesignFile | None:
+    """The one for the first of these names that has one. `prefix` is the folder as a result should name it."""
+    files = design_files(folder)
+    file = next((files[name] for name in names if name in files), None)
+    return file and read_file(file, f"{prefix}{FOLDER}/{file.name}")
+
+
+def not_sql(source: str, dialect: str, where: str) -> ClientError:
+    action = "Correct it, or set `dialect` in workload.toml to the one that it is written in."
+    return invalid("schema", f"{source} is not {dialect} SQL: {where}.", action)

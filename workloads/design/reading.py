@@ -1,0 +1,306 @@
+"""Read the statements of a schema or a design into the tables' drafts. Only the forms that are known here ever run."""
+
+import re
+from collections.abc import Callable
+from copy import deepcopy
+
+from ...contracts.design import Step
+from ...sql.ddl import GROUP, NAME, QUALIFIED, Clause
+from ...sql.ddl import create_table as ddl
+from .draft import Draft, Feature, unused_name
+
+# What a dump holds besides its tables. None of it changes how a query runs.
+HOUSEKEEPING = (
+    r"(set|use|grant|revoke|comment on|begin|start transaction|commit|end|pragma|lock|unlock|select|"
+    r"(create|alter) (schema|database|sequence)|drop (?!index)\w+|alter index .* attach partition|"
+    r"alter .* (owner to|(set|drop) default|add generated|(enable|disable) keys))\b.*"
+)
+# The load gathers statistics and fills each index. Without a table, these would reach all of a user's server.
+DONE_ANYWAY = r"(analy[sz]e|vacuum|checkpoint|pragma optimize)\b.*|alter table .* materialize (index|projection) .*"
+BEFORE_THE_ROWS = (
+    rf"alter (column )?{NAME} set ((statistics|storage|compression) \S+|{GROUP.lstrip(' ?')})|set{GROUP}|"
+    rf"modify column {NAME} (codec|statistics){GROUP}|modify setting ({ddl.CLICKHOUSE_SETTING},? ?)+"
+)
+SORTED = r"(?:set )?(?:order by|sorted by|cluster by|(?:compound |interleaved )?sortkey)\b(.*)"
+SORTED_COPY = rf"create or replace table ({QUALIFIED}) as (?:select \* )?from ({QUALIFIED}) order by (.*)"
+PARTITIONED = r"(?:set )?partition(?:ed)? by\b(.*)"
+MERGE_TREE = rf"engine ?=? ?(replicated|shared)?mergetree({GROUP})?"
+ANSWERS_AHEAD = "computes answers ahead, off the clock"
+MORE_THAN_LAYOUT = "does more than lay out the workload's tables"
+
+
+class NotBuilt(Exception):
+    """With the reason."""
+
+
+class Reader:
+    def __init__(self, drafts: dict[str, Draft], dialect: str, refuse: Callable[[str, str], None]) -> None:
+        """`refuse` is told of each statement or clause that is not built, and why. It may raise."""
+        self.drafts, self.dialect, self.refuse = drafts, dialect, refuse
+        self.partitions: dict[str, Draft] = {}
+        self.attached: set[str] = set()  # the partitions and their indexes, which pg_dump first creates apart
+        self.is_schema = self.has_checks = False
+
+    def read(self, statements: list[Clause], *, is_schema: bool) -> None:
+        self.is_schema = is_schema
+        attaching = (each.match(rf"alter .* attach partition ({QUALIFIED}).*") for each in statements)
+        self.attached = {found[1].name for found in attaching if found} if is_schema else set()
+        forms: dict[str, Callable[..., None]] = {
+            rf"create table (?:if not exists )?({QUALIFIED}) partition of ({QUALIFIED}) (for values .*|default)": (
+                self._partition_of
+            ),
+            SORTED_COPY: self._resorted,
+            rf"create ((?:unique|fulltext|spatial) )?index (?:concurrently )?(?:if not exists )?(?:({QUALIFIED}) )??"
+            rf"(?:using \w+ )?on (?:only )?({QUALIFIED})((?: using \w+)?)({GROUP})(.*)": self._create_index,
+            rf"create statistics (?:if not exists )?({QUALIFIED})(.* on .*) from ({QUALIFIED})": self._statistics,
+            rf"drop index (?:concurrently )?(if exists )?({QUALIFIED})(?: on {QUALIFIED})?": self._drop_index,
+            rf"cluster ({QUALIFIED}) using ({NAME})": lambda table, index: self._cluster(self._draft(table), index),
+            rf"optimize table ({QUALIFIED})( final)?": self._optimize,
+            ddl.ALTER_TABLE: self._alter_table,
+        }
+        for statement in statements:
+            if statement.match(DONE_ANYWAY) or (is_schema and statement.match(HOUSEKEEPING)):
+                continue
+            try:
+                if statement.match(r"create (or replace )?(materialized|live|window) view\b.*"):
+                    raise NotBuilt(ANSWERS_AHEAD)
+                if created := ddl.create_table(statement, self.dialect):
+                    self._create_table(created)
+                elif form := next(filter(statement.match, forms), None):
+                    forms[form](*(statement.match(form) or ())[1:])
+                else:
+                    raise NotBuilt(MORE_THAN_LAYOUT)
+            except NotBuilt as reason:
+                self.refuse(statement.sql, str(reason))
+
+    def taken_names(self) -> set[str]:
+        indexes = (each.name for draft in self.drafts.values() for each in (*draft.indexes, *draft.plain_indexes))
+        return {*self.drafts, *self.partitions, *indexes}
+
+    def _draft(self, name: Clause) -> Draft:
+        """A dump names its tables with their schema. In a design, such a name would mean a table that is not ours."""
+        if name.name not in self.drafts or not (self.is_schema or name.match(NAME)):
+            raise NotBuilt(f"names {name}, which is not one of the workload's tables")
+        return self.drafts[name.name]
+
+    def _own(self, draft: Draft, clause: Clause) -> str:
+        """The text of a clause that can refer to nothing but the table's columns and the engine's own functions."""
+        code = re.sub(r"\bpg_catalog\.|(?<![\w$])\d+\.\d*", "", clause.code)
+        if re.search(r"\.|\b(select|tablespace|directory|dictget\w*|joinget\w*)\b", code):
+            raise NotBuilt("refers to something outside the table")
+        return draft.written(clause)
+
+    def _create_table(self, created: ddl.CreateTable) -> None:
+        if created.name.name in self.attached or (self.is_schema and created.name.name not in self.drafts):
+            return  # the workload ignores that table
+        old = self._draft(created.name)
+        if old.table.columns and [column.name.name for column in created.columns] != old.table.column_names:
+            raise NotBuilt(f"must have the table's columns, in their order: {', '.join(old.table.column_names)}")
+        kept = deepcopy({"after": old.after, "indexes": old.indexes, "plain_indexes": old.plain_indexes})
+        draft = Draft(old.table, self.dialect, **kept)
+        draft.after = [step for step in draft.after if step.index != _key_name(draft)]
+        draft.definitions = [self._column(draft, column) for column in created.columns]
+        self.drafts[draft.table.name] = draft
+        for column in created.columns:
+            for constraint in column.having("primary key.*|unique( key)?"):
+                kind, name = "unique" if constraint.match("unique.*") else "primary key", column.name
+                self._add(draft, Clause(f"{kind} ({name.sql})", f"{kind} ({name.code})"))
+        for parts, add in ((created.others, self._add), (created.options, self._option)):
+            for part in parts:
+                try:
+                    add(draft, part)
+                except NotBuilt as reason:
+                    self.refuse(f"{part} on {draft.table.name}", str(reason))
+
+    def _column(self, draft: Draft, column: ddl.ColumnDefinition) -> str:
+        name, where = column.name.name, f"on {draft.table.name}.{column.name.name}"
+        self._own(draft, column.type)
+        draft.types[name] = column.type.sql, " ".join(map(str, column.having("collate .*")))
+        parts = [draft.quoted(name), column.type.sql]
+        for attribute in column.attributes:
+            if attribute.match(ddl.LAYS_OUT_A_COLUMN):
+                draft.tuning.append(f"{attribute} {where}")
+            if attribute.match(ddl.LAYS_OUT_A_COLUMN) or attribute.match(ddl.GIVES_MEANING):
+                self._own(draft, attribute)
+                parts.append(attribute.sql)
+            elif attribute.match("sortkey"):
+                draft.sort = Feature(f"the sort key of {draft.table.name}", (name,))
+            elif attribute.match(ddl.CHECK):
+                self.has_checks = True
+            elif not attribute.match(rf"{ddl.IDLE_ATTRIBUTE}|(primary key|unique|references)\b.*"):
+                self.refuse(f"{attribute} {where}", MORE_THAN_LAYOUT)
+        return " ".join(parts)
+
+    def _add(self, draft: Draft, item: Clause) -> None:
+        """A constraint or an index, in CREATE TABLE or after ADD. It is built after the rows, where that can be."""
+        dialect = self.dialect
+        if found := item.match(ddl.PRIMARY_KEY):
+            key = f"primary key {self._own(draft, found[2])}"
+            if dialect == "postgres":
+                draft.after.append(Step(f"alter table {draft.name} add {key}", _key_name(draft)))
+            elif dialect not in ("spark", "trino"):
+                draft.definitions += [key] if draft.definitions else []
+        elif found := item.match(ddl.UNIQUE):
+            index = self._index(draft, found[1] or found[2], found[3], "unique key", is_implied=True)
+            nulls = " nulls not distinct" * ("nulls not distinct" in item.outer)
+            sql = f"create unique index {draft.quoted(index.name)} on {draft.name} {self._own(draft, found[3])}{nulls}"
+            self._build(draft, index, sql)
+        elif found := item.match(ddl.INLINE_INDEX.get(dialect, "$.")):
+            _, kind, name, keys = found
+            index, rest = self._index(draft, name, keys), self._own(draft, item.cut(item.code.rindex(keys.code)))
+            index.columns = () if kind.match("fulltext|spatial") else index.columns
+            kind = f"{kind} index" if kind.match("fulltext|spatial") else "index"
+            self._build(draft, index, f"alter table {draft.name} add {kind} {draft.quoted(index.name)} {rest}")
+        elif found := item.match(ddl.PROJECTION):
+            self._projection(draft, found[1], found[2].inside())
+        elif item.match(ddl.CHECK):
+            self.has_checks = True
+        elif not item.match(ddl.FOREIGN_KEY):
+            raise NotBuilt(MORE_THAN_LAYOUT)
+
+    def _index(self, draft: Draft, name: Clause, keys: Clause, kind: str = "index", **more: bool) -> Feature:
+        wanted = name.name or "_".join([draft.table.name, *draft.columns_in(keys), "idx"])
+        unused = unused_name(wanted, self.taken_names())
+        if name and not self.is_schema and any(each.name == wanted for each in (*draft.indexes, *draft.plain_indexes)):
+            raise NotBuilt(f"has the name of an index that {draft.table.name} has already")
+        index = draft.feature(f"the {kind} {unused} on {draft.table.name}", keys, unused)
+        vars(index).update(more)
+        return index
+
+    def _build(self, draft: Draft, index: Feature, sql: str, kind: str = "index") -> None:
+        draft.indexes.append(index)
+        draft.after.append(Step(sql, index.name))
+        if self.dialect == "clickhouse":  # it would cover only the rows that come later
+            sql = f"alter table {draft.name} materialize {kind} {draft.quoted(index.name)}"
+            draft.after.append(Step(sql, index.name))
+
+    def _create_index(
+        self, kind: Clause, name: Clause, table: Clause, using: Clause, keys: Clause, rest: Clause
+    ) -> None:
+        if name.name in self.attached:
+            return
+        draft = self.partitions.get(table.name) or self._draft(table)
+        index, on = self._index(draft, name, keys), draft.quoted(table.name)
+        index.is_exact &= not rest.match(r".*\bwhere\b.*")
+        if kind.match("fulltext|spatial") or using.match("using (?!btree|hash|brin|art).*"):
+            index.columns = ()
+        elif index.is_exact and (included := rest.match(rf"include({GROUP}).*")):
+            index.columns = tuple(dict.fromkeys([*index.columns, *draft.columns_in(included[1])]))
+        words = ["create", kind.sql, "index", draft.quoted(index.name), "on", on, using.sql]
+        self._build(draft, index, " ".join(filter(None, [*words, self._own(draft, keys), self._own(draft, rest)])))
+
+    def _projection(self, draft: Draft, name: Clause, query: Clause) -> None:
+        """Only a copy of some columns in another order."""
+        listed = rf"(?:\*|{NAME})(?: ?, ?(?:\*|{NAME}))*"
+        if not (found := query.match(rf"select ({listed}) order by ((?:(?!\b(?:limit|group|where)\b).)*)")):
+            raise NotBuilt(ANSWERS_AHEAD)
+        index = self._index(draft, name, found[2], "projection")
+        rows = f"select {self._own(draft, found[1])} order by {self._own(draft, found[2])}"
+        sql = f"alter table {draft.name} add projection {draft.quoted(index.name)} ({rows})"
+        self._build(draft, index, sql, "projection")
+
+    def _option(self, draft: Draft, option: Clause, *, altering: bool = False) -> None:
+        is_own = ddl.lays_out_a_table(option, self.dialect)
+        sql = self._own(draft, option) if is_own else ""
+        if is_own:
+            (draft.before if altering else draft.options).append(f"alter table {draft.name} {sql}" if altering else sql)
+        if self._sorts_or_partitions(draft, option, is_own=is_own):
+            return
+        if is_own and not option.match(r"(engine|default|charset|character set|collate|using|strict)\b.*"):
+            draft.tuning.append(f"{option} on {draft.table.name}")
+        elif not (is_own or option.match(ddl.IDLE_OPTION) or option.match(MERGE_TREE)):
+            raise NotBuilt(MORE_THAN_LAYOUT)
+
+    def _sorts_or_partitions(self, draft: Draft, option: Clause, *, is_own: bool) -> bool:
+        sort, partition = f"the sort key of {draft.table.name}", f"the partitions of {draft.table.name}"
+        if found := option.match(SORTED) or option.match(rf"clustered by{GROUP} sorted by({GROUP}).*"):
+            draft.sort = None if re.fullmatch(r"(tuple)?\( ?\)", found[1].code) else draft.feature(sort, found[1])
+            draft.sorts_the_load = not is_own
+        elif found := option.match(PARTITIONED):
+            method = found[1].match(rf"(?:linear )?(range|list|hash|key)(?: columns)?({GROUP}).*")
+            draft.partition = draft.feature(partition, method[2] if method else found[1])
+            if method or not draft.partition.is_exact:
+                is_hashed = bool(method and method[1].match("hash|key"))
+                columns = () if is_hashed else draft.columns_in(method[2] if method else found[1])
+                by_value = draft.partition.is_exact and bool(method and method[1].match("list"))
+                draft.partition = Feature(partition, columns, is_exact=by_value)
+        elif self.dialect == "clickhouse" and (found := option.match(r"primary key\b(.*)")):
+            draft.sort = draft.sort or draft.feature(sort, found[1])
+        elif self.dialect == "trino" and is_own:
+            for each in option.cut(len("with")).inside().items():
+                if found := each.match(r"(sorted_by|partition\w+) ?= ?array ?(\[~*\])"):
+                    is_sort, keys = found[1].match("sorted_by"), found[2].cut(1, -1)
+                    setattr(
+                        draft, "sort" if is_sort else "partition", draft.feature(sort if is_sort else partition, keys)
+                    )
+        else:
+            return False
+        return True
+
+    def _alter_table(self, table: Clause, actions: Clause) -> None:
+        if attaching := actions.match(ddl.ATTACH_PARTITION):
+            return self._partition_of(attaching[1], table, attaching[2])
+        if table.name in self.attached or (self.is_schema and table.name not in self.drafts):
+            return None
+        draft = self._draft(table)
+        for action in [actions] if actions.match(r"(order by|modify setting)\b.*") else actions.items():
+            if added := action.match(r"add (.*)"):
+                self._add(draft, added[1])
+            elif dropped := action.match(rf"drop (?:index|key|projection|constraint) (if exists )?({NAME})"):
+                self._drop_index(*dropped[1:])
+            elif clustered := action.match(rf"cluster on ({NAME})"):
+                self._cluster(draft, clustered[1])
+            elif action.match(BEFORE_THE_ROWS):
+                draft.before.append(f"alter table {draft.name} {self._own(draft, action)}")
+                draft.tuning.append(f"{action} on {draft.table.name}")
+            else:
+                self._option(draft, action, altering=True)
+        return None
+
+    def _partition_of(self, name: Clause, table: Clause, bounds: Clause) -> None:
+        draft = self.partitions.get(table.name) or self._draft(table)
+        if name.name in self.taken_names() or not (self.is_schema or name.match(NAME)):
+            raise NotBuilt(f"needs a new name without a schema, and not {name}")
+        parent = draft.quoted(table.name)
+        draft.before.append(f"create table {draft.quoted(name.name)} partition of {parent} {self._own(draft, bounds)}")
+        self.partitions[name.name] = draft
+
+    def _resorted(self, table: Clause, source: Clause, keys: Clause) -> None:
+        """DuckDB's way to sort a table. The load then inserts the rows in that order."""
+        draft = self._draft(table)
+        sort = draft.feature(f"the sort key of {draft.table.name}", keys)
+        is_plain = all(key.match(rf"{NAME}( asc)?") for key in keys.items()) and (
+            sort.is_exact or not draft.table.columns
+        )
+        if self._draft(source) is not draft or not is_plain:
+            raise NotBuilt("may only sort a table by its own columns, in ascending order")
+        draft.sort, draft.sorts_the_load = sort, True
+
+    def _statistics(self, name: Clause, columns: Clause, table: Clause) -> None:
+        draft = self._draft(table)
+        sql = f"create statistics {draft.quoted(name.name)} {self._own(draft, columns)} from {draft.name}"
+        draft.after.append(Step(sql))
+        draft.tuning.append(f"the statistics {name.name} on {draft.table.name}")
+
+    def _cluster(self, draft: Draft, name: Clause) -> None:
+        known = [*draft.indexes, *draft.plain_indexes, Feature("", draft.table.key, _key_name(draft))]
+        if not (index := next((each for each in known if each.name == name.name), None)):
+            raise NotBuilt(f"names {name}, which is not an index on {draft.table.name}")
+        draft.after.append(Step(f"cluster {draft.name} using {draft.quoted(index.name)}"))
+        draft.sort = Feature(f"the clustering of {draft.table.name}", index.columns)
+
+    def _optimize(self, table: Clause, final: Clause) -> None:
+        draft = self._draft(table)
+        draft.after.append(Step(f"optimize table {draft.name} {final}".strip()))
+
+    def _drop_index(self, if_exists: Clause, name: Clause) -> None:
+        """It is then never built."""
+        known = {each.name: draft for draft in self.drafts.values() for each in (*draft.indexes, *draft.plain_indexes)}
+        if name.name in known and (self.is_schema or name.match(NAME)):
+            known[name.name].drop_index(name.name)
+        elif not (if_exists or self.is_schema):
+            raise NotBuilt(f"names no index of the design, which has: {', '.join(known) or 'none'}")
+
+
+def _key_name(draft: Draft) -> str:
+    return f"{draft.table.name}_pkey"
