@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field, InstanceOf
 
+from .design import Built
 from .sample import Record
 from .storage import Address, ObjectStore, Snapshot, StorageFormat, StoredTable
 
@@ -89,7 +90,11 @@ class PlatformInfo(Record):
     settings: dict[str, str] = {}
     isolation: str | None = None
     nodes: int = 1
-    physical_design: str = ""
+    physical_design: str = Field(default="", description="How the engine stores any table.")
+    design: list[str] = Field(default=[], description="The statements that created, sorted and indexed the tables.")
+    design_left_out: list[str] = Field(default=[], description="What the workload declares and was not built, and why.")
+    design_beyond_keys: bool = Field(default=False, description="It got a workload's indexes, orders or encodings.")
+    design_digest: str = Field(default="", description="Of a workload's design on it. Empty if there is none.")
     storage: Storage = Storage()
     dialect_rules: list[str] = []
     adapter: str = Field(default="", description="A digest of the adapter's source.")
@@ -142,6 +147,7 @@ class InPlace(Record):
     tables: dict[str, InstanceOf[StoredTable]]
     digests: dict[Path, dict[Path, str]]  # each file or folder that must not change, with the SHA-256 of every file
     storage: Storage
+    built: list[Built] = []  # the copies that were written for a design
 
 
 class VerifiedData(Record):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from urllib.parse import unquote
 
-from .tables import RESERVED_WORDS
+from .tables import RESERVED_WORDS, Table
 
 SECRET_PARTS = (
     r"://[^/:@]*:(.+)@",
@@ -47,6 +47,9 @@ OPENING = re.compile(
     rf"|(?:(?:{KEYWORDS})\s+)*",
     FLAGS,
 )
+TEXT_LITERAL = r"'(?:[^'\\]|\\.|'')*'?|\$(\w*)\$.*?(?:\$\1\$|$)"
+DOUBLE_QUOTED = r'|"(?:[^"\\]|\\.|"")*"?'  # a text in MySQL and Spark, unless it is a name
+HARMLESS_TEXT = r"[\d:. -]{0,26}|utc|c|parquet|orc"
 
 
 def is_secret_name(name: str) -> bool:
@@ -131,3 +134,14 @@ def shared_statement(sql: str, hide: Hide = stars) -> str:
 def _may_name_a_pin(text: str) -> bool:
     """A guess, so it only ever hides more."""
     return is_secret_name(text) or re.search(r"key\b|(?<![a-z])pin(?![a-z])", text, re.IGNORECASE) is not None
+
+
+def without_texts(sql: str, dialect: str, tables: Sequence[Table]) -> str:
+    """With '***' for each text literal, as in a partial index, that is not a number, a date or a name."""
+    names = {name for table in tables for name in (table.name, *table.column_names)}
+
+    def shown(literal: re.Match[str]) -> str:
+        inner = literal[0][1:-1].lower()
+        return literal[0] if inner in names or re.fullmatch(HARMLESS_TEXT, inner) else "'***'"
+
+    return re.sub(TEXT_LITERAL + DOUBLE_QUOTED * (dialect in ("mysql", "spark")), shown, sql, flags=re.DOTALL)

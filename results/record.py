@@ -136,6 +136,8 @@ class Resources(Record):
 
     load_seconds: float | None = Field(default=None, description="For a reused database, of its original load.")
     storage_bytes: int | None = Field(default=None, description="Of the loaded tables. Null if they are in memory.")
+    design_seconds: float | None = Field(default=None, description="The part of the load for indexes and statistics.")
+    design_bytes: int | None = Field(default=None, description="The part of what is stored that they take.")
     peak_memory_bytes: int | None = Field(default=None, description="Resident in RAM during the power tests.")
     cpu_seconds: float | None = Field(default=None, description="User and system time, for one power test on average.")
     spill_bytes: int | None = Field(default=None, description="Temporary files, for one power test on average.")
@@ -277,6 +279,8 @@ class Result(Stored):
             series["storage"] = self.platform.storage.format
         if self.platform.data:
             series["data"] = str(self.platform.data)
+        if self.platform.design_digest:
+            series["design"] = self.platform.design_digest
         if self.platform.registered:
             series["registration"] = self.platform.registered.digest
         if local := bool(self.run.python or self.platform.local_build):

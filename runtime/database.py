@@ -7,6 +7,7 @@ from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from ..contracts.design import Built
 from ..contracts.errors import STOPPED, BenchgateError
 from ..contracts.evidence import VerifiedData
 from ..contracts.progress import Report
@@ -55,11 +56,19 @@ class Database:
         return self.engine.reusable and not self.worker.url
 
     def load(self, data: VerifiedData) -> float:
-        """Returns the seconds that the engine took."""
+        """Returns the seconds that the engine took, with those in which its files were sorted."""
         if self.worker.url and monotonic() - self.worker.started > IDLE_SECONDS:
             self._reopen()
         self.data = data
-        return load_tables(self.worker, self.tables, data, self._report)
+        seconds = load_tables(self.worker, self.tables, data, self._report)
+        return seconds + sum(each.seconds or 0 for each in self._written())
+
+    def built(self) -> list[Built]:
+        """The statements that laid the tables out. Ask before any restart."""
+        return [*self._written(), *self.worker.built()]
+
+    def _written(self) -> list[Built]:
+        return self.data.in_place.built if self.data.in_place else []
 
     def check(self) -> int:
         """The load gate. Returns the number of rows that it read back."""

@@ -8,6 +8,7 @@ from typing import Annotated, TypeVar
 from pydantic import Field, InstanceOf
 
 from ..contracts.answer_check import Attempt, Case
+from ..contracts.design import Built
 from ..contracts.errors import BenchgateError
 from ..contracts.evidence import Audit, PlatformInfo, Qualification, System, VerifiedData
 from ..contracts.sample import Record, Sample
@@ -56,6 +57,9 @@ class Loaded(Tested):
     seconds: float = Field(description="For a reused database, the time of its original load.")
     reused: bool
     storage_bytes: int | None = None
+    design: list[Built] = Field(default=[], description="Each statement of `platform.design`, with its cost.")
+    design_seconds: float | None = Field(default=None, description="The part of `seconds` for indexes and statistics.")
+    design_bytes: int | None = Field(default=None, description="The part of `storage_bytes` for them.")
     in_memory: bool = False
     clock_seed: int = Field(description="The time at which the load ended, as mmddhhmmss.")
     file_digests: Excluded[dict[str, str] | None] = None  # of a cached database, if they are those that its load left

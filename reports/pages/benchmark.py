@@ -56,6 +56,9 @@ def _measures(result: Result) -> Iterator[Block]:
             "CPU a pass": seconds(used.cpu_seconds),
             "spill a pass": size(used.spill_bytes),
         }
+        if used.design_seconds is not None:
+            stored_part = f", and {size(used.design_bytes)} of what is stored" if used.design_bytes else ""
+            fields["indexes, statistics"] = f"{seconds(used.design_seconds)} of the load{stored_part}"
         if cold:
             fields["cold"] = (
                 f"geometric mean {number(cold.geometric_mean_ms)} ms, {seconds(cold.total_ms / 1000)} in all"

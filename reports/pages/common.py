@@ -34,7 +34,13 @@ def environment_blocks(system: System, platform: PlatformInfo | None = None) -> 
     return [
         Heading("Environment"),
         Fields({"machine": machine(system), **(platform_fields(platform) if platform else {})}),
+        *(design_blocks(platform) if platform else ()),
     ]
+
+
+def design_blocks(platform: PlatformInfo) -> list[Block]:
+    """What was left out is among the deviations."""
+    return [Text("\n".join(f"{sql};" for sql in platform.design), "code")] if platform.design else []
 
 
 def machine(system: System) -> str:
@@ -48,7 +54,7 @@ def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
         **(platform.registered.fields() if platform.registered else {}),
         "settings": ", ".join(f"{name}={value}" for name, value in platform.settings.items()),
         "isolation": platform.isolation,
-        "design": platform.physical_design,
+        "tables": platform.physical_design,
         "data": platform.data and str(platform.data),
     }
 

@@ -7,7 +7,7 @@ from ...results.regression.decision import CONFIDENCE, SIDES
 from ...results.regression.derive import SAME
 from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, interval
-from .common import deviation_blocks, environment_blocks, platform_fields, replacement_notes, result_page
+from .common import design_blocks, deviation_blocks, environment_blocks, platform_fields, replacement_notes, result_page
 from .profile import change_blocks
 
 ANSWERS = {
@@ -23,7 +23,8 @@ def page(result: RegressionResult) -> Page:
     for query, plans in result.plans.items():
         blocks += change_blocks(query, result.profiles.get(query), plans)
     for side in SIDES:
-        blocks += [Heading(side.capitalize()), Fields(platform_fields(getattr(result, side).platform))]
+        platform = getattr(result, side).platform
+        blocks += [Heading(side.capitalize()), Fields(platform_fields(platform)), *design_blocks(platform)]
     blocks += deviation_blocks(result.deviations)
     answer = [Text(answer_of(result), "answer")] if result.summary else []
     return result_page(result, *blocks, *environment_blocks(result.system), first=answer)

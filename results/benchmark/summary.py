@@ -45,7 +45,8 @@ def resources(facts: Facts) -> Resources:
         return Resources()
     load, measured = facts.evidence("load"), facts.evidence("measure")
     used = {name: measured.get(name) for name in ("peak_memory_bytes", "cpu_seconds", "spill_bytes")}
-    return Resources(load_seconds=load.get("seconds"), storage_bytes=load.get("storage_bytes"), **used)
+    built = {name: load.get(name) for name in ("storage_bytes", "design_seconds", "design_bytes")}
+    return Resources(load_seconds=load.get("seconds"), **built, **used)
 
 
 def _cold(facts: Facts) -> Cold | None:

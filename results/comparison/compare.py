@@ -182,7 +182,7 @@ def _narrowed(result: Result, queries: list[str]) -> Result:
     counts = result.summary.queries.model_copy(update={"total": result.summary.queries.passed, "failed": 0})
     summary = summarise(facts, benchmark.outline().load(), qualified=False)
     summary = summary.model_copy(update={"queries": counts, "concurrency": []})
-    resources = Resources(load_seconds=result.resources.load_seconds, storage_bytes=result.resources.storage_bytes)
+    resources = Resources(**result.resources.model_dump(exclude={"peak_memory_bytes", "cpu_seconds", "spill_bytes"}))
     changed = {"benchmark": benchmark, "samples": samples, "summary": summary, "resources": resources}
     return result.model_copy(update=changed)
 

@@ -5,6 +5,7 @@ from itertools import combinations, permutations
 from math import comb, exp, inf, sqrt
 from statistics import fmean, variance
 
+from ...contracts.counting import grouped
 from .. import method
 from ..comparison_record import Entry, HeadToHead, Ratio, Standing, log_times, ratio_in_turns
 
@@ -75,7 +76,16 @@ def finding(
         text = why
     else:
         text = f"{'fastest' if why == CLOSE else 'unbeaten'}{f', and {why}' * bool(best[1:])}: {names}"
-    return f"{text}, {only_on}" if only_on else text
+    text = f"{text}, {only_on}" if only_on else text
+    return f"{text}; {uneven}" if (uneven := uneven_designs(entries)) else text
+
+
+def uneven_designs(entries: Sequence[Entry]) -> str:
+    """Empty unless some of the platforms got a workload's indexes or sort orders, and others got none."""
+    whose = grouped((each.details.platform.design_beyond_keys, each.name) for each in entries if each.details)
+    if len(whose) < 2:
+        return ""
+    return f"{' and '.join(whose[True])} had a design, and {' and '.join(whose[False])} had none"
 
 
 def why_unranked(entries: Sequence[Entry], in_turns: Sequence[HeadToHead]) -> str:

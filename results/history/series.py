@@ -76,6 +76,7 @@ class Series(Record):
             key["connection"] and f"connection {key['connection']}",
             key.get("data") and f"data in {key['data']}",
             key.get("registration") and f"registration {key['registration']}",
+            key.get("design") and f"design {key['design'][:8]}",
             key.get("local_build") and "local builds",
             None if key["warmed"] else "no warm-up",
             key["queries"] and f"queries {' '.join(key['queries'])}",

@@ -202,7 +202,7 @@ def _look_alike(one: Facts, other: Facts) -> bool:
 
 
 def _source(side: Facts) -> object:
-    engine = side.platform.model_dump(exclude={"settings", "overridden", "local_build"})
+    engine = side.platform.model_dump(exclude={"settings", "overridden", "local_build", "design", "design_left_out"})
     if engine["registered"]:
         del engine["name"]
     return engine, side.request.get("connection")

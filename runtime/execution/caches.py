@@ -4,9 +4,11 @@ import glob
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...contracts.design import Built
 from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...machine.installation import releases
 from ...machine.processes import run_child
@@ -18,10 +20,12 @@ from ...storage.signed_json import private_digest, read_signed, write_signed
 from ..context import RunContext
 
 NOT_THE_ENGINES = (DATABASES.note, MARKER)
+FOUND_BY_THE_LOAD = {"design", "design_left_out", "design_beyond_keys"}  # of a platform
 
 
 class Copied(NamedTuple):
     seconds: float  # of the original load
+    built: list[Built]
     digests: dict[str, str] | None  # of its files. None if they are not those that the load left
 
 
@@ -59,15 +63,16 @@ def has_room_for_copy(run: RunContext) -> bool:
     return run.plan.engine.reusable or shutil.disk_usage(run.folder()).free > 2 * size_on_disk(run.folder())
 
 
-def save_database(folder: Path, cached: Path, seconds: float) -> Copied:
+def save_database(folder: Path, cached: Path, seconds: float, built: list[Built]) -> Copied:
     """It replaces the one that an earlier form of the adapter loaded."""
     cache = _cache_of(cached)
     cache.prune(cached.parent.glob(f"{glob.escape(cached.name.rpartition('-')[0])}-*"))
 
     def fill(draft: Path) -> None:
-        write_signed(draft / DATABASES.note, {"seconds": seconds, "files": _copy_and_hash(folder, draft)})
+        load = {"seconds": seconds, "built": list(map(asdict, built))}
+        write_signed(draft / DATABASES.note, {**load, "files": _copy_and_hash(folder, draft)})
 
-    return Copied(seconds, _manifest(cache.build(cached, fill))["files"])
+    return Copied(seconds, built, _manifest(cache.build(cached, fill))["files"])
 
 
 def discard_database(cached: Path) -> None:
@@ -79,14 +84,15 @@ def restore_database(cached: Path, folder: Path) -> Copied:
     digests, manifest = _copy_and_hash(cached, folder), _manifest(cached)
     for name in NOT_THE_ENGINES:
         (folder / name).unlink(missing_ok=True)
-    return Copied(manifest.get("seconds", 0.0), digests if manifest.get("files") == digests else None)
+    built = [Built(**each) for each in manifest.get("built", ())]
+    return Copied(manifest.get("seconds", 0.0), built, digests if manifest.get("files") == digests else None)
 
 
 def engine_inputs(run: RunContext, platform: PlatformInfo) -> list[object]:
     """For a cache's key: the engine's build, adapter, settings, registration and design, and the tables."""
     plan = run.plan
     given = [plan.request.settings, plan.settings, private_digest(plan.registration), releases("pyarrow", "sqlglot")]
-    return [platform.model_dump(), given, plan.benchmark.tables, plan.design]
+    return [platform.model_dump(exclude=FOUND_BY_THE_LOAD), given, plan.benchmark.tables, plan.design.layouts]
 
 
 def _cache_of(cached: Path) -> SignedCache:

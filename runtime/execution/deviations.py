@@ -14,8 +14,10 @@ def deviations_of(plan: Plan, protocol: RunSpec, loaded: Loaded, *, refreshes: b
     if not (plan.outline.dialect and engine.reads_as_written(plan.outline.dialect)):
         deviations += [f"Dialect: {rule}" for rule in engine.dialect_rules]
     deviations += plan.benchmark.deviations_on(engine, plan.queries)
+    deviations += [f"Left out of the design: {what}." for what in loaded.platform.design_left_out]
     if in_place:
-        deviations.append("The tables are written off the clock, so the load's time is only that of opening them.")
+        timed = "that of opening them, and of writing the sorted copies" if in_place.built else "that of opening them"
+        deviations.append(f"The tables are written off the clock, so the load's time is only {timed}.")
         deviations += [
             f"Table {table} was read from benchgate's copy, whose layout is not that of the user's files: {reason}."
             for table, reason in in_place.storage.converted.items()

@@ -22,6 +22,12 @@ def placed(run: RunContext, data: VerifiedData) -> VerifiedData:
 
         return tables_in_bucket(run.plan.benchmark, data, format, run.bucket, run.progress)
     in_place = tables_in_place(run.plan.benchmark, data, format, run.plan.engine, run.progress)
+    if format == "parquet" and run.plan.design.layouts:
+        from ...gates.load.sorted_parquet import with_design
+
+        shutil.rmtree(folder := run.folder("designed"), ignore_errors=True)
+        tables = [table.laid_out(run.plan.design) for table in run.plan.benchmark.tables]
+        in_place = with_design(in_place, tables, data, folder)
     return data.model_copy(update={"in_place": in_place})
 
 

@@ -58,6 +58,8 @@ class ProfilePlan(UntimedPlan):
         then, now = (_build(each) for each in (self.source.platform, platform))
         if then != now:
             raise _changed(self.source, f"had the build {then}, and the engine now is {now}")
+        if self.source.method_version >= 3 and self.source.platform.design_digest != platform.design_digest:
+            raise _changed(self.source, "had another design than the workload has now")
 
     def check_same_data(self, data: VerifiedData) -> None:
         if (now := self.run.outline.record(data)) and now.identity != self.source.benchmark.identity:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from ...contracts.errors import STOPPED, BenchgateError
 from ...contracts.evidence import VerifiedData
+from ...gates.load.design_record import as_built, shared
 from ...gates.load.engine_limits import check_limits
 from ...gates.load.startup_sql import check_startup_sql
 from ...gates.timings.deferred_work import whole_load_seconds
@@ -34,16 +35,17 @@ def load(run: RunContext, checked: PlatformChecked, data: VerifiedData, auditor:
         platform = platform.model_copy(update={"storage": storage})
     database, cached = checked.database, cached_database(run, platform, data)
     reused = cached is not None and can_reuse(run, cached)
-    seconds, digests = 0.0, None
+    seconds, built, digests = 0.0, [], None
     if not reused:
         seconds = database.load(data)
         seconds = whole_load_seconds(database.worker, database.tables, data, seconds)
+        built = database.built()
     if cached and (reused or has_room_for_copy(run)):
         run.progress("copying the database")
         try:
             with database.offline(data, keep_tables=not (reused or run.plan.engine.reusable)) as folder:
-                seconds, digests = (
-                    restore_database(cached, folder) if reused else save_database(folder, cached, seconds)
+                seconds, built, digests = (
+                    restore_database(cached, folder) if reused else save_database(folder, cached, seconds, built)
                 )
         except BenchgateError as error:
             if error.code not in STOPPED:
@@ -51,14 +53,19 @@ def load(run: RunContext, checked: PlatformChecked, data: VerifiedData, auditor:
             raise
     threading.Thread(target=os.sync, daemon=True).start()  # the timed tests wait until all is written out
     seed = run.plan.earlier_seed or int(f"{datetime.now():%m%d%H%M%S}")
+    record = run.plan.design, built, run.plan.engine.dialect, database.tables
+    times, sizes = ([n for each in built if (n := getattr(each, cost)) is not None] for cost in ("seconds", "bytes"))
     return Loaded(
         seconds=seconds,
         reused=reused,
         storage_bytes=platform.storage.bytes if data.in_place else database.worker.stored_bytes(),
+        design=shared(*record),
+        design_seconds=sum(times) if times else None,
+        design_bytes=sum(sizes) if sizes else None,
         in_memory=run.plan.engine.in_memory and not data.in_place,
         clock_seed=seed,
         file_digests=digests,
-        platform=platform,
+        platform=platform.model_copy(update=as_built(*record)),
         database=database,
         data=data,
         auditor=auditor,

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...contracts.design import Design, DesignFile, Layout, Step
 from ...contracts.errors import ClientError
+from ...contracts.redaction import without_texts
 from ...contracts.tables import Table
 from ...reference.outline import Target
 from ...storage.names import plugins
@@ -21,9 +22,9 @@ from .equivalents import as_indexes, as_sort_order, described
 from .exact_checks import exact_checks
 from .files import design_file, design_files, read_file, read_statements, schema_file
 from .reading import ANSWERS_AHEAD, Reader
-from .sharing import without_texts
 
 FOREIGN_KEYS_UNINDEXED = ("clickhouse", "postgres", "spark", "sqlite", "trino")  # by the engines of these dialects
+SORTED_BY_CREATE_TABLE = ("clickhouse", "trino")
 VIEWS_TAKE_TYPES = ("clickhouse", "duckdb")
 IN_PLACE = "parquet"  # the name of the design file for every engine that reads Parquet in place
 Drafts = dict[str, Draft]
@@ -108,7 +109,8 @@ class _Designer:
         if not is_schema or (reason == ANSWERS_AHEAD and would_be_timed):
             shown = "".join(filter(str.isprintable, shown))
             raise _refused(f"In {file.source}, `{shown}` {reason}.", f"Correct it, or take it out of {file.source}.")
-        self.left_out.append(f"{shown}: it {reason}")
+        opening = re.split(r"(?i)\(| as | values\b| where ", shown)[0].strip()  # the rest may be a query, or data
+        self.left_out.append(f"{opening}: it {reason}")
 
     def _index_foreign_keys(self, declared: Drafts) -> None:
         """Where the source engine would. The constraint itself is checked on the files, and declared to no engine."""
@@ -142,7 +144,8 @@ class _Designer:
         sort = draft.sort.columns if draft.sort and draft.sorts_the_load else ()
         if any(re.match("partition|with", option, re.IGNORECASE) for option in draft.options) or draft.before:
             partition = ()  # the engine's own statements make them
-        if not in_place and (sort or partition) and engine.designs != "sorting" and self.target.is_timed:
+        can_sort = engine.designs == "sorting" and not (draft.definitions and draft.dialect in SORTED_BY_CREATE_TABLE)
+        if (sort or partition) and not (in_place or can_sort) and self.target.is_timed:
             message = f"{engine.title} has no such clause to sort or partition {draft.table.name}."
             raise _refused(message, "Write it in that engine's SQL, or create an index.")
         if not (in_place and engine.adapts_columns):
@@ -170,7 +173,9 @@ def _is_beyond_keys(draft: Draft) -> bool:
 def _keep_only_keys(declared: Drafts, *, keeps_tables: bool) -> None:
     """On the source engine CREATE TABLE stays as it is, since its types give the queries their meaning."""
     for draft in declared.values():
-        for index in [index for index in draft.indexes if not (keeps_tables and "unique" in index.what)]:
+        for index in [
+            index for index in draft.indexes if not (keeps_tables and index.what.startswith("the unique key"))
+        ]:
             draft.drop_index(index.name)
         draft.after = [step for step in draft.after if step.index]
         if not (keeps_tables and draft.options):

@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
 from ...sql.ddl import Clause, statements
-from ...storage.text import decoded
+from ...storage.text import read_text
 
 SCHEMA_FILES = ("schema.sql", "create.sql")
 FOLDER = "design"
@@ -19,15 +19,8 @@ BESIDE_INDEXES = r"(analy[sz]e|vacuum|cluster|set|begin|commit|drop\s+index|crea
 
 
 def read_file(file: Path, source: str | None = None) -> DesignFile:
-    source = source or file.name
-    try:
-        if file.stat().st_size > LARGEST_FILE:
-            message = f"{source} has more than {LARGEST_FILE:,} bytes."
-            raise invalid("schema", message, "Keep only the statements that create its tables and indexes.")
-        return DesignFile(source, decoded(file.read_bytes())[0])
-    except OSError as error:
-        action = "Check that it exists and that you may read it."
-        raise invalid("design", f"{file} cannot be read: {error.strerror}.", action) from None
+    action = "Name a file that holds only the statements which create the tables and their indexes."
+    return DesignFile(source or file.name, read_text(file, LARGEST_FILE, "schema", action))
 
 
 def read_statements(file: DesignFile, dialect: str) -> list[tuple[int, Clause]]:

@@ -74,7 +74,7 @@ class Reader:
                 self.refuse(statement.sql, str(reason))
 
     def taken_names(self) -> set[str]:
-        indexes = (each.name for draft in self.drafts.values() for each in (*draft.indexes, *draft.plain_indexes))
+        indexes = (each.name for draft in self.drafts.values() for each in draft.indexes)
         return {*self.drafts, *self.partitions, *indexes}
 
     def _draft(self, name: Clause) -> Draft:
@@ -146,8 +146,8 @@ class Reader:
             sql = f"create unique index {draft.quoted(index.name)} on {draft.name} {self._own(draft, found[3])}{nulls}"
             self._build(draft, index, sql)
         elif found := item.match(ddl.INLINE_INDEX.get(dialect, "$.")):
-            _, kind, name, keys = found
-            index, rest = self._index(draft, name, keys), self._own(draft, item.cut(item.code.rindex(keys.code)))
+            _, kind, name, definition, keys = found
+            index, rest = self._index(draft, name, keys), self._own(draft, definition)
             index.columns = () if kind.match("fulltext|spatial") else index.columns
             kind = f"{kind} index" if kind.match("fulltext|spatial") else "index"
             self._build(draft, index, f"alter table {draft.name} add {kind} {draft.quoted(index.name)} {rest}")
@@ -161,7 +161,7 @@ class Reader:
     def _index(self, draft: Draft, name: Clause, keys: Clause, kind: str = "index", **more: bool) -> Feature:
         wanted = name.name or "_".join([draft.table.name, *draft.columns_in(keys), "idx"])
         unused = unused_name(wanted, self.taken_names())
-        if name and not self.is_schema and any(each.name == wanted for each in (*draft.indexes, *draft.plain_indexes)):
+        if name and not self.is_schema and any(each.name == wanted for each in draft.indexes):
             raise NotBuilt(f"has the name of an index that {draft.table.name} has already")
         index = draft.feature(f"the {kind} {unused} on {draft.table.name}", keys, unused)
         vars(index).update(more)
@@ -205,7 +205,11 @@ class Reader:
         if is_own:
             (draft.before if altering else draft.options).append(f"alter table {draft.name} {sql}" if altering else sql)
         if self._sorts_or_partitions(draft, option, is_own=is_own):
-            return
+            feature = draft.partition if option.match(PARTITIONED) else draft.sort
+            is_foreign = self.is_schema and self.dialect not in ddl.LAYS_OUT_A_TABLE  # no engine of ours would run it
+            if is_own or is_foreign or not (feature and draft.table.columns) or feature.is_exact:
+                return
+            raise NotBuilt("is no form that benchgate builds, which is by plain columns or in the engine's own SQL")
         if is_own and not option.match(r"(engine|default|charset|character set|collate|using|strict)\b.*"):
             draft.tuning.append(f"{option} on {draft.table.name}")
         elif not (is_own or option.match(ddl.IDLE_OPTION) or option.match(MERGE_TREE)):
@@ -283,7 +287,7 @@ class Reader:
         draft.tuning.append(f"the statistics {name.name} on {draft.table.name}")
 
     def _cluster(self, draft: Draft, name: Clause) -> None:
-        known = [*draft.indexes, *draft.plain_indexes, Feature("", draft.table.key, _key_name(draft))]
+        known = [*draft.indexes, Feature("", draft.table.key, _key_name(draft))]
         if not (index := next((each for each in known if each.name == name.name), None)):
             raise NotBuilt(f"names {name}, which is not an index on {draft.table.name}")
         draft.after.append(Step(f"cluster {draft.name} using {draft.quoted(index.name)}"))
@@ -295,7 +299,8 @@ class Reader:
 
     def _drop_index(self, if_exists: Clause, name: Clause) -> None:
         """It is then never built."""
-        known = {each.name: draft for draft in self.drafts.values() for each in (*draft.indexes, *draft.plain_indexes)}
+        drafts = self.drafts.values()
+        known = {each.name: draft for draft in drafts for each in (*draft.indexes, draft.sort) if each and each.name}
         if name.name in known and (self.is_schema or name.match(NAME)):
             known[name.name].drop_index(name.name)
         elif not (if_exists or self.is_schema):

@@ -27,6 +27,7 @@ from ...page import (
 )
 from ..common import (
     LEVEL_HEADER,
+    design_blocks,
     deviation_blocks,
     level_cells,
     machine,
@@ -223,8 +224,10 @@ def _cells(ratio: Ratio | None) -> tuple[str, str]:
 
 
 def _settings(contenders: Sequence[Contender]) -> Iterator[Block]:
-    described = [(each.name, platform_fields(each.details.platform)) for each in contenders if each.details]
-    if blocks := [block for name, fields in described for block in (Heading(name), Fields(fields))]:
+    blocks: list[Block] = []
+    for name, platform in ((each.name, each.details.platform) for each in contenders if each.details):
+        blocks += [Heading(name), Fields(platform_fields(platform)), *design_blocks(platform)]
+    if blocks:
         yield Folded("All settings, and physical design", blocks, shown_in=("html", "md"))
 
 

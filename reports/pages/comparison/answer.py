@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import log
 
 from ....results.benchmark.verdicts import reasons
-from ....results.comparison.ranking import CLOSE, why_unranked
+from ....results.comparison.ranking import CLOSE, uneven_designs, why_unranked
 from ....results.comparison_record import Comparison, RunDetails
 from ...page import interval
 from .contenders import Contender, took_turns
@@ -17,6 +17,7 @@ CLEAR_GAP = 1.2  # for a figure that is measured once, and so has no interval
 def answer(comparison: Comparison, contenders: Sequence[Contender]) -> str:
     failed = [f"{_listed([each.name for each in comparison.failed])} failed."] if comparison.failed else []
     failed += [f"This holds {comparison.only_on}."] if comparison.only_on else []
+    failed += [f"It is not like for like: {uneven}."] if (uneven := uneven_designs(comparison.entries)) else []
     if len(contenders) == 1:
         return " ".join([f"Only {contenders[0].name} passed, so nothing is ranked.", *failed])
     if not comparison.confirmed:

@@ -106,8 +106,13 @@ def _figures(contenders: Sequence[Contender]) -> list[Figure]:
         figure("CPU a pass", lambda run: run.resources.cpu_seconds, seconds, UNKNOWN),
         figure("spill a pass", lambda run: run.resources.spill_bytes, size, UNKNOWN),
     ]
+    building = [
+        figure("indexing time", lambda run: run.resources.design_seconds, seconds, "none")._replace(charted=False),
+        figure("indexes stored", lambda run: run.resources.design_bytes, size, "none")._replace(charted=False),
+    ]
     clients = sorted({each.clients for run in runs if run for each in run.concurrency})
     asked = [
+        *(building if any(run and run.platform.design_digest for run in runs) else ()),
         figure("cold geomean ms", lambda run: run.cold and run.cold.geometric_mean_ms, number, NOT_MEASURED),
         *map(rate, clients),
         *map(latency, clients[-1:]),

@@ -89,7 +89,7 @@ def workload(folder, dialect, csv=CSV):
 
 
 @pytest.mark.parametrize("dialect", SOURCES)
-def test_the_source_engine_answers_as_it_would_for_the_user_and_is_still_checked_exactly(
+def test_116_the_source_engine_answers_as_for_the_user_and_is_still_checked_exactly(
     loaded, tmp_path, monkeypatch, dialect
 ):
     engine = loaded(workload(tmp_path / "w", dialect), {"postgres": "postgresql"}.get(dialect, dialect))
@@ -104,25 +104,25 @@ def test_the_source_engine_answers_as_it_would_for_the_user_and_is_still_checked
             engine.check()
 
 
-def test_the_built_in_duckdb_auditor_has_the_declared_types_too(loaded, tmp_path):
+def test_116_the_built_in_duckdb_auditor_has_the_declared_types_too(loaded, tmp_path):
     engine = loaded(workload(tmp_path / "w", "duckdb"), "duckdb", target=AUDITORS["duckdb"])
     assert {sql: engine.rows(sql)[0][0] for sql in MEANINGS["duckdb"]} == MEANINGS["duckdb"]
 
 
-def test_an_engine_that_gets_a_translation_keeps_the_standard_semantics(loaded, tmp_path):
+def test_116_an_engine_that_gets_a_translation_keeps_the_standard_semantics(loaded, tmp_path):
     engine = loaded(workload(tmp_path / "w", "postgres"), "sqlite")
     assert engine.rows("select count(*) from t where code like 'AB%'") == [(0,)]
     assert engine.rows("select count(*), max(ratio) > 0.1 from t where code = 'ab'") == [(100, 1)]  # as PostgreSQL has
 
 
-def test_a_numeric_without_a_precision_keeps_every_digit(tmp_path):
+def test_116_a_numeric_without_a_precision_keeps_every_digit(tmp_path):
     csv = CSV.replace(",1.125,", ",12345678901234567890.0000000001,")
     data = outline_of(workload(tmp_path / "w", "postgres", csv)).load().data
     assert data.tables[0].columns[5].sql_type == "decimal(31,10)"
     assert "t: Column code lost its trailing blanks, as its declared type demands." in data.notes
 
 
-def test_a_value_that_the_declared_type_changes_stops_the_load(loaded, tmp_path):
+def test_116_a_value_that_the_declared_type_changes_stops_the_load(loaded, tmp_path):
     folder = workload(tmp_path / "w", "duckdb", CSV.replace("10:07:00", "10:07:00.25"))
     with pytest.raises(ExecutionError, match="LOAD_VERIFICATION_FAILED") as raised:
         loaded(folder, "duckdb")

@@ -1,5 +1,5 @@
 import pkgutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -54,9 +54,26 @@ def loaded(tmp_path):
             place.chmod(0o755)
             target = target or plugins.find("platform", platform).value
             design = outline.design_on(Target(pkgutil.resolve_name(target), layers=layers))
-            dataset, settings = Dataset(workload := outline.load(), 1), settings or SMALL.get(platform, {})
+            dataset, settings = (
+                Dataset(workload := outline.load(), 1),
+                SMALL.get(platform, {}) if settings is None else settings,
+            )
             setup = Setup(place / "engine", settings, tables=workload.tables, design=design, **more)
             worker = held.enter_context(Worker(target, setup, tmp_path / "log", 300))
             return Loaded(worker, workload.tables, dataset.verify(dataset.generate()))
 
         yield load
+
+
+@pytest.fixture(scope="module")
+def postgresql_server(tmp_path_factory):
+    """The address of a server that stands for the user's, and a connection to it."""
+    require_installed("postgresql")
+    import psycopg
+
+    from benchgate.platforms.postgresql.cluster import Cluster
+
+    with closing(Cluster(tmp_path_factory.mktemp("server") / "cluster", {"shared_buffers": "32MB"})) as cluster:
+        login = f"benchgate:{cluster.password}@/postgres?host={cluster.short_folder}&port={cluster.port}"
+        with psycopg.connect(cluster.conninfo, autocommit=True) as connection:
+            yield f"postgresql://{login}", connection
