@@ -40,13 +40,13 @@ class ExpectedAnswers:
 
 
 class AnswerCache:
-    def __init__(self, benchmark: str, seed: int, data: VerifiedData) -> None:
+    def __init__(self, benchmark: str, seed: int, data: VerifiedData, declarations: str = "") -> None:
         self.folder = ANSWERS.folder(benchmark) / f"sf{data.scale_factor:g}" / str(seed)
         self.fresh = Path(mkdtemp(dir=ready_work_folder()))  # on disk, since answers grow with the scale
         self.named: dict[str, tuple[type[Engine], str]] = {}  # a platform that is asked: its class and its build
         self.recalled = 0
         engines = [auditors.installed(), benchgate_build(), releases("pyarrow", "sqlglot")]
-        self.state = sha256_of_values(engines, data.contents)
+        self.state = sha256_of_values(engines, data.contents, declarations)
 
     def refresh(self, refresh: Refresh) -> None:
         staged = [(each.table, sha256(each.file)) for each in refresh.staged]

@@ -197,8 +197,8 @@ class Engine(ABC):
 
     @classmethod
     def is_source_of(cls, dialect: str) -> bool:
-        """Whether a dialect is this engine's own SQL, and not one that it only borrows."""
-        return cls.dialect == dialect and cls.underlying == {"postgres": "postgresql"}.get(dialect, dialect)
+        """Whether it is known to be the dialect's own engine, which an adapter without `underlying` is not."""
+        return cls.underlying is not None and cls.reads_as_written(dialect)
 
     @classmethod
     def can_refresh(cls, format: StorageFormat, *, on_objects: bool) -> bool:

@@ -80,6 +80,10 @@ class Outline:
     def check_queries(self, queries: Sequence[str]) -> None:
         """Raise a ClientError if these cannot be checked, whatever the platform."""
 
+    def declarations(self) -> str:
+        """For the key of a cached answer: a digest of all that gives the source engine its types and collations."""
+        return ""
+
     def check_design(self, target: Target) -> None:
         """Raise what `design_on` would, as far as that is known before any data is read."""
 

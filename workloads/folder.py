@@ -14,6 +14,7 @@ from .benchmark import Workload
 from .contents import Contents, read_contents
 from .data.declared import declared_tables
 from .design import design_of
+from .design.files import design_files, read_file, schema_file
 from .protocol import outline_fields
 from .query_files import invalid_layout
 from .recorded import digest, identity
@@ -50,6 +51,10 @@ class FolderOutline(Outline):
                 uncheckable=uncheckable,
                 valid=rest,
             )
+
+    def declarations(self) -> str:
+        folder = self.contents.folder
+        return digest(schema_file(folder), [read_file(file) for file in design_files(folder).values()])
 
     def check_design(self, target: Target) -> None:
         """A table that the schema does not declare has no columns yet."""

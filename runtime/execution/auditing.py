@@ -34,7 +34,7 @@ def second_engine(run: RunContext, tested: Tested, seed: int | None = None) -> S
     """
     plan, data, platform = run.plan, tested.data, tested.platform
     slot = 0 if plan.outline.dialect else seed
-    cache = None if slot is None else AnswerCache(plan.outline.name, slot, data)
+    cache = None if slot is None else AnswerCache(plan.outline.name, slot, data, plan.outline.declarations())
     if named := plan.auditor:
         if not tested.auditor:
             raise TypeError(f"The auditor {named.name} has not qualified in this run.")

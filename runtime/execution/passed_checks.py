@@ -73,6 +73,7 @@ def _questions(run: RunContext, loaded: Loaded, scale: float) -> object:
         answers_digest(plan.benchmark),
         auditors.installed(),
         _source_build(plan.outline),
+        plan.outline.declarations(),
         loaded.auditor and loaded.auditor.cache_key,
     ]
 

@@ -18,7 +18,7 @@ UNIQUE = rf"{NAMED}unique(?: key| index)?(?: nulls (?:not )?distinct)?(?: ({NAME
 CHECK = rf"{NAMED}check\b.*"
 OTHER_CONSTRAINT = rf"{NAMED}(?:check\b|assume |exclude using |exclude{GROUP}).*"
 PROJECTION = rf"projection (?:if not exists )?({NAME})({GROUP})"
-# Its kind, its name, all that follows, and its keys. In other dialects, `key` and `index` are names that a column may have.
+# Its kind, its name, all that follows, and its keys. In other dialects, `key` and `index` may name a column.
 INLINE_INDEX = {
     "mysql": rf"((?:fulltext|spatial)\b)? ?(?:(?:key|index)\b|(?<=text )|(?<=tial )) ?({NAME})??"
     rf"(?: ?using \w+)?(({GROUP}).*)",

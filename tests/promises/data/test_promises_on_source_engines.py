@@ -7,6 +7,7 @@ import pytest
 from workload_folders import outline_of, write
 
 from benchgate.contracts.errors import ExecutionError
+from benchgate.contracts.workload import Folder
 from benchgate.gates.load import read_back
 from benchgate.platforms.auditors import AUDITORS
 
@@ -113,6 +114,16 @@ def test_116_an_engine_that_gets_a_translation_keeps_the_standard_semantics(load
     engine = loaded(workload(tmp_path / "w", "postgres"), "sqlite")
     assert engine.rows("select count(*) from t where code like 'AB%'") == [(0,)]
     assert engine.rows("select count(*), max(ratio) > 0.1 from t where code = 'ab'") == [(100, 1)]  # as PostgreSQL has
+
+
+def test_116_cached_answers_do_not_outlast_a_change_of_collation(any_run, tmp_path):
+    def run(collation):
+        files = {"schema.sql": f"create table t (who text {collation})", "t.csv": "who\nann\nAnn\n"}
+        folder = write(tmp_path / "w", {**files, "n.sql": "select count(*) as n from t where who = 'ann'"})
+        return any_run(benchmark=Folder(folder), scale_factor=1, platform="sqlite")
+
+    assert not run("").error
+    assert run("collate nocase").error.code == "BENCHMARK_VALIDATION_FAILED"  # DuckDB now counts two
 
 
 def test_116_a_numeric_without_a_precision_keeps_every_digit(tmp_path):
