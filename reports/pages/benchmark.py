@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...contracts.counting import counted, number
+from ...contracts.counting import counted, first_few, number
 from ...results.record import QueryStatistics, Result
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
@@ -25,6 +25,8 @@ def brief(result: Result) -> Page:
     queries = Table(("query", "mean ms", "cv"), cells, (1, 2), bars=[row.mean_ms for row in statistics])
     metric = [block for block in _metric(result) if block != Heading(METRIC)]
     blocks = [*_failed(result), Verdicts(result.verdicts), *([queries] if cells else ()), *metric, *_measures(result)]
+    if left_out := [each.partition(": ")[0] for each in result.platform.design_left_out]:
+        blocks.append(Text(f"Left out of the design: {first_few(left_out)}.", "note"))
     blocks += warning_blocks(warnings_of(result))
     blocks += [Error(result.error, to_stderr=True)] if result.error else []
     blocks.append(Text(f"\nStored as run {run}. For settings and deviations: benchgate show {run}"))
