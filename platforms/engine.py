@@ -196,11 +196,6 @@ class Engine(ABC):
         return Builder(self.design_bytes)
 
     @classmethod
-    def is_source_of(cls, dialect: str) -> bool:
-        """Whether it is known to be the dialect's own engine, which an adapter without `underlying` is not."""
-        return cls.underlying is not None and cls.reads_as_written(dialect)
-
-    @classmethod
     def can_refresh(cls, format: StorageFormat, *, on_objects: bool) -> bool:
         return format in ("native", *cls.writes_in_place) and (on_objects or format not in cls.writes_only_on_objects)
 

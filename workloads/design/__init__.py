@@ -48,7 +48,7 @@ class _Designer:
 
     def design(self, index_files: Sequence[str]) -> Design:
         engine, in_place = self.target.engine, self.target.storage != "native"
-        is_source, own = engine.is_source_of(self.dialect), self._own_file()
+        is_source, own = self._is_source, self._own_file()
         declared, dialect = self._empty(self.dialect), engine.dialect
         for file in filter(None, [schema_file(self.folder), *(read_file(self.folder / n, n) for n in index_files)]):
             self._read(file, declared, self.dialect, is_schema=True)
@@ -71,6 +71,11 @@ class _Designer:
         beyond_keys = any(map(_is_beyond_keys, drafts.values()))
         left_out = (without_texts(each, self.dialect, self.tables) for each in (*self.left_out, *self._misnamed()))
         return Design(layouts, tuple(dict.fromkeys(left_out)), tuple(self.files), beyond_keys)
+
+    @property
+    def _is_source(self) -> bool:
+        """An adapter without `underlying` may only borrow the dialect."""
+        return bool(self.target.engine.underlying) and self.target.engine.reads_as_written(self.dialect)
 
     def _empty(self, dialect: str) -> Drafts:
         return {table.name: Draft(table, dialect) for table in self.tables}
@@ -105,7 +110,7 @@ class _Designer:
     def _not_built(self, file: DesignFile, is_schema: bool, sql: str, reason: str) -> None:
         """A schema is often a dump, with more than tables in it. All that a design file says must be built."""
         shown = sql if len(sql) <= 100 else f"{sql[:100].rpartition(' ')[0]} ..."
-        would_be_timed = self.target.is_timed and self.target.engine.is_source_of(self.dialect)
+        would_be_timed = self.target.is_timed and self._is_source
         if not is_schema or (reason == ANSWERS_AHEAD and would_be_timed):
             shown = "".join(filter(str.isprintable, shown))
             raise _refused(f"In {file.source}, `{shown}` {reason}.", f"Correct it, or take it out of {file.source}.")

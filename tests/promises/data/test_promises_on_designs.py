@@ -86,7 +86,10 @@ def test_117_an_engine_without_indexes_stores_the_rows_in_the_order_of_one(loade
     assert any("route" in sql.partition("order by")[2] + sql.partition("sorted_by")[2] for sql in engine.statements)
 
 
-def test_117_parquet_in_place_is_sorted_and_partitioned_in_a_copy(any_run, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "platform", ["duckdb", *(pytest.param(name, marks=EXHAUSTIVE) for name in ("clickhouse", "datafusion", "polars"))]
+)
+def test_117_parquet_in_place_is_sorted_and_partitioned_in_a_copy(any_run, tmp_path, monkeypatch, platform):
     from benchgate.gates.load import sorted_parquet
 
     def write_and_look(*arguments):
@@ -98,11 +101,20 @@ def test_117_parquet_in_place_is_sorted_and_partitioned_in_a_copy(any_run, tmp_p
     monkeypatch.setattr(sorted_parquet, "_write", write_and_look)
     design = "alter table flights set partitioned by (carrier); alter table flights set sorted by (route)"
     folder = flights(tmp_path / "w", "sqlite", {"design/parquet.sql": design})
-    result = any_run(benchmark=Folder(folder), scale_factor=1, storage="parquet")
+    result = any_run(benchmark=Folder(folder), scale_factor=1, storage="parquet", platform=platform)
     assert not result.error, result.error
     assert list(seen) == ["carrier=AA", "carrier=DL", "carrier=UA"] and all(r == sorted(r) for r in seen.values())
     assert "order by carrier, route" in result.platform.design[0] and not result.platform.design_left_out
     assert 0 < result.resources.design_seconds < result.resources.load_seconds
+
+
+@SLOW
+@pytest.mark.parametrize(("dialect", "driver"), [("sqlite", "adbc_driver_sqlite"), ("duckdb", "adbc_driver_duckdb")])
+def test_117_an_adbc_driver_builds_the_design_as_the_native_adapter_does(loaded, tmp_path, dialect, driver):
+    adbc = {"target": f"benchgate.platforms.adbc:Adbc.dialects.{dialect}", "driver": driver}
+    engine = loaded(flights(tmp_path / "w", "sqlite"), dialect, **adbc)
+    assert engine.rows("select route from flights limit 50") == [(0,)] * 50
+    assert any("by_route" in sql or "order by route" in sql for sql in engine.statements)
 
 
 def test_118_a_design_that_computes_answers_is_refused_before_any_data_is_read(any_run, tmp_path):
