@@ -134,7 +134,7 @@ def test_a_file_for_one_engine_replaces_its_translation_but_not_the_second_engin
     }
     workload = outline_of(shop(tmp_path / "w", files)).load()
     query = workload.query("q", 1, None)
-    assert query.for_engine(ClickHouse).statements == ("SELECT uniqExact(id) FROM sales",)
+    assert query.for_engine(ClickHouse).statements == ("select uniqExact(id) from sales",)
     assert "uniq" not in workload.with_sort_keys(query).for_engine(ClickHouse).statements[0]
     assert "queries/q.clickhouse.sql" in workload.deviations_on(ClickHouse, ["q"])[0]
     assert workload.deviations_on(DuckDB, ["q"]) == []
