@@ -10,6 +10,7 @@ from ..runtime.evidence import AuditorQualified, PlatformChecked, Qualified, Sco
 from ..runtime.plans.benchmark import Plan, make_plan
 from ..tasks.audit import audit
 from ..tasks.benchmark.check_platform import check_platform
+from ..tasks.benchmark.check_rewrites import check_rewrites
 from ..tasks.benchmark.check_system import check_system
 from ..tasks.benchmark.check_timings import check_timings
 from ..tasks.benchmark.generate import generate
@@ -57,7 +58,10 @@ def run_stages(run: RunContext) -> VerifiedData | VerifiedLoad | Scored:
 
 def pass_gates(run: RunContext) -> Qualified:
     """What an engine must pass before any flow times it."""
-    return qualify(run, pass_load_gates(run))
+    verified = pass_load_gates(run)
+    if run.plan.rewritten:
+        leave_out(run, check_rewrites(run, verified).failures)
+    return qualify(run, verified)
 
 
 def pass_load_gates(run: RunContext) -> VerifiedLoad:

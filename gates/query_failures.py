@@ -6,6 +6,7 @@ from ..contracts.errors import BenchgateError, ExecutionError
 
 OF_ONE_QUERY = (
     "BENCHMARK_VALIDATION_FAILED",
+    "REWRITE_CHANGES_ANSWER",
     "QUERY_FAILED",
     "QUERY_TIMEOUT",
     "ENGINE_CRASHED",

@@ -63,6 +63,9 @@ class DuckDBSession(Session):
         relation = self.cursor.sql(sql)
         return pa.table({}) if relation is None else relation.to_arrow_table()
 
+    def command(self, sql: str) -> None:
+        self.cursor.execute(sql)
+
     def profile(self, query: Query) -> EngineProfile:
         found = []
         with TemporaryDirectory(dir=".") as folder:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from math import isfinite
 
 from ..contracts.design import Index, Layout, Step
@@ -24,14 +25,19 @@ def as_text(value: object) -> str:
 
 
 def literal(value: object, dialect: str) -> str:
-    from sqlglot import exp
-
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, int | Decimal):
         return as_text(value)
     if isinstance(value, float) and isfinite(value) and "e" not in repr(value):
         return f"{value!r}e0"
+    return _quoted(value, dialect)
+
+
+@lru_cache(maxsize=5000, typed=True)
+def _quoted(value: object, dialect: str) -> str:
+    from sqlglot import exp
+
     text = exp.Literal.string(as_text(value))
     if isinstance(value, str):
         return text.sql(dialect)

@@ -91,6 +91,10 @@ class Outline:
         """How the engine must create and lay out the tables. Raises a ClientError for a design that may not run."""
         return Design()
 
+    def rewritten(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
+        """Those of the queries in whose place another text of the user's runs on this engine."""
+        return []
+
     def record(self, data: "VerifiedData | None") -> "WorkloadInfo | None":
         """What a result must hold of a workload that the machine which verifies it may not have."""
         return None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
@@ -18,7 +18,8 @@ from .stored import Failure, Identity, Point, Rows, Stage, Stored, evidence_in
 # None of them says anything about the engine under test, so resuming gives it no second chance.
 RESUMABLE = ("RUN_INTERRUPTED", "RUN_CANCELLED", "DISK_FULL", "SECOND_ENGINE_FAILED")
 Reused = Literal["data", "database", "qualification", "timings"]
-Unconfirmed = dict[str, Literal["unchecked", "empty"]]  # by query
+Unconfirmed = dict[str, Literal["unchecked", "empty", "unreached"]]  # by query
+LEAST_NOT_EMPTY = 25  # of a rewrite's answers on generated databases, for them to confirm it
 
 
 class RunInfo(Identity):
@@ -326,16 +327,29 @@ def power_times(queries: list[str], samples: list[Sample]) -> dict[str, list[flo
 
 
 def unconfirmed_queries(
-    asked: BenchmarkInfo, audit: Mapping[str, Any], *qualifications: Mapping[str, Any]
+    asked: BenchmarkInfo,
+    audit: Mapping[str, Any],
+    *qualifications: Mapping[str, Any],
+    rewrites: Sequence[Mapping[str, Any]] = (),
 ) -> Unconfirmed:
     """One execution that no engine could check is enough, since it may be the quick and wrong one."""
     lists = [audit.get("unconfirmed_queries", ()), *(each.get("unconfirmed", ()) for each in qualifications)]
     unchecked, empty = set().union(*lists), _without_evidence(asked, audit, qualifications)
-    return {q: "unchecked" if q in unchecked else "empty" for q in asked.queries if q in unchecked or q in empty}
+    why: Unconfirmed = dict.fromkeys(unreached(*rewrites), "unreached")
+    why |= {q: "unchecked" if q in unchecked else "empty" for q in (*unchecked, *empty)}
+    return {query: why[query] for query in asked.queries if query in why}
+
+
+def unreached(*rewrites: Mapping[str, Any]) -> list[str]:
+    """From the evidence of `check_rewrites`: the queries to which too few generated databases gave an answer."""
+    tried = (each for evidence in rewrites for each in evidence.get("queries", {}).items())
+    return list(dict.fromkeys(query for query, own in tried if own["not_empty"] < LEAST_NOT_EMPTY))
 
 
 def unconfirmed_in(run: Result) -> Unconfirmed:
-    return unconfirmed_queries(run.benchmark, run.evidence("audit"), run.evidence("qualify"))
+    return unconfirmed_queries(
+        run.benchmark, run.evidence("audit"), run.evidence("qualify"), rewrites=[run.evidence("check_rewrites")]
+    )
 
 
 def _without_evidence(

@@ -75,6 +75,19 @@ class VerifiedLoad(Record):
     load: Excluded[Loaded]
 
 
+class RewriteTried(Record):
+    source: str = Field(description="The file whose text runs in place of the query's.")
+    databases: int = Field(description="The generated databases on which both texts gave the same answer.")
+    not_empty: int = Field(description="Those on which that answer was not the one that empty tables give.")
+    engine: str
+    reused: bool = Field(default=False, description="An earlier run made this check, with the same inputs.")
+
+
+class RewritesChecked(Record):
+    queries: dict[str, RewriteTried]
+    failures: Excluded[dict[str, InstanceOf[BenchgateError]]] = {}  # with keep_going, those whose answer changed
+
+
 class Qualified(Qualification):
     failures: Excluded[dict[str, InstanceOf[BenchgateError]]] = {}  # with keep_going, the queries that did not qualify
     load: Excluded[Loaded]

@@ -23,8 +23,6 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
     def check_engine(self, engine: type[Engine], queries: Sequence[str]) -> None:
         for name in queries:
             self.check_query(query := self.query(name, 1, None))
-            if own := self.replacement(name, engine):
-                self.check_replacement(name, own)
             query.for_engine(engine)
 
     def deviations(self, protocol: RunSpec) -> list[str]:

@@ -4,6 +4,9 @@ import zlib
 from collections.abc import Mapping
 from itertools import count
 from math import gcd, prod
+from random import Random
+
+MOST_IN_A_SPREAD = 24
 
 
 def positions(query: str, counts: Mapping[str, int], seed: int) -> dict[str, int]:
@@ -15,3 +18,14 @@ def positions(query: str, counts: Mapping[str, int], seed: int) -> dict[str, int
     stride = next(step for step in count(start) if gcd(step, total) == 1)
     number = (zlib.crc32(query.encode()) + seed * stride) % total
     return {name: number // place % size for place, (name, size) in zip(places, counts.items(), strict=True)}
+
+
+def spread(query: str, counts: Mapping[str, int]) -> list[dict[str, int]]:
+    """Every combination if there are few. Otherwise some, in which each parameter goes from its first to its last."""
+    if (total := prod(counts.values())) <= MOST_IN_A_SPREAD:
+        return [positions(query, counts, seed) for seed in range(total)]
+    steps = {name: Random(name).sample(range(MOST_IN_A_SPREAD), MOST_IN_A_SPREAD) for name in counts}
+    return [
+        {name: round(steps[name][number] * (size - 1) / (MOST_IN_A_SPREAD - 1)) for name, size in counts.items()}
+        for number in range(MOST_IN_A_SPREAD)
+    ]

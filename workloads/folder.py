@@ -8,6 +8,7 @@ from ..contracts.design import Design
 from ..contracts.errors import ClientError
 from ..contracts.evidence import VerifiedData, WorkloadInfo
 from ..contracts.tables import Table
+from ..platforms.engine import Engine
 from ..reference.outline import Outline, Target
 from ..storage.names.workload_names import name_of
 from .benchmark import Workload
@@ -16,6 +17,7 @@ from .data.declared import declared_tables
 from .design import design_of
 from .design.files import design_files, read_file, schema_file
 from .protocol import outline_fields
+from .queries import replacement_for
 from .query_files import invalid_layout
 from .recorded import digest, identity
 
@@ -67,6 +69,9 @@ class FolderOutline(Outline):
     def _design(self, tables: Sequence[Table], target: Target) -> Design:
         contents = self.contents
         return design_of(contents.folder, contents.settings.dialect, contents.index_files, tables, target)
+
+    def rewritten(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
+        return [query for query in queries if replacement_for(self.contents, query, engine)]
 
     def record(self, data: VerifiedData | None) -> WorkloadInfo:
         contents, workload = self.contents, next(iter(self.loaded), None)

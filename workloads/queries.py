@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from functools import lru_cache, partial
-from math import inf
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
@@ -23,7 +21,6 @@ from ..sql.as_written import as_written
 from ..sql.cut_ties import narrowed, without_limit
 from ..sql.determinism import break_ties, why_uncheckable
 from ..sql.parameters import Value, as_text, filled
-from ..sql.replacements import left_out, not_computed
 from ..sql.resolution import Statement, resolve
 from ..sql.rounding import other_roundings
 from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
@@ -34,7 +31,7 @@ from ..storage.names import plugins
 from .answer_size import is_too_large, most_rows, too_large
 from .contents import Contents
 from .data.source import FolderData
-from .draws import positions
+from .draws import positions, spread
 from .query_files import QueryText
 from .scratch import scratch_answer
 from .stated_answers import read_answer
@@ -174,22 +171,6 @@ class WorkloadQueries(QuerySet):
             if is_too_large(statement, statement.resolved, self.data):
                 raise too_large(query.id, "The answer to", "Aggregate it, filter it, or give it ORDER BY and LIMIT.")
 
-    def check_replacement(self, query: str, own: QueryText) -> None:
-        """Raises if it states what it should compute."""
-        values, source = self._draw(query, None), self.contents.queries[query].source
-        original = self._prepared(self.with_values(query, values)).statement
-        sql = filled(self.contents.usable(own).sql, own.dialect, values)
-        problem = ""
-        with if_possible():  # an engine's own SQL may have more than sqlglot can follow
-            statement = resolve(own.source, sql, own.dialect, self.data.tables)
-            due, given = (scratch_answer(s, s.resolved, self.data, s.tables) for s in (original, statement))
-            if missing := left_out(original, statement, self.data.rows):
-                problem = f"it does not read {missing}"
-            elif due is not None and given is not None and _figures(given) - _figures(due):
-                problem = "on empty tables it still gives figures that the query does not"
-        if problem:
-            raise not_computed(own.source, source, problem)
-
     def stated_answer(self, query: str) -> "tuple[Query, pa.Table] | None":
         if (stated := self.contents.answers.get(query)) and query not in self.stated:
             asked = self.with_values(query, stated.values)
@@ -204,8 +185,34 @@ class WorkloadQueries(QuerySet):
             yield TIES_BROKEN
 
     def replacement(self, query: str, engine: type[Engine]) -> QueryText | None:
-        own = self.contents.replacements.get(query, {})
-        return next((text for platform, text in own.items() if _is_platform(engine, platform)), None)
+        return replacement_for(self.contents, query, engine)
+
+    def rewrite_of(self, query: str) -> QueryText | None:
+        """The text that a variant gives it."""
+        return None
+
+    def text_instead(self, query: str, engine: type[Engine]) -> QueryText | None:
+        return self.rewrite_of(query) or self.replacement(query, engine)
+
+    def of_text(self, query: str, text: QueryText, values: Mapping[str, Value]) -> Query:
+        """One of the query's texts as it would be timed, on whichever engine it is sent to."""
+
+        @cache
+        def for_engine(sql: str, engine: type[Engine]) -> str:
+            if text == self.replacement(query, engine):
+                return self._for_engine(query, values, sql, engine)
+            with analysing(text.source):
+                is_own, underlying = engine.reads_as_written(text.dialect), engine.underlying or ""
+                return _sent(replace(text, sql=sql), self.data.tables, engine.dialect, underlying, is_own)
+
+        parameters = tuple(as_text(values[name]) for name in self.contents.parameters[query])
+        sql = filled(self.contents.usable(text).sql, text.dialect, values)
+        return Query(query, parameters, (sql,), translate=for_engine)
+
+    def spread_of_values(self, query: str) -> list[dict[str, Value]]:
+        """Sets of its parameters, in which each has all its values, or else some from its first to its last."""
+        counts = {name: len(self.values[name]) for name in self.contents.parameters[query]}
+        return [{name: self.values[name][at] for name, at in own.items()} for own in spread(query, counts)]
 
     def _draw(self, query: str, seed: int | None) -> dict[str, Value]:
         drawn = positions(query, {name: len(self.values[name]) for name in self.contents.parameters[query]}, seed or 0)
@@ -258,6 +265,11 @@ class WorkloadQueries(QuerySet):
                 raise _untranslatable(query, engine, said) from None
 
 
+def replacement_for(contents: Contents, query: str, engine: type[Engine]) -> QueryText | None:
+    own = contents.replacements.get(query, {})
+    return next((text for platform, text in own.items() if _is_platform(engine, platform)), None)
+
+
 def _keyed_and_whole(query: exp.Query) -> exp.Query:
     return without_limit(with_sort_keys(query))
 
@@ -265,11 +277,6 @@ def _keyed_and_whole(query: exp.Query) -> exp.Query:
 def _replacement_file(query: str, engine: type[Engine]) -> str:
     platform = next((name for name in plugins.names("platform") if _is_platform(engine, name)), "PLATFORM")
     return f"queries/{query}.{platform}.sql"
-
-
-def _figures(answer: "pa.Table") -> set[float]:
-    values = (value for column in answer.columns for value in column.to_pylist())
-    return {round(float(each), 6) for each in values if isinstance(each, int | float | Decimal) and 0 < abs(each) < inf}
 
 
 def _untranslatable(query: str, engine: type[Engine], said: str) -> ClientError:

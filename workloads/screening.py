@@ -9,8 +9,7 @@ from sqlglot.errors import SqlglotError
 from ..contracts.errors import ClientError
 from ..sql.determinism import why_uncheckable
 from ..sql.parameters import Value, filled, uses
-from ..sql.replacements import not_computed, reads_a_table
-from ..sql.statements import NotAQuery, analysing, check_is_query, invalid_query, parse
+from ..sql.statements import NotAQuery, analysing, check_is_query, invalid_query, parse, stored_tables
 from .query_files import QueryFiles, QueryText
 
 LONGEST_QUERY = 100_000  # characters
@@ -43,8 +42,8 @@ def screen(found: QueryFiles, examples: Mapping[str, Value], tables: Collection[
         for own in found.replacements.get(name, {}).values():
             if not ((own_tree := tree_of(own)) and tree):
                 continue
-            if not reads_a_table(own_tree) and reads_a_table(tree):
-                raise not_computed(own.source, text.source, "its answer needs no table")
+            if stored_tables(text.source, tree) and not stored_tables(own.source, own_tree):
+                raise _reads_no_table(own.source, text.source)
             if set(_parameters_of(own, examples)) != set(screened.parameters[name]):
                 raise invalid_query(own.source, f"has other parameters than {text.source}", "Give both the same ones.")
     return screened
@@ -58,6 +57,16 @@ def checked(text: QueryText, values: Mapping[str, Value], tables: Collection[str
         tree = parse(text.source, sql, text.dialect)
         check_is_query(text.source, tree, tables)
     return tree
+
+
+def _reads_no_table(source: str, original: str) -> ClientError:
+    return ClientError(
+        "WORKLOAD_QUERY_REFUSED",
+        f"{source} cannot replace {original}: its answer needs no table.",
+        "A replacement that holds the answer would be timed without doing the query's work.",
+        f"Compute the answer from the tables and columns that {original} reads, or remove {source}.",
+        source=source,
+    )
 
 
 def _parameters_of(text: QueryText, declared: Mapping[str, Value]) -> list[str]:

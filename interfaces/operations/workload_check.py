@@ -71,7 +71,7 @@ def check_workload(name: str, platforms: Sequence[str], report: Report, url_for:
         trial = Trial(workload, scratch, report)
         failures = {}
         for own, (engine, hosted) in engines.items():
-            refused = _unfit_data(workload, engine, queries) or _unfit_replacements(workload, engine, queries)
+            refused = _unfit_data(workload, engine, queries)
             rest = {query: drawn for query, drawn in queries.items() if query not in refused}
             failures[own] = refused | trial.failures(own, hosted, rest)
         second = {own: trial.second_engines(engine, queries) for own, (engine, _) in engines.items()}
@@ -110,17 +110,6 @@ def check_workload(name: str, platforms: Sequence[str], report: Report, url_for:
         queries=checks,
         notes=[*workload.data.notes, *contents.notes, *trial.notes],
     )
-
-
-def _unfit_replacements(workload: Workload, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:
-    refused = {}
-    for query in queries:
-        try:
-            if own := workload.replacement(query, engine):
-                workload.check_replacement(query, own)
-        except BenchgateError as error:
-            refused[query] = error.message
-    return refused
 
 
 def _unfit_data(workload: Workload, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:

@@ -118,6 +118,14 @@ class Worker:
         done = self._attempt(query, limit or self.untimed_limit)
         return done.answers if isinstance(done, Execution) else self._error(done)
 
+    def answers_with_rows(
+        self, inserts: Sequence[str], queries: Sequence[Query], limit: float
+    ) -> "list[list[pa.Table] | BenchgateError] | None":
+        """As `answer_or_error`, after inserts that are then rolled back. None if the engine refuses one of those."""
+        sent, patience = list(map(self._translated, queries)), len(queries) * limit + SILENCE_SECONDS
+        done = self._ask("attempt_with_rows", inserts, sent, limit, patience=patience)
+        return done and [each.answers if isinstance(each, Execution) else self._error(each) for each in done]
+
     def _attempt(self, query: Query, limit: float) -> Execution | dict[str, Any]:
         with self._naming_what_ran([Stream(0, (query,))]):
             return self._ask("attempt", self._translated(query), limit, patience=limit + SILENCE_SECONDS)

@@ -116,14 +116,14 @@ class Clock:
             session.cancel()
 
     def explain(self, query: Query) -> str:
-        return self._session(Stream(0, ())).explain(self._in_dialect(query))
+        return self.query_session().explain(self._in_dialect(query))
 
     def profile(self, query: Query) -> tuple[float, EngineProfile]:
         """The quickest of a few runs, with its seconds. It is no sample: profiling slows a query down."""
         runs: list[tuple[float, EngineProfile]] = []
         while len(runs) < 2 or (len(runs) < MOST_PROFILES and sum(seconds for seconds, _ in runs) < PROFILING_SECONDS):
             start = perf_counter()
-            found = self._session(Stream(0, ())).profile(self._in_dialect(query))
+            found = self.query_session().profile(self._in_dialect(query))
             runs.append((perf_counter() - start, found))
         return min(runs, key=lambda run: run[0])
 
@@ -131,6 +131,10 @@ class Clock:
         start = perf_counter()
         self.explain(query)
         return perf_counter() - start
+
+    def query_session(self) -> Session:
+        """The one in which a single query runs."""
+        return self._session(Stream(0, ()))
 
     def new_session(self) -> Session:
         session = self.engine.session()

@@ -37,6 +37,10 @@ CLOSE_SECONDS = 20
 SETTLE_SECONDS = 1
 
 
+class RollBack(Exception):
+    """Leaves a transaction without a commit."""
+
+
 class Host:
     """Its public methods are what the parent can ask for."""
 
@@ -121,6 +125,28 @@ class Host:
                 raise
             self._log_traceback()
             return self._reported("run", error)
+
+    def attempt_with_rows(
+        self, inserts: Sequence[str], queries: Sequence[Query], time_limit: float
+    ) -> list[Execution | dict[str, Any]] | None:
+        """The rows are there only inside a transaction, which an error may end early. None if an insert fails."""
+        session, outcomes = self.clock.query_session(), []
+        while (done := len(outcomes)) < len(queries):
+            with suppress(RollBack), session.transaction():
+                try:
+                    for sql in inserts:
+                        session.command(sql)
+                except Exception as error:
+                    self._log_traceback()
+                    raise RollBack from error
+                for query in queries[done:]:
+                    outcomes.append(self.attempt(query, time_limit))
+                    if not isinstance(outcomes[-1], Execution):
+                        break
+                raise RollBack
+            if len(outcomes) == done:
+                return None
+        return outcomes
 
     def planning_seconds(self, query: Query) -> float:
         try:

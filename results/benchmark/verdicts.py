@@ -8,6 +8,7 @@ from ..record import Summary, Unconfirmed, failed_in_words
 from ..stored import Failure, failed_stage, stopped
 from ..verdicts import Outcome, Verdict, verdict_list
 from .facts import Facts
+from .rewrites import with_rewrites
 from .status import LEAST_ITERATIONS, SAME_WORK_ADVICE
 
 NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")
@@ -15,16 +16,22 @@ NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")
 REASONS = {
     "unchecked": "no other engine confirmed {}",
     "empty": "empty tables would give the same answers to {}",
+    "unreached": "too few generated databases gave an answer to {} to confirm the text that ran in its place",
 }
-REMEDIES = {"unchecked": "Name an --auditor that can run such a query", "empty": "Choose parameters that select rows"}
+REMEDIES = {
+    "unchecked": "Name an --auditor that can run such a query",
+    "empty": "Choose parameters that select rows",
+    "unreached": "Time the original text of such a query",
+}
 
 
 def verdicts(facts: Facts, summary: Summary, trial_reasons: list[str], error: Failure | None) -> list[Verdict]:
     untimed = NO_TIMINGS if error else (False, "Nothing was timed.")
     repetition = with_cache_check(_repetition(facts, summary), facts.evidence("check_timings"))
+    validation = _validation(facts, summary, error)
     outcomes = {
         "data origin": data_origin(facts),
-        "result validation": _validation(facts, summary, error),
+        "result validation": validation if error else with_rewrites(validation, facts.evidence("check_rewrites")),
         "filter variation": _variation(facts) if facts.samples else untimed,
         "repetition and variance": repetition if facts.samples else untimed,
         "metric": (False, "None: the run was rejected.") if error else _metric(summary, trial_reasons),

@@ -14,6 +14,7 @@ from ..record import BenchmarkInfo, Result, RunInfo
 from ..verdicts import Verdict, check, differences
 from .derive import derived
 from .facts import Facts, facts_of
+from .rewrites import rewrite_problems
 from .verdicts import verdicts
 
 CLOCK_SECONDS = 1e-6
@@ -82,6 +83,7 @@ def data_problems(facts: Facts, benchmark: Benchmark) -> Iterator[str]:
         qualified = facts.evidence("qualify")
         yield from differences("queries qualified", qualified["queries"], len(facts.benchmark.queries))
         yield from differences("the scale of qualification", qualified["scale_factor"], min(1, scale))
+        yield from rewrite_problems(facts)
 
 
 def _figures(facts: Facts, result: Result, benchmark: Benchmark) -> Iterator[str]:

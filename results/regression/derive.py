@@ -8,6 +8,7 @@ from ...contracts.counting import counted, first_few
 from ...contracts.errors import BenchgateError
 from .. import method
 from ..benchmark.facts import Facts
+from ..benchmark.rewrites import with_rewrites
 from ..benchmark.status import trial_reasons_of
 from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, remedy, unconfirmed_text, with_cache_check
 from ..benchmark.verdicts import reasons as unconfirmed_reasons
@@ -77,6 +78,7 @@ class RegressionFacts:
             "repetition and variance": with_cache_check((True, self._repetition(pairs)), rerun),
             "regression": (decision.verdict in ("no change", "faster"), self._in_words(decision)),
         }
+        outcomes["result validation"] = with_rewrites(outcomes["result validation"], *self._rewrites())
         return outcomes, self.trial_reasons() or failed_verdicts(verdict_list(outcomes), self.method_version), decision
 
     def rejected(self, error: BenchgateError) -> RegressionResult:
@@ -93,12 +95,17 @@ class RegressionFacts:
         baseline = replace(self.baseline, method_version=self.method_version)
         return trial_reasons_of(baseline, baseline.benchmark.outline())
 
+    def _rewrites(self) -> list[dict[str, Any]]:
+        return [side.evidence("check_rewrites") for side in (self.baseline, self.candidate)]
+
     def _decision(self, pairs: list[Pair], audit: dict[str, Any]) -> Decision:
         if self.method_version < 2:
             return version_1.decide(pairs, self.request["tolerance"])
         qualified = (side.evidence("qualify") for side in (self.baseline, self.candidate))
         unconfirmed = (
-            unconfirmed_queries(self.baseline.benchmark, audit, *qualified) if self.method_version >= 3 else {}
+            unconfirmed_queries(self.baseline.benchmark, audit, *qualified, rewrites=self._rewrites())
+            if self.method_version >= 3
+            else {}
         )
         return decide_on_confirmed(pairs, self.request["tolerance"], unconfirmed)
 

@@ -64,6 +64,25 @@ def keep_wrong(run_id: str, query: str, *, whose: str, sql: str, plan: str, doub
     write_signed(file, earlier | {query: {"whose": whose, "sql": sql, "plan": plan, "doubt": doubt}})
 
 
+def keep_counterexample(run_id: str, query: str, script: str) -> None:
+    """The script that shows how a rewrite changes the query's answer."""
+    earlier = read_signed(file := folder("plans") / f"{run_id}.counterexamples.json") or {}
+    write_signed(file, earlier | {query: script})
+
+
+def counterexample_of(run_id: str, query: str) -> str:
+    kept = (read_signed(folder("plans") / f"{run_id}.counterexamples.json") if run_id.isalnum() else None) or {}
+    if query not in kept:
+        raise ClientError(
+            "VALIDATION_UNKNOWN_PLAN",
+            f"Run {run_id} has no counterexample for {query}.",
+            "No rewrite of that query changed its answer, or the run was made in another home folder.",
+            f"Name one of: {', '.join(kept)}." if kept else f"See what the run found: benchgate show {run_id}",
+            valid=list(kept),
+        )
+    return kept[query]
+
+
 def all_wrong(run_id: str) -> dict[str, dict[str, str]]:
     return (read_signed(folder("plans") / f"{run_id}.wrong.json") if run_id.isalnum() else None) or {}
 

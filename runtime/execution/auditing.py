@@ -94,7 +94,11 @@ def asking(
     roles: Roles | None = None,
 ) -> SecondEngine:
     by_name = {each.name: each for each in auditors}
-    given = run.plan.benchmark, data, partial(_start, run, by_name, data), cache, partial(_fill, run, by_name, data)
+
+    def start(name: str) -> Worker:
+        return start_auditor(run, by_name[name], data)
+
+    given = run.plan.benchmark, data, start, cache, partial(_fill, run, by_name, data)
     second = (
         Meaning(roles, lambda name: by_name[name].engine, *given) if roles else SecondEngine(tuple(by_name), *given)
     )
@@ -117,9 +121,8 @@ def _fill(run: RunContext, auditors: Mapping[str, Auditor], data: VerifiedData, 
     fill_platform(worker, tables, data, in_place=in_place)
 
 
-def _start(run: RunContext, auditors: Mapping[str, Auditor], data: VerifiedData, name: str) -> Worker:
+def start_auditor(run: RunContext, auditor: Auditor, data: VerifiedData) -> Worker:
     """In a folder of its own."""
-    auditor = auditors[name]
     kind, url, registration, bucket = auditor.engine, auditor.url(), auditor.registration, run.plan.request.data
     python = python_for(kind, auditor.source and auditor.source.platform_version, registration, url, run.progress)
     folder = Path(mkdtemp(prefix="auditor-", dir=work_folder()))

@@ -50,6 +50,14 @@ def passed_qualification(run: RunContext, loaded: Loaded) -> PassedCheck:
     return PassedCheck(_entry(run, loaded, _questions(run, loaded, 1), private_digest(loaded.database.worker.url)))
 
 
+def kept_rewrite_check(run: RunContext, loaded: Loaded, *inputs: object) -> PassedCheck:
+    """Its databases are seeded, so a difference is kept as well as a pass."""
+    if loaded.platform.local_build:
+        return PassedCheck()
+    engines = _source_build(run.plan.outline), auditors.installed(), loaded.auditor and loaded.auditor.cache_key
+    return PassedCheck(_entry(run, loaded, repr(inputs), engines, private_digest(loaded.database.worker.url)))
+
+
 def _of_test_database(run: RunContext, loaded: Loaded, check: Callable[[], object]) -> PassedCheck:
     """These checks also warm the buffers. So they are reused only before a warm-up, and not for one side of two."""
     if not (run.plan.engine.reusable and loaded.file_digests):

@@ -23,7 +23,16 @@ from ..evidence import MeasuredChecked
 from .kept_timings import write_timings
 
 # The stages that need the engine under test. Once the last has passed, none of them runs again.
-ENGINE_STAGES = ("check_system", "check_platform", "load", "verify_load", "qualify", "measure", "check_timings")
+ENGINE_STAGES = (
+    "check_system",
+    "check_platform",
+    "load",
+    "verify_load",
+    "check_rewrites",
+    "qualify",
+    "measure",
+    "check_timings",
+)
 DAYS_KEPT = 30
 FREE_SPACE = "Free some space, but not with `benchgate data clean`, which deletes what the run has kept."
 
@@ -132,7 +141,7 @@ class Checkpoint:
             run=facts.run.id,
             seed=checked.seed,
             sha256=sha256(self.answers_file),
-            stages={name: facts.phases[name] for name in ENGINE_STAGES},
+            stages={name: facts.phases[name] for name in ENGINE_STAGES if name in facts.phases},
             **{name: getattr(facts, name) for name in ("benchmark", "platform", "system", "deviations")},
         )
         self.add(timings=sitting.model_dump(mode="json"))

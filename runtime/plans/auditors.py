@@ -127,6 +127,12 @@ def find_auditor(text: str, outline: Outline, queries: Sequence[str] = ()) -> Au
     return auditor
 
 
+def with_own_tables(name: str) -> Auditor:
+    """An installed platform, for very small tables. The built-in auditor of the same name would only read files."""
+    engine = find_engine(name)
+    return Auditor(name, plugins.target(name, None), engine, {"threads": "1"} if name == "duckdb" else {})
+
+
 def is_source_engine(engine: type[Engine], told: str | None, outline: Outline) -> bool:
     """`told` is what the running engine says that it is."""
     source = SOURCE_ENGINES.get(outline.dialect)

@@ -59,7 +59,7 @@ LOCAL_BUILD = "The engine came from another Python environment, and may be a loc
 STAGES = {
     "generate": ("check_system", "check_platform", "generate", "verify_data"),
     "load": ("qualify_auditor", "load", "verify_load"),
-    "power": ("qualify", "measure", "check_timings", "audit", "score"),
+    "power": ("check_rewrites", "qualify", "measure", "check_timings", "audit", "score"),
 }
 
 
@@ -128,7 +128,13 @@ class Plan(JobPlan):
     @property
     def stages(self) -> list[str]:
         stages = (stage for phase in self.phases for stage in STAGES.get(phase, ()))
-        return [*(stage for stage in stages if self.auditor or stage != "qualify_auditor"), "report"]
+        needed = {"qualify_auditor": self.auditor, "check_rewrites": self.rewritten}
+        return [*(stage for stage in stages if needed.get(stage, True)), "report"]
+
+    @property
+    def rewritten(self) -> list[str]:
+        """The queries in whose place a variant's rewrite or a replacement file runs."""
+        return self.outline.rewritten(self.engine, self.queries)
 
     @property
     def steps(self) -> int:

@@ -26,7 +26,7 @@ class RegressionPlan(SeveralEngines):
 
     @property
     def steps(self) -> int:
-        return 2 * (self.runs[0].stages.index("qualify") + 1) + 6
+        return sum(own.stages.index("qualify") + 1 for own in self.runs) + 6
 
     @property
     def first_rounds(self) -> int:

@@ -8,13 +8,14 @@ from time import monotonic
 
 from ...contracts.answer_check import Attempt, Case
 from ...contracts.workload import Query
+from ...gates.shrinking import Shrinker
+from ...gates.shrinking.parts import Subset, row_count
 from ..context import Context, RunContext
 from ..evidence import Loaded
 from ..plans.answer_check import CheckPlan
 from .case_files import script_file, write_script
 from .script import Script
-from .shrinking import Shrinker
-from .subsets import Source, Subset, row_count
+from .subsets import Source
 from .trials import Shown, Trials
 
 HANG_SECONDS = 3  # the limit while a hang's data shrinks. The case is then confirmed with the check's own limit

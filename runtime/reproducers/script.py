@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from ...contracts.counting import counted
 from ...contracts.evidence import PlatformInfo
 from ...contracts.workload import Query
+from ...gates.shrinking.parts import Part, Subset
 from ...reports.pages.check import evidence_of
 from ..plans.benchmark import Plan
 from .case_files import FIRST_WORDS, table_file
-from .subsets import Part, Subset
 from .trials import Shown
 
 if TYPE_CHECKING:
@@ -33,10 +33,10 @@ class Script:
     def text(self, file: Path, *, confirmed: bool, note: str) -> str:
         """Only a statement's last line ends with a semicolon, so a few lines of code can split and run it."""
         sections = [
-            _comment(*self._header(confirmed, note)),
+            comment(*self._header(confirmed, note)),
             *(self._table(part, file) for part in self.subset.values()),
-            _comment(*self._answers()),
-            "\n\n".join(map(_ended, self.statements)),
+            comment(*self._answers()),
+            "\n\n".join(map(ended, self.statements)),
         ]
         return f"{FIRST_WORDS} It needs only the engine, and an empty database.\n" + "\n\n".join(sections) + "\n"
 
@@ -61,10 +61,10 @@ class Script:
     def _table(self, part: Part, file: Path) -> str:
         is_large = part.rows.num_rows > MOST_ROWS_WRITTEN
         rows = [] if is_large else list(zip(*(column.to_pylist() for column in part.rows.columns), strict=True))
-        statements = [_ended(sql) for sql in self.plan.engine.table_script(part.table.laid_out(self.plan.design), rows)]
+        statements = [ended(sql) for sql in self.plan.engine.table_script(part.table.laid_out(self.plan.design), rows)]
         if is_large:
             beside = table_file(file, part.table.name)
-            statements.append(_comment(f"Load its {part.rows.num_rows:,} rows from {beside.name}"))
+            statements.append(comment(f"Load its {part.rows.num_rows:,} rows from {beside.name}"))
         return "\n".join(statements)
 
     def _answers(self) -> Iterator[str]:
@@ -75,7 +75,7 @@ class Script:
             return
         if expected:
             yield f"Expected, as {expected.title} answers:"
-            yield from (line for answer in expected.answers for line in _lines(answer))
+            yield from (line for answer in expected.answers for line in answer_lines(answer))
         else:
             yield "No independent engine gave an answer to compare with."
         yield ""
@@ -83,10 +83,10 @@ class Script:
         if found is None:
             yield from (f"  {line}" for line in self.shown.failure.detail.splitlines())
         else:
-            yield from (line for answer in found for line in _lines(answer))
+            yield from (line for answer in found for line in answer_lines(answer))
 
 
-def _lines(answer: "pa.Table") -> Iterator[str]:
+def answer_lines(answer: "pa.Table") -> Iterator[str]:
     from ...gates.answers import shown_row
 
     rows = [answer.column_names, *(shown_row(answer, row) for row in range(answer.num_rows)[:ANSWER_ROWS])]
@@ -96,14 +96,14 @@ def _lines(answer: "pa.Table") -> Iterator[str]:
     yield f"  ({counted(answer.num_rows, 'row')}{f', of which {ANSWER_ROWS} are shown' * (len(answer) > ANSWER_ROWS)})"
 
 
-def _comment(*texts: str) -> str:
+def comment(*texts: str) -> str:
     """Text from an engine or from the data stays inside the comment."""
     lines = (line for text in texts for line in text.splitlines() or [""])
     printable = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
     return "\n".join(f"-- {line}".rstrip(" ;\\") for line in printable)
 
 
-def _ended(sql: str) -> str:
+def ended(sql: str) -> str:
     """After a last line that may hold a comment, the semicolon gets a line of its own."""
     sql = sql.strip().removesuffix(";")
     return f"{sql}\n;" if "--" in sql.rpartition("\n")[2] else f"{sql};"

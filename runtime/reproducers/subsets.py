@@ -1,39 +1,19 @@
 """Some of a benchmark's tables, columns and rows: the data of one attempt to reproduce a failure."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...contracts.evidence import VerifiedData
 from ...contracts.tables import Table
+from ...gates.shrinking.parts import Part, Subset
 from ...storage.object_store import arrow_dataset
 
 if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.dataset as ds
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """Of one table."""
-
-    table: Table  # as the engines are to create it
-    rows: "pa.Table"
-
-    def with_rows(self, rows: "pa.Table") -> "Part":
-        return Part(self.table, rows)
-
-    def write(self, file: Path) -> Path:
-        import pyarrow.parquet as pq
-
-        pq.write_table(self.rows, file)
-        return file
-
-
-Subset = Mapping[str, Part]  # by the table's name
 
 
 @dataclass(frozen=True)
@@ -94,7 +74,3 @@ def _at(rows: "pa.Table", positions: Sequence[int]) -> "pa.Table":
     import polars as pl
 
     return pl.DataFrame(rows)[list(positions)].to_arrow().cast(rows.schema) if positions else rows.slice(0, 0)
-
-
-def row_count(subset: Subset) -> int:
-    return sum(part.rows.num_rows for part in subset.values())

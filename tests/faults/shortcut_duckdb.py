@@ -5,7 +5,7 @@ from benchgate.platforms.duckdb import DuckDB, DuckDBSession
 
 class ShortcutSession(DuckDBSession):
     def execute(self, sql):
-        return super().execute(sql.replace("WHERE ", "WHERE id < 50 AND ") if "MAD(" in sql else sql)
+        return super().execute(sql.replace("where ", "where id < 50 and ") if "mad(" in sql else sql)
 
 
 class Shortcut(DuckDB):

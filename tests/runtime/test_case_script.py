@@ -7,9 +7,9 @@ from benchgate.contracts.answer_check import Attempt
 from benchgate.contracts.evidence import PlatformInfo
 from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Query
+from benchgate.gates.shrinking.parts import Part
 from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.reproducers.script import MOST_ROWS_WRITTEN, Script
-from benchgate.runtime.reproducers.subsets import Part
 from benchgate.runtime.reproducers.trials import Shown
 
 

@@ -3,8 +3,8 @@
 import pyarrow as pa
 
 from benchgate.contracts.tables import Column, Table
-from benchgate.runtime.reproducers.shrinking import Shrinker
-from benchgate.runtime.reproducers.subsets import Part
+from benchgate.gates.shrinking import Shrinker
+from benchgate.gates.shrinking.parts import Part
 
 
 def numbers(**sizes):

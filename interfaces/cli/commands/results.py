@@ -19,7 +19,15 @@ Run = Annotated[str, Parameter(help="A run's id, a unique prefix of it, `latest`
 signer = App(name="signer", help="Name the keys of the installations whose results you trust.")
 
 
-def show(run: Run = "latest", /, *, plan: Query = None, profile: Query = None, as_json: Json = False) -> None:
+def show(
+    run: Run = "latest",
+    /,
+    *,
+    plan: Query = None,
+    profile: Query = None,
+    counterexample: Query = None,
+    as_json: Json = False,
+) -> None:
     """Show a stored result.
 
     Parameters
@@ -29,14 +37,21 @@ def show(run: Run = "latest", /, *, plan: Query = None, profile: Query = None, a
     profile
         A query: show each operator's time and rows instead, from the engine's own profiler. This loads the run's data
         again. A regression check has kept both sides' profiles.
+    counterexample
+        A query whose rewrite changed its answer: print the SQL script that shows it.
     """
+    from ....results.store import plans
     from ...operations import stored_runs
 
-    if profile is not None:
+    views = {"plan": plan, "profile": profile, "counterexample": counterexample}
+    if len(given := [name for name, query in views.items() if query is not None]) > 1:
+        raise invalid(given[1], f"--{given[0]} and --{given[1]} are both given.", "Choose one of them.")
+    if counterexample is not None:
+        script = plans.counterexample_of(stored_runs.result_or_file(run).run.id, counterexample)
+        emit({"query": counterexample, "script": script}, as_json, lambda _: print(script, end=""))
+    elif profile is not None:
         from ..profile_view import show_profile
 
-        if plan is not None:
-            raise invalid("profile", "--plan and --profile are both given.", "Choose one of them.")
         show_profile(stored_runs.result_or_file(run), profile, as_json)
     elif plan is None:
         emit((result := stored_runs.result_or_file(run)).document(), as_json, lambda _: print_stored(result))

@@ -212,7 +212,7 @@ def test_92_a_wrong_answer_names_no_column_by_its_sql(any_run, tmp_path):
     )
     write(folder, {"queries/find.sqlite.sql": "select sum(id) from people"})
     result = any_run(benchmark=folder, scale_factor=1, platform="sqlite")
-    assert result.error.code == "BENCHMARK_VALIDATION_FAILED"
+    assert result.error.code == "REWRITE_CHANGES_ANSWER"
     assert_no_canary(all_that_leaves(tmp_path) + in_prefect(result))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 
-from .subsets import Part, Subset
+from .parts import Part, Subset
 
 # The first passes end early on each table, so that a slow query or a table that needs many rows leaves time for others.
 ROUGH_RUN_ROWS = 1000
