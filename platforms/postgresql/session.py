@@ -161,7 +161,7 @@ def drop_schema(execute: "Callable[[str], pa.Table]", command: Callable[[str], o
 def copy_rows(
     connection: "psycopg.Connection[Any]", table: str, columns: list[str], files: Sequence[Path], *, frozen: bool = True
 ) -> None:
-    """No query has to mark frozen rows later. COPY cannot freeze those of a partitioned table, so VACUUM does."""
+    """No query has to mark frozen rows later. COPY cannot freeze those of a partitioned table, which VACUUM marks."""
     blocks, statement = _csv_blocks(columns, files), f"copy {table} from stdin (format csv, freeze {frozen})".encode()
     with connection.cursor() as cursor, cursor.copy(statement) as copy, ThreadPoolExecutor(1) as converter:
         coming = converter.submit(next, blocks, None)
