@@ -75,4 +75,5 @@ class AnswerRules:
     offset: int = 0
     open_nulls: tuple[int, ...] = ()  # the sort keys whose NULLs may come first or last, as the query does not say
     blanks_count: bool = False  # whether blanks before and after a text do; the TPC lets engines pad
+    padded: tuple[int, ...] = ()  # the columns that come from a CHAR(n), whose trailing blanks never count
     ranges: Mapping[int, pl.DataFrame] = field(default_factory=dict)  # the `least` and `most` for each expected row

@@ -55,6 +55,7 @@ class Column:
     size: int = 0  # a decimal's precision, or a text's greatest length, where 0 means any length
     scale: int = 0
     nullable: bool = False
+    padded: bool = False  # declared as CHAR(n), so the source engine may return it with trailing blanks
 
     @property
     def sql_name(self) -> str:

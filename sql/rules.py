@@ -24,7 +24,14 @@ def answer_rules(statement: Statement) -> AnswerRules:
         hidden=len(hidden),
         open_nulls=_open_nulls(statement, order),
         blanks_count=True,
+        padded=tuple(position for position, column in enumerate(columns, 1) if _is_padded(statement, column)),
     )
+
+
+def _is_padded(statement: Statement, outputs: list[exp.Expr]) -> bool:
+    names = {column.name for table in statement.schema for column in table.columns if column.padded}
+    inputs = (node for output in outputs for node in statement.inputs(output))
+    return bool(names) and any(isinstance(node, exp.Column) and node.name in names for node in inputs)
 
 
 def _open_nulls(statement: Statement, order: list[int]) -> tuple[int, ...]:

@@ -71,6 +71,7 @@ def compared(
     if kinds == (pl.Time, pl.Time):
         return Compared(found, expected)
     texts = [side.dt.to_string() if side.dtype == pl.Duration else side.cast(pl.String) for side in (found, expected)]
+    texts = [text.str.strip_chars_end(" ") if position in rules.padded else text for text in texts]
     return Compared(*(text if rules.blanks_count else text.str.strip_chars(" ") for text in texts))  # pyright: ignore[reportArgumentType]
 
 

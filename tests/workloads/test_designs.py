@@ -138,6 +138,11 @@ def test_a_design_file_replaces_the_indexes_and_a_layer_goes_on_top(design):
     assert (design("duckdb", "sqlite", PLAIN).layouts["t"].sort, without.layouts["t"].sort) == (("a",), ("id",))
 
 
+def test_a_comment_ends_with_its_line_however_lines_end(design):
+    files = {"design/sqlite.sql": "-- by a\rcreate index by_a on t (a);\r".encode("utf-16")}
+    assert statements(design("sqlite", "sqlite", PLAIN, files))[1:] == ["create index by_a on t (a)"]
+
+
 def test_a_design_file_for_no_platform_is_named(design):
     built = design("sqlite", "sqlite", PLAIN, {"design/postgres.sql": "create index on t (a)"})
     assert built.left_out == ("design/postgres.sql: no platform has that name",)

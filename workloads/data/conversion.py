@@ -94,7 +94,7 @@ class _Conversion:
             self.narrowed.append(column.name)
             how = "lost its trailing blanks" if column.kind == "text" else "was rounded to 4-byte floats"
             self.notes.append(f"Column {column.name} {how}, as its declared type demands.")
-        return Column(column.name, column.kind, column.size, column.scale, column.nullable), held
+        return Column(column.name, column.kind, column.size, column.scale, column.nullable, column.kind == "text"), held
 
     def _create_source(self) -> None:
         scanner = Scanner(self.connection, self.source, self._declared_in_files(), self.scratch, self.notes)

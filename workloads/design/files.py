@@ -25,7 +25,7 @@ def read_file(file: Path, source: str | None = None) -> DesignFile:
 
 def read_statements(file: DesignFile, dialect: str) -> list[tuple[int, Clause]]:
     try:
-        return list(statements(file.sql, dialect))
+        return list(statements(re.sub(r"\r\n?", "\n", file.sql), dialect))
     except SqlglotError:
         raise not_sql(file.source, dialect, "a quote or a comment does not end") from None
 

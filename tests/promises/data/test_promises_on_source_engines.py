@@ -3,11 +3,13 @@
 from datetime import date, datetime
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 from workload_folders import outline_of, write
 
 from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.workload import Folder
+from benchgate.gates.answers import compare
 from benchgate.gates.load import read_back
 from benchgate.platforms.auditors import AUDITORS
 
@@ -124,6 +126,17 @@ def test_116_cached_answers_do_not_outlast_a_change_of_collation(any_run, tmp_pa
 
     assert not run("").error
     assert run("collate nocase").error.code == "BENCHMARK_VALIDATION_FAILED"  # DuckDB now counts two
+
+
+def test_116_only_the_padding_of_a_char_column_does_not_count_in_an_answer(tmp_path):
+    folder = write(
+        workload(tmp_path / "w", "postgres"), {"q.sql": "select c, who from (select code as c, who from t) u"}
+    )
+    benchmark, due = outline_of(folder).load(), pa.table({"c": ["ab"], "who": ["ann"]})
+    [rules] = benchmark.answer_rules(benchmark.query("q", 1, None))
+    assert not compare(pa.table({"c": ["ab  "], "who": ["ann"]}), due, rules)
+    assert compare(pa.table({"c": [" ab"], "who": ["ann"]}), due, rules)
+    assert compare(pa.table({"c": ["ab"], "who": ["ann "]}), due, rules)
 
 
 def test_116_a_numeric_without_a_precision_keeps_every_digit(tmp_path):
