@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from benchgate.agents.request import AgentRequest
 from benchgate.contracts.answer_check import CheckRequest
-from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest, WatchRequest
+from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest, TryRequest, WatchRequest
 from benchgate.contracts.request import ProfileRequest, ResumeRequest, RunRequest
 from benchgate.interfaces.cli import app
 
@@ -25,6 +25,7 @@ REQUESTS = {
     "benchmark": RunRequest,
     "comparison": ComparisonRequest,
     "regression": RegressionRequest,
+    "try": TryRequest,
     "check": CheckRequest,
     "bisect": BisectRequest,
     "profile": ProfileRequest,

@@ -15,6 +15,7 @@ from .request import (
     Settings,
     StorageChoice,
     Timeout,
+    VariantName,
 )
 from .sample import Record
 
@@ -36,6 +37,7 @@ class CheckRequest(SharedWork):
     platform_version: PlatformVersion = None
     connection: ConnectionName = None
     storage: StorageChoice = "native"
+    variant: VariantName = None
     data: DataConnection = None
     timeout: Timeout = Field(
         default=None, description="Seconds per query. Default: 60 on up to 50 MB of data, and otherwise as for a run."

@@ -1,4 +1,4 @@
-"""Requests for a comparison of platforms, a regression check, a bisection and a scheduled suite."""
+"""Requests for a comparison of platforms, a regression check, a try, a bisection and a scheduled suite."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -30,6 +30,7 @@ from .request import (
     Skip,
     Streams,
     Timeout,
+    VariantName,
     Warmup,
     refuse_url,
     split_platform,
@@ -39,6 +40,16 @@ PlatformSpec = Annotated[str, Metavar("PLATFORM"), Field(max_length=400)]
 BUDGET_SECONDS, BUDGET_ROUNDS = 180, 15
 Seconds = Annotated[float, Field(ge=0, le=86_400)]
 Budget = Annotated[Seconds | None, Metavar("S")]
+RoundsBudget = Annotated[
+    Budget,
+    Field(
+        description="Seconds for further rounds, until the verdict is settled. Default: 180, or 15 rounds if longer."
+    ),
+]
+FirstRounds = Annotated[int, Field(ge=3, le=100, description="3 to 100 passes of each side before any verdict.")]
+Tolerance = Annotated[
+    float, Metavar("SHARE"), Field(ge=0.03, le=1, description="The slowdown that 'no change' must rule out.")
+]
 Symptom = Literal["wrong", "slow"]
 Release = Annotated[str, Metavar("VERSION"), Field(pattern=RELEASE)]
 
@@ -93,19 +104,38 @@ class RegressionRequest(SharedWork):
 
     baseline: PlatformSpec = Field(description=PLATFORM_FORM)
     candidate: PlatformSpec = Field(description="In the same form. The baseline again measures this machine's noise.")
-    rounds: int = Field(default=5, ge=3, le=100, description="3 to 100 passes of each side before any verdict.")
-    tolerance: Annotated[float, Metavar("SHARE")] = Field(
-        default=0.1, ge=0.03, le=1, description="The slowdown that 'no change' must rule out."
-    )
-    budget: Budget = Field(
-        default=None,
-        description="Seconds for further rounds, until the verdict is settled. Default: 180, or 15 rounds if longer.",
-    )
+    rounds: FirstRounds = 5
+    tolerance: Tolerance = 0.1
+    budget: RoundsBudget = None
 
     def budget_after(self, first_rounds_seconds: float) -> float:
         """The default grows with slow queries, because confirming a slowdown takes about 15 rounds at any speed."""
         default = max(BUDGET_SECONDS, BUDGET_ROUNDS * first_rounds_seconds / self.rounds)
         return default if self.budget is None else self.budget
+
+
+class TryRequest(SharedWork):
+    """One change to a workload or to a platform's settings, against the same platform without it."""
+
+    benchmark: BenchmarkName  # pyright: ignore[reportGeneralTypeIssues]
+    variant: VariantName = None
+    settings: Settings = Field(default={}, description="Engine settings to try, such as threads=2.")
+    platform: Annotated[PlatformSpec | None, Metavar("PLATFORM")] = Field(
+        default=None, description="Where to try it, with any settings for both sides. Default: the source engine."
+    )
+    rounds: FirstRounds = 5
+    tolerance: Tolerance = 0.1
+    budget: RoundsBudget = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _platform_in_parts(cls, given: Any) -> Any:
+        """The settings in the platform's name stay there, as they are for both sides. A variant is the change."""
+        if not (isinstance(given, Mapping) and isinstance(text := given.get("platform"), str)):
+            return given
+        if (variant := split_platform(text)[1].get("variant")) and given.get("variant") not in (None, variant):
+            raise invalid("variant", "One variant is in the platform's name and another beside it.", "Give it once.")
+        return {**given, "variant": variant} if variant else given
 
 
 class BisectRequest(SharedWork):
@@ -143,6 +173,7 @@ def platform_spec(request: RunRequest) -> str:
     options = {**request.settings, **({"connection": request.connection} if request.connection else {})}
     options |= {"data": request.data} if request.data else {}
     options |= {"storage": request.storage} if request.storage != "native" else {}
+    options |= {"variant": request.variant} if request.variant else {}
     name = f"{request.platform}@{request.platform_version}" if request.platform_version else request.platform
     return ":".join(filter(None, (name, ",".join(f"{key}={value}" for key, value in options.items()))))
 

@@ -79,6 +79,16 @@ class Storage(Record):
     converted: dict[str, str] = Field(default={}, description="Its other tables, each with the reason.")
 
 
+class VariantInfo(Record):
+    """A change to a workload, as it applies to one platform. It holds none of the SQL."""
+
+    name: str | None = Field(description="Its folder under variants/. Null for files that the command line named.")
+    digest: str = Field(description="Of its rewrites and its design, whatever their comments and spacing.")
+    rewrites: dict[str, str] = Field(description="The file of each, by query.")
+    design: list[str] = Field(description="The files that were built on top of the workload's own design.")
+    settings: dict[str, str]
+
+
 class PlatformInfo(Record):
     name: str
     version: str | None = Field(default=None, description="Null if the run ended before the engine started.")
@@ -95,12 +105,18 @@ class PlatformInfo(Record):
     design_left_out: list[str] = Field(default=[], description="What the workload declares and was not built, and why.")
     design_beyond_keys: bool = Field(default=False, description="It got a workload's indexes, orders or encodings.")
     design_digest: str = Field(default="", description="Of a workload's design on it. Empty if there is none.")
+    variant: VariantInfo | None = None
     storage: Storage = Storage()
     dialect_rules: list[str] = []
     adapter: str = Field(default="", description="A digest of the adapter's source.")
     overridden: dict[str, str] = Field(default={}, description="Requested settings not in force, with what is instead.")
     registered: RegisteredInfo | None = Field(default=None, description="Null for an installed platform.")
     data: DataLocation | None = Field(default=None, description="Null if the data lay on this machine.")
+
+    @property
+    def with_variant(self) -> str:
+        """Its name."""
+        return f"{self.name}:variant={self.variant.name}" if self.variant and self.variant.name else self.name
 
     def as_run(self, spec: str) -> str:
         """A platform's name, such as `duckdb:threads=1`, with the values that were in force."""
@@ -210,6 +226,10 @@ def replacement_deviation(query: str, file: object) -> str:
     return f"{query} ran as written in {file}, in place of its translation."
 
 
+def rewrite_deviation(query: str, file: object) -> str:
+    return f"{query} ran as rewritten in {file}."
+
+
 def is_replacement(deviation: str) -> bool:
     """Stored results record a replacement file only in that sentence, so its wording never changes."""
-    return " ran as written in " in deviation
+    return " ran as written in " in deviation or " ran as rewritten in " in deviation

@@ -40,6 +40,7 @@ class Metavar(str):
 
 PLATFORM_FORM = "NAME[@VERSION][:KEY=VALUE,...], like duckdb@1.5.6:threads=1 or postgresql:connection=mine."
 RELEASE = r"^[0-9]{1,4}(\.[0-9]{1,4}){1,3}((a|b|rc|\.dev|\.post)[0-9]{1,12})?$"
+IN_PLATFORM_NAME = ("connection", "data", "price_per_hour", "storage", "variant")  # fields, beside its settings
 OPTION_NAMES = {"scale_factor": "scale", "settings": "set"}
 
 BenchmarkName = Annotated[str, Field(description="The name of a benchmark or a registered workload.")]
@@ -109,6 +110,10 @@ StorageChoice = Annotated[
     Metavar("FORMAT"),
     Field(description="With parquet, delta or iceberg, the engine queries the tables where they lie."),
 ]
+VariantName = Annotated[
+    str | None,
+    Field(pattern=r"^[a-z0-9][a-z0-9_.-]{0,39}$", description="A change to a workload: a folder in its variants/."),
+]
 AuditorName = Annotated[
     str | None,
     Field(max_length=400, description="The platform that checks answers, such as spark. Default: a built-in engine."),
@@ -147,7 +152,7 @@ class Request(BaseModel):
             raise invalid("scale", message, f"Use {int(scale)} or {int(scale) + 1}.")
         return scale
 
-    @field_validator("connection", "data", "dask", mode="before", check_fields=False)
+    @field_validator("connection", "data", "dask", "variant", mode="before", check_fields=False)
     @classmethod
     def _folded(cls, name: Any) -> Any:
         return name.strip().lower() if isinstance(name, str) else name
@@ -228,6 +233,7 @@ class RunRequest(Request):
     platform_version: PlatformVersion = None
     connection: ConnectionName = None
     storage: StorageChoice = "native"
+    variant: VariantName = None
     data: DataConnection = None
     dask: DaskConnection = None
     auditor: AuditorName = None
@@ -283,10 +289,7 @@ def split_platform(text: str) -> tuple[str, dict[str, Any]]:
     platform, _, listed = text.partition(":")
     name, at_sign, version = platform.partition("@")
     settings = _folded_settings(listed)
-    parts = {
-        **{field: settings.pop(field, None) for field in ("connection", "data", "price_per_hour", "storage")},
-        "settings": settings,
-    }
+    parts = {**{field: settings.pop(field, None) for field in IN_PLATFORM_NAME}, "settings": settings}
     named = {"platform_version": version.strip()} if at_sign else {}
     return name.strip(), named | {field: part for field, part in parts.items() if part not in (None, {})}
 

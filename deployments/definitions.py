@@ -19,12 +19,23 @@ from ..flows.comparison import comparison
 from ..flows.profile import profile
 from ..flows.regression import regression
 from ..flows.resume import resume
+from ..flows.try_variant import try_variant
 from ..flows.watch import watch
 from .form_schema import as_people_type
 from .registration import SUITE_SLUG, SUITE_TAG, drop_missed_runs
 from .schedule import Suite
 
-FLOWS: tuple[Flow[..., Any], ...] = (benchmark, comparison, regression, check, bisect, profile, agent_benchmark, resume)
+FLOWS: tuple[Flow[..., Any], ...] = (
+    benchmark,
+    comparison,
+    regression,
+    try_variant,
+    check,
+    bisect,
+    profile,
+    agent_benchmark,
+    resume,
+)
 
 
 class ClosedSchema(ParameterSchema):

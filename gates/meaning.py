@@ -187,6 +187,8 @@ class Meaning(SecondEngine):
     def _blamed(self, query: Query, found: "list[pa.Table]", opinion: Opinion) -> Opinion:
         """The engine is, unless the text that it got is the likelier cause."""
         roles, queries = self.roles, self.benchmark
+        if queries.is_rewritten(query.id) and (blame := self._blame_on_rewrite(query)):
+            return replace(opinion, blame=blame)
         if roles.installed and not roles.is_source and self._installed_build_is_right(query, found, opinion):
             return replace(opinion, remark="The installed build gives the right answer to the same text.")
         differences = queries.differences(query, roles.tested)
@@ -197,7 +199,7 @@ class Meaning(SecondEngine):
                 f"wrong, state the right answer in answers/{query.id}.csv."
             )
             opinion = replace(opinion, remark=remark)
-        if file := queries.own_text(query.id, roles.tested):
+        if not queries.is_rewritten(query.id) and (file := queries.own_text(query.id, roles.tested)):
             cause = f"{file} does not mean what the query means."
             return replace(opinion, blame=Blame("replacement", cause, f"Correct {file}, or remove it."))
         if differences:
@@ -205,6 +207,21 @@ class Meaning(SecondEngine):
             action = f"Write this engine's own form of it in {queries.replacement_file(query.id, roles.tested)}."
             return replace(opinion, blame=Blame("translation", cause, action))
         return opinion
+
+    def _blame_on_rewrite(self, query: Query) -> Blame | None:
+        """A rewrite too means what it means on the source engine. If it is right there, it is not at fault."""
+        roles = self.roles
+        file, own = self.benchmark.own_text(query.id, roles.tested), None
+        if roles.source:  # with its own statements, or the answer to the original would be recalled
+            statements = query.for_engine(self.kind_of(roles.source)).statements
+            own = self._answer(roles.source, replace(query, statements=statements))
+        if not (own and (meant := self._of_meaning(query, own.answers, False)) and not meant.mismatch):
+            given = f", with the parameters {', '.join(query.parameters)}" * bool(query.parameters)
+            return Blame("rewrite", f"{file} does not mean what the query means{given}.", f"Correct {file}.")
+        if roles.is_source:
+            return None
+        cause = f"{file} is right on the source engine, so its translation or {roles.tested.title} is at fault."
+        return Blame("translation", cause, f"Write {file} in another way, or try it on the source engine.")
 
     def _installed_build_is_right(self, query: Query, found: "list[pa.Table]", opinion: Opinion) -> bool:
         assert self.roles.installed

@@ -26,7 +26,7 @@ FAILURES_ALLOWED = 2  # an engine that has failed this often on a query is not a
 class Blame:
     """A likelier cause of a wrong answer than the engine."""
 
-    on: Literal["translation", "replacement", "answers"]
+    on: Literal["translation", "replacement", "rewrite", "answers"]
     cause: str
     action: str
 
@@ -250,6 +250,10 @@ def wrong_answer(what: str, query: Query, opinion: Opinion, **details: object) -
         **{name: value for name, value in asdict(mismatch).items() if name != "description"},
         **details,
     )
+    if blame and blame.on == "rewrite":
+        error.code = "REWRITE_CHANGES_ANSWER"
+        error.message = f"The rewrite changes the answer to {query.id} on your data: {mismatch.description}."
+        error.details["counterexample"] = {"parameters": list(query.parameters), "difference": mismatch.description}
     error.queries = [query]
     error.doubts = {query.id: f"{blame.cause} {blame.action}"} if blame and blame.on != "answers" else {}
     return error

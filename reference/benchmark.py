@@ -155,6 +155,14 @@ class QuerySet(Component, ABC):
         """What could make its translation for this engine mean something else."""
         return []
 
+    def as_timed(self, query: Query) -> Query:
+        """The query of another side that takes turns with this one, with the text that this one gives it."""
+        return query
+
+    def is_rewritten(self, query: str) -> bool:
+        """Whether a variant gives it another text, on every engine."""
+        return False
+
     def as_original(self, query: Query) -> Query:
         """For an engine that judges others: on the source engine, no file replaces it."""
         return query

@@ -16,7 +16,7 @@ from ..storage.names import plugins
 from ..storage.names.workload_names import WORKLOADS, find_name
 
 if TYPE_CHECKING:  # a worker imports this module with a benchmark's dataframe code, and may have no pydantic
-    from ..contracts.evidence import VerifiedData, WorkloadInfo
+    from ..contracts.evidence import VariantInfo, VerifiedData, WorkloadInfo
 
 LISTED_SCALES = (1, 10, 30, 100, 300, 1000, 3000, 10000)
 READ_FOLDER = "benchgate.workloads.folder:read_folder"  # named like a plugin, since it builds on this module
@@ -43,6 +43,18 @@ class Target:
     storage: StorageFormat = "native"
     layers: Sequence[DesignFile] = ()  # in the engine's SQL, on top of the workload's own design
     is_timed: bool = True  # an auditor is not refused a design that it has no use for
+
+
+@dataclass(frozen=True)
+class Change:
+    """To a workload. The paths are in no request, so only a caller on this machine can give them."""
+
+    variant: str | None = None
+    rewrites: Sequence[tuple[str, Path]] = ()  # each query's name, and the file of its new text
+    design: Path | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.variant or self.rewrites or self.design)
 
 
 @dataclass(frozen=True)
@@ -76,6 +88,16 @@ class Outline:
     qualifies_beside_auditor: bool = False  # the engine and the second engine then need their memory at once
     dialect: str = ""  # of a user's SQL, whose meaning the engine of that dialect decides
     fixed_queries: tuple[str, ...] = ()  # those that make a run a trial, because their parameters cannot vary
+    variant: "VariantInfo | None" = None  # see `with_change`
+    design_layers: tuple[DesignFile, ...] = ()  # the variant's, on top of the workload's own design
+
+    def variants(self) -> list[str]:
+        return []
+
+    def with_change(self, change: Change, target: Target) -> "Outline":
+        """The same workload, with the same identity, as the target runs it with the change."""
+        message = f"{self.title} is a standard benchmark, whose queries and design cannot be changed."
+        raise invalid("variant", message, "Name a workload of your own. `benchgate workload example DIR` writes one.")
 
     def check_queries(self, queries: Sequence[str]) -> None:
         """Raise a ClientError if these cannot be checked, whatever the platform."""

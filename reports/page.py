@@ -141,6 +141,7 @@ class Page:
     title: str
     status: str
     blocks: Sequence[Block]
+    first_line: str = ""  # for the terminal, above the title
 
     def section(self, heading: str) -> list[Block]:
         """The heading and the blocks up to the next one. Empty if the page has no such heading."""

@@ -233,7 +233,7 @@ class Result(Stored):
 
     @property
     def title(self) -> str:
-        platform = f"{self.platform.name} {self.platform.version or ''}".strip()
+        platform = f"{self.platform.with_variant} {self.platform.version or ''}".strip()
         return f"{self.benchmark.work} on {platform}"
 
     @property
@@ -282,6 +282,8 @@ class Result(Stored):
             series["data"] = str(self.platform.data)
         if self.platform.design_digest:
             series["design"] = self.platform.design_digest
+        if variant := self.platform.variant:
+            series["variant"] = f"{variant.name} {variant.digest[:8]}"
         if self.platform.registered:
             series["registration"] = self.platform.registered.digest
         if local := bool(self.run.python or self.platform.local_build):

@@ -75,6 +75,34 @@ class Side(Record):
     deviations: list[str] = []
 
 
+class BuildCost(Record):
+    build_seconds: float | None = Field(description="Of the statements that the change adds. Null if it has none.")
+    build_bytes: int | None = Field(description="By which they made the database grow, if the engine tells.")
+    load_seconds: tuple[float, float] = Field(description="The whole load, without the change and with it.")
+    storage_bytes: tuple[int | None, int | None] = Field(description="Likewise all that is stored.")
+
+
+class EarlierTry(Record):
+    run_id: str
+    verdict: str = Field(description="Or cancelled, or rejected.")
+
+
+class TriedChange(Record):
+    digest: str = Field(description="Of the change and the platform. Tries of one change share it.")
+    variant: str | None
+    rewrites: dict[str, str] = Field(description="The file of each, by query.")
+    design: list[str] = Field(description="Its files.")
+    settings: dict[str, str]
+    generated_databases: int | None = Field(description="The fewest on which a rewrite gave the original's answer.")
+    cost: BuildCost | None = Field(description="Null for a rewrite alone.")
+    index_use: dict[str, list[str]] = Field(description="Each new index, and the queries whose plans name it.")
+    earlier_tries: list[EarlierTry] | None = Field(description="On the same workload and data. Null if rejected.")
+
+    def __str__(self) -> str:
+        files = [f"variant {self.variant}"] if self.variant else [*self.rewrites.values(), *self.design]
+        return ", ".join([*files, *map("=".join, self.settings.items())])
+
+
 class RegressionResult(Stored):
     figures_in = ("summary", "pairs")
     kind: Literal["regression"] = "regression"  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -86,6 +114,7 @@ class RegressionResult(Stored):
     baseline: Side
     candidate: Side
     same_sides: bool = Field(default=False, description="Both ran one build with the same settings.")
+    change: TriedChange | None = Field(default=None, description="Of a try. Null for any other check.")
     phases: dict[str, Stage]
     summary: Decision | None
     pairs: list[Pair]
@@ -94,6 +123,8 @@ class RegressionResult(Stored):
 
     @property
     def title(self) -> str:
+        if self.change:
+            return f"{self.benchmark.work}: {self.change} on {self.baseline.platform.as_run(self.request['baseline'])}"
         sides = " against ".join(getattr(self, s).platform.as_run(self.request[s]) for s in ("candidate", "baseline"))
         return f"{self.benchmark.work}: {sides}"
 
@@ -117,7 +148,8 @@ class RegressionResult(Stored):
 
     @property
     def is_negative(self) -> bool:
-        return self.finding == "slower"
+        """A try asks whether the change is a gain, and any other check whether it is a loss."""
+        return self.finding != "faster" if self.change else self.finding == "slower"
 
     def _rows(self) -> Rows:
         run = {"run": self.run.id, "status": self.status}

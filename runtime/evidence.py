@@ -183,6 +183,7 @@ class FurtherTimings(Rounds, Timings):
 
 class Confirmed(FurtherTimings):
     suspects: list[str]
+    index_use: dict[str, list[str]]  # each index that only the candidate has, and the queries whose plans name it
     deviations: Excluded[dict[str, list[str]]]  # by side
     all_pairs: Excluded[list[Pair]]
     plans: Excluded[dict[str, dict[str, str]]]

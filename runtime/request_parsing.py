@@ -90,6 +90,7 @@ def _advice(model: type[BaseModel], name: str) -> str:
         "connection": "Give a name of letters, digits and dashes, as stored by `benchgate connection add`.",
         "data": "Give the name of an S3 connection, as stored by `benchgate connection add`.",
         "dask": "Give the name of a Dask connection, as stored by `benchgate connection add`.",
+        "variant": "Give the name of a folder in the workload's variants/: letters, digits, dots, dashes and _.",
         "queries": "Name them like 1,6 or Q1,Q6 or 1-5. For a metric, leave the queries out.",
         "skip": "Name them like 1,6 or Q1,Q6 or 1-5. For a metric, leave the queries out.",
         "concurrency": "Give up to 8 numbers of clients from 1 to 64, like 1,2,4.",

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 
-from ..contracts.evidence import replacement_deviation
+from ..contracts.evidence import replacement_deviation, rewrite_deviation
 from ..platforms.engine import Engine
 from ..reference.benchmark import Benchmark, RunSpec
 from ..reference.outline import Outline
@@ -20,6 +21,12 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
         self.tables = data.tables  # pyright: ignore[reportAttributeAccessIssue]
         WorkloadQueries.__init__(self, contents, data)
 
+    def varied(self, outline: Outline, contents: Contents) -> "Workload":
+        """With a variant's rewrites. It shares the data and the parameters' values, so neither is read again."""
+        other = copy(self)
+        other.outline, other.contents, other.stated = outline, contents, {}
+        return other
+
     def check_engine(self, engine: type[Engine], queries: Sequence[str]) -> None:
         for name in queries:
             self.check_query(query := self.query(name, 1, None))
@@ -33,8 +40,11 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
         return [f"{', '.join(queries)}: {remark}" for remark, queries in affected.items()]
 
     def deviations_on(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
-        own = {query: text for query in queries if (text := self.replacement(query, engine))}
+        own = {query: text for query in queries if (text := self.text_instead(query, engine))}
         dialect = self.contents.settings.dialect
         translated = [f"The queries are written in the dialect {dialect}, and translated by sqlglot."]
-        replaced = [replacement_deviation(query, text.source) for query, text in own.items()]
+        replaced = [
+            (rewrite_deviation if self.is_rewritten(query) else replacement_deviation)(query, text.source)
+            for query, text in own.items()
+        ]
         return [*(() if engine.reads_as_written(dialect) else translated), *replaced]

@@ -1,7 +1,7 @@
 """All that a workload's folder says before its data is read. Reading it refuses any statement that is not a query."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..contracts.errors import ClientError, unknown
@@ -36,6 +36,7 @@ class Contents:
     answers: Mapping[str, StatedAnswer]
     index_files: tuple[str, ...]
     notes: tuple[str, ...]
+    rewrites: Mapping[str, QueryText] = field(default_factory=dict)  # a variant's, by query
 
     def usable(self, text: QueryText) -> QueryText:
         if error := self.unusable.get(text):
@@ -47,8 +48,7 @@ def read_contents(folder: Path) -> Contents:
     settings = read_settings(folder)
     sources, _ = find_tables(folder, {folded(name): each for name, each in settings.tables.items()})
     tables, found = tuple(source.name for source in sources), find_queries(folder, settings.dialect, settings.queries)
-    examples = {name: 1 if isinstance(given, str) else given[0] for name, given in settings.parameters.items()}
-    screened = screen(found, examples, tables)
+    screened = screen(found, settings.examples, tables)
     parameters = screened.parameters
     for name, given in settings.parameters.items():
         if isinstance(given, str):

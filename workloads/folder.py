@@ -1,7 +1,7 @@
 """The outline of a workload's folder. Making it reads the SQL and the settings, but no data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..contracts.design import Design
@@ -9,7 +9,7 @@ from ..contracts.errors import ClientError
 from ..contracts.evidence import VerifiedData, WorkloadInfo
 from ..contracts.tables import Table
 from ..platforms.engine import Engine
-from ..reference.outline import Outline, Target
+from ..reference.outline import Change, Outline, Target
 from ..storage.names.workload_names import name_of
 from .benchmark import Workload
 from .contents import Contents, read_contents
@@ -20,18 +20,33 @@ from .protocol import outline_fields
 from .queries import replacement_for
 from .query_files import invalid_layout
 from .recorded import digest, identity
+from .screening import screen_rewrite
+from .variants import read_variant, variant_folders
 
 
 @dataclass(frozen=True, kw_only=True)
 class FolderOutline(Outline):
     contents: Contents = field(repr=False)
     loaded: list[Workload] = field(default_factory=list, repr=False, compare=False)
+    unchanged: "FolderOutline | None" = field(default=None, repr=False, compare=False)  # the same without its variant
 
     def load(self) -> Workload:
         """The first call reads the data."""
         if not self.loaded:
-            self.loaded.append(Workload(self, self.contents))
+            make = self.unchanged.load().varied if self.unchanged else Workload
+            self.loaded.append(make(self, self.contents))
         return self.loaded[0]
+
+    def variants(self) -> list[str]:
+        return list(variant_folders(self.contents.folder))
+
+    def with_change(self, change: Change, target: Target) -> "FolderOutline":
+        contents = self.contents
+        variant, rewrites, layers = read_variant(contents, change, target)
+        for query, text in rewrites.items():
+            screen_rewrite(contents.queries[query], text, contents.settings.examples, contents.tables)
+        varied = replace(contents, rewrites=rewrites)
+        return replace(self, contents=varied, variant=variant, design_layers=tuple(layers), loaded=[], unchanged=self)
 
     def check_queries(self, queries: Sequence[str]) -> None:
         unusable = [query for query in queries if self.contents.queries[query] in self.contents.unusable]
@@ -71,7 +86,9 @@ class FolderOutline(Outline):
         return design_of(contents.folder, contents.settings.dialect, contents.index_files, tables, target)
 
     def rewritten(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
-        return [query for query in queries if replacement_for(self.contents, query, engine)]
+        return [
+            each for each in queries if each in self.contents.rewrites or replacement_for(self.contents, each, engine)
+        ]
 
     def record(self, data: VerifiedData | None) -> WorkloadInfo:
         contents, workload = self.contents, next(iter(self.loaded), None)

@@ -96,8 +96,14 @@ class WorkloadQueries(QuerySet):
         text = self.contents.usable(self.contents.queries[query])
         parameters = tuple(as_text(values[name]) for name in self.contents.parameters[query])
         self.values_by_text[query, parameters] = values
-        statements, translator = (filled(text.sql, text.dialect, values),), partial(self._for_engine, query, values)
+        statements, translator = (filled(text.sql, text.dialect, values),), partial(self._for_timing, query, values)
         return Query(query, parameters, statements, translate=translator)
+
+    def as_timed(self, query: Query) -> Query:
+        return self.with_values(query.id, self._values_of(query))
+
+    def is_rewritten(self, query: str) -> bool:
+        return query in self.contents.rewrites
 
     def parameters_drawn(self) -> dict[str, ParameterInfo]:
         return {name: ParameterInfo(count=len(self.values[name]), drawn=own) for name, own in self.drawn.items()}
@@ -120,7 +126,7 @@ class WorkloadQueries(QuerySet):
         return differences(statement, statement.resolved, engine.dialect, engine.underlying or "")
 
     def own_text(self, query: str, engine: type[Engine]) -> str | None:
-        return own.source if (own := self.replacement(query, engine)) else None
+        return own.source if (own := self.text_instead(query, engine)) else None
 
     def replacement_file(self, query: str, engine: type[Engine]) -> str:
         return _replacement_file(query, engine)
@@ -189,7 +195,7 @@ class WorkloadQueries(QuerySet):
 
     def rewrite_of(self, query: str) -> QueryText | None:
         """The text that a variant gives it."""
-        return None
+        return self.contents.rewrites.get(query)
 
     def text_instead(self, query: str, engine: type[Engine]) -> QueryText | None:
         return self.rewrite_of(query) or self.replacement(query, engine)
@@ -201,9 +207,7 @@ class WorkloadQueries(QuerySet):
         def for_engine(sql: str, engine: type[Engine]) -> str:
             if text == self.replacement(query, engine):
                 return self._for_engine(query, values, sql, engine)
-            with analysing(text.source):
-                is_own, underlying = engine.reads_as_written(text.dialect), engine.underlying or ""
-                return _sent(replace(text, sql=sql), self.data.tables, engine.dialect, underlying, is_own)
+            return self._translation(query, sql, engine, text)
 
         parameters = tuple(as_text(values[name]) for name in self.contents.parameters[query])
         sql = filled(self.contents.usable(text).sql, text.dialect, values)
@@ -238,6 +242,11 @@ class WorkloadQueries(QuerySet):
         sql = written_out(tree.copy(), self.contents.settings.dialect)
         return replace(query, statements=(sql,), translate=partial(self._for_judge, query, form))
 
+    def _for_timing(self, query: str, values: Mapping[str, Value], sql: str, engine: type[Engine]) -> str:
+        if text := self.rewrite_of(query):
+            return self._translation(query, filled(text.sql, text.dialect, values), engine, text)
+        return self._for_engine(query, values, sql, engine)
+
     def _for_engine(self, query: str, values: Mapping[str, Value], sql: str, engine: type[Engine]) -> str:
         if own := self.replacement(query, engine):
             return AsWritten(as_written(filled(self.contents.usable(own).sql, own.dialect, values), own.dialect))
@@ -255,14 +264,19 @@ class WorkloadQueries(QuerySet):
                 return AsWritten(written_out(changed, own.dialect))
         return text
 
-    def _translation(self, query: str, sql: str, engine: type[Engine]) -> str:
-        with analysing(self.contents.queries[query].source):
+    def _translation(self, query: str, sql: str, engine: type[Engine], text: QueryText | None = None) -> str:
+        """`sql` is a form of the query's own text, or else of `text`."""
+        text = text or self.contents.queries[query]
+        with analysing(text.source):
             try:
                 is_own = engine.reads_as_written(self.contents.settings.dialect)
-                return _sent(self._text(query, sql), self.data.tables, engine.dialect, engine.underlying or "", is_own)
+                return _sent(replace(text, sql=sql), self.data.tables, engine.dialect, engine.underlying or "", is_own)
             except UnsupportedError as error:
                 said = without_sql(str(error), [sql], self.contents.settings.dialect)
-                raise _untranslatable(query, engine, said) from None
+                refusal = _untranslatable(query, engine, said)
+                if text is self.rewrite_of(query):
+                    refusal.action = f"Write {text.source} without it, or try it on the source engine."
+                raise refusal from None
 
 
 def replacement_for(contents: Contents, query: str, engine: type[Engine]) -> QueryText | None:

@@ -47,7 +47,7 @@ def find_queries(folder: Path, dialect: str, patterns: Sequence[str] = ()) -> Qu
             for_one_platform.append((source, stem, suffix.lower()))
         elif file.parent != folder and file.parent.name.lower() in platforms:
             for_one_platform.append((source, file.stem, file.parent.name.lower()))
-        elif (named := _read(folder, source, file.stem, dialect)) and only_lays_out([q.sql for _, q in named]):
+        elif (named := read_queries(folder, source, file.stem, dialect)) and only_lays_out([q.sql for _, q in named]):
             found.index_files.append(source)
             found.notes.append(f"{source} creates indexes, which the load builds.")
         else:
@@ -58,7 +58,7 @@ def find_queries(folder: Path, dialect: str, patterns: Sequence[str] = ()) -> Qu
         raise invalid_layout(f"{folder} holds no queries.", action)
     ids = {name.lower(): name for name in found.queries}
     for source, stem, platform in for_one_platform:
-        for name, text in _read(folder, source, stem, plugins.load("platform", platform).dialect):
+        for name, text in read_queries(folder, source, stem, plugins.load("platform", platform).dialect):
             if name.lower() not in ids:
                 message = f"{text.source} is for {platform}, but the workload has no query {name} for it to replace."
                 raise invalid_layout(message, f"Add queries/{name}.sql, against which its answer is checked.")
@@ -89,7 +89,7 @@ def _sql_files(folder: Path, patterns: Sequence[str]) -> list[Path]:
     return sorted(chosen, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(file).lower()))
 
 
-def _read(folder: Path, source: str, stem: str, dialect: str) -> list[tuple[str, QueryText]]:
+def read_queries(folder: Path, source: str, stem: str, dialect: str) -> list[tuple[str, QueryText]]:
     """A query's id is its file's stem, or the comment above it in a file of several, or else its number."""
     if (folder / source).stat().st_size > LARGEST_FILE:
         raise invalid_layout(f"{source} is larger than {LARGEST_FILE // 10**6} MB.", "Remove it, or split it.")

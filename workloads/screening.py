@@ -49,6 +49,18 @@ def screen(found: QueryFiles, examples: Mapping[str, Value], tables: Collection[
     return screened
 
 
+def screen_rewrite(
+    original: QueryText, rewrite: QueryText, examples: Mapping[str, Value], tables: Collection[str]
+) -> None:
+    """Raises unless it could stand for the original, and its answer could be checked."""
+    why = why_uncheckable(checked(rewrite, examples, tables))
+    screen(QueryFiles({"": original}, {"": {"": rewrite}}), examples, tables)
+    if why:
+        raise invalid_query(
+            rewrite.source, f"has an answer that no engine could confirm. {why.rstrip('.')}", "Change it."
+        )
+
+
 def checked(text: QueryText, values: Mapping[str, Value], tables: Collection[str]) -> exp.Expr:
     if len(text.sql) > LONGEST_QUERY:
         raise invalid_query(text.source, f"is longer than {LONGEST_QUERY:,} characters", "Shorten it.")

@@ -42,6 +42,11 @@ class Settings(BaseModel):
     parameters: dict[str, str | Annotated[list[Listed], Field(min_length=1, max_length=MOST_VALUES)]] = {}
     answers: dict[str, dict[str, Listed]] = {}  # query -> the parameters for which answers/QUERY.csv holds
 
+    @property
+    def examples(self) -> dict[str, Any]:
+        """A value for each parameter, with which a query can be parsed before any data is read."""
+        return {name: 1 if isinstance(given, str) else given[0] for name, given in self.parameters.items()}
+
     @field_validator("dialect")
     @classmethod
     def _known_dialect(cls, given: str) -> str:

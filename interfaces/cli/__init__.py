@@ -61,6 +61,7 @@ COMMANDS = (
     results.verify,
     results.report,
     compare.compare,
+    regress.try_,
     regress.regress,
     regress.bisect,
     history.history,

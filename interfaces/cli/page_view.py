@@ -17,6 +17,8 @@ STATUS_STYLES |= {"passed": "bold green", "unconfirmed": "bold yellow", "failed"
 
 
 def print_page(page: blocks.Page) -> None:
+    if page.first_line:
+        console().print(page.first_line, style="bold", soft_wrap=True, end="\n\n")
     console().print(Text.assemble((page.status, STATUS_STYLES.get(page.status, "bold")), f"  {page.title}"))
     print_blocks(page.blocks, "red" if page.status == "rejected" else "yellow")
 

@@ -13,6 +13,8 @@ ARGUMENTS = {
     "run_id": "A run's id, or latest.",
     "baseline": "An earlier run's id, or a platform such as duckdb@1.5.6.",
     "candidate": "Likewise, the later one.",
+    "workload": "A registered workload.",
+    "query": "The slow query's name.",
     "goal": "What the user wants to find out.",
 }
 DEFAULT_RUN = {"benchmark": "tpch", "scale_factor": "1"}
@@ -91,6 +93,22 @@ PROMPTS = {
             "Call `list_benchmarks`, `list_platforms` and `system_profile`.",
             "Choose the closest workload, and a scale that earns a metric and is no larger than the one recommended.",
             "Check it with `plan_benchmark`. Give the user the request, its disk and memory, and what it cannot show.",
+        ),
+    ),
+    "speed_up_query": Prompt(
+        "Make a slow query faster, and show that its answer stays the same.",
+        {"workload": None, "query": "the slowest query", "platform": "the workload's source engine"},
+        (
+            "Call `run_benchmark` for {workload} on {platform}, and wait with `get_run` and the detail queries.",
+            "For {query}, read the SQL with `get_query`, and find its slowest operator with `profile_query`.",
+            "Make one change that spares that operator, in the workload's folder: a rewrite in variants/NAME/QUERY.sql "
+            "with the same parameters, or an index in variants/NAME/design/PLATFORM.sql. If you cannot write there, "
+            "give the user the file. Never edit the original query, the schema or the data.",
+            "Call `try_variant` with that variant, and wait with `get_run`.",
+            "REWRITE_CHANGES_ANSWER means that the rewrite is wrong. Read the counterexample in the error's details, "
+            "and correct the rewrite. If it names a constraint, ask the user whether that always holds.",
+            "Report the answer as it is, with its interval, and every variant that you tried. Claim a gain only if the "
+            "finding is faster. Do not try the same change again in the hope of another verdict: tries are counted.",
         ),
     ),
     "tune_platform": Prompt(

@@ -11,7 +11,7 @@ from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
 from ...contracts.answer_check import CheckRequest
-from ...contracts.contests import BisectRequest, ComparisonRequest, PlatformSpec, RegressionRequest
+from ...contracts.contests import BisectRequest, ComparisonRequest, PlatformSpec, RegressionRequest, TryRequest
 from ...contracts.request import OneRun, ProfileRequest, QueryRequest, Request, ResumeRequest, RunId, RunRequest
 from ...contracts.sample import Record
 from ...deployments.detached import start_run
@@ -25,6 +25,7 @@ from ...runtime.plans.comparison import plan_comparison
 from ...runtime.plans.profile import plan_profile
 from ...runtime.plans.regression import plan_regression
 from ...runtime.plans.resume import plan_resume
+from ...runtime.plans.try_variant import plan_try
 from ..operations import catalog, stored_runs, workload_check
 from ..operations.run_filter import RunFilter
 from . import runs
@@ -144,6 +145,12 @@ async def compare_platforms(request: ComparisonRequest, notify: Notify) -> Start
 async def check_regression(request: RegressionRequest, notify: Notify) -> Started:
     """Start an interleaved test, the only proof of a slowdown; follow it with get_run."""
     return await _start(plan_regression, request)
+
+
+@tool(read_only=False)
+async def try_variant(request: TryRequest, notify: Notify) -> Started:
+    """Is a rewrite, an index or a setting faster, with the same answers? Follow it with get_run."""
+    return await _start(plan_try, request)
 
 
 @tool(read_only=False)

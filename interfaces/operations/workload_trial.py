@@ -62,6 +62,9 @@ def _hosted(request: RunRequest, engine: type[Engine], url_for: UrlFor, report: 
     if request.storage != "native" or request.data:
         message = "`workload check` loads a sample into each engine, and cannot read tables in place."
         raise invalid("platforms", message, "Leave storage and data out.")
+    if request.variant:
+        action = f"Check its answers with: benchgate try WORKLOAD --variant {request.variant}"
+        raise invalid("platforms", "`workload check` reads the workload without its variants.", action)
     own = plugins.registration(request.platform) or Registration(request.platform)
     request = with_registered_source(request, own)
     check_platform_choices(request, engine)

@@ -1,14 +1,14 @@
-"""Whether `compare --fail-if-slower` or `regress` passes a build, in a summary short enough for a pull request."""
+"""Whether `compare --fail-if-slower`, `regress` or `try` passes a build, in a summary for a pull request."""
 
 from collections.abc import Iterator
 
 from ...results.comparison.gate import MOST_ROWS, GatedComparison
 from ...results.regression_record import Decision, RegressionResult
 from ...results.stored import warnings_of
-from ..page import Block, Bullets, Page, Table, Text, interval, warning_blocks
+from ..page import Block, Page, Table, Text, interval, warning_blocks
+from .change import change_fields
 from .common import deviation_blocks, replacement_notes
-from .profile import change_in_words
-from .regression import query_table
+from .regression import answer_of, operator_changes, query_table
 
 STRICT = "--strict fails a check that is inconclusive."
 MAY_BE_CACHED = "--strict fails a check that could not rule out a result cache."
@@ -49,6 +49,8 @@ def summary(result: RegressionResult, *, strict: bool) -> Page:
     blocks: list[Block] = []
     if error := result.error:
         blocks += [Text(f"{error.code}: {error.message}"), Text(error.action)]
+    elif result.summary and result.change:
+        blocks += [Text(answer_of(result)), *_figures(result, result.summary), *change_fields(result.change)]
     elif result.summary:
         blocks += [Text(f"{result.verdicts[-1].text} {in_doubt or ''}".strip()), *_figures(result, result.summary)]
     blocks += [*replacement_notes(result.deviations), *warning_blocks(warnings_of(result))]
@@ -61,5 +63,5 @@ def _figures(result: RegressionResult, decision: Decision) -> Iterator[Block]:
     changed = decision.confirmed("slower", "inconclusive", "faster")
     changed = sorted(changed, key=lambda each: (each.verdict != "slower", -each.ratio))[:MOST_ROWS]
     yield query_table(decision, changed)
-    slower = [each.query for each in changed if each.verdict == "slower"]
-    yield Bullets([f"{q}: {change_in_words(result.profiles.get(q), result.plans.get(q, {}))}" for q in slower])
+    explained = ("slower", "faster") if result.change else ("slower",)
+    yield operator_changes(result, [each.query for each in changed if each.verdict in explained])

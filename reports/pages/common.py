@@ -51,6 +51,7 @@ def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
     return {
         "engine": platform.version and f"{platform.name} {platform.version} {platform.build}",
         "commit": platform.commit,
+        "variant": platform.variant and f"{platform.variant.name or 'from files'} ({platform.variant.digest[:12]})",
         **(platform.registered.fields() if platform.registered else {}),
         "settings": ", ".join(f"{name}={value}" for name, value in platform.settings.items()),
         "isolation": platform.isolation,

@@ -1,14 +1,17 @@
 """A regression check's report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...results.benchmark.verdicts import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
 from ...results.regression.derive import SAME
 from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
-from ..page import Bars, Block, Fields, Heading, Page, Table, Text, interval
+from ...results.stored import warnings_of
+from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Verdicts, interval, warning_blocks
+from .change import answer_to_try, change_fields
 from .common import design_blocks, deviation_blocks, environment_blocks, platform_fields, replacement_notes, result_page
-from .profile import change_blocks
+from .profile import change_blocks, change_in_words
 
 ANSWERS = {
     "slower": "Regression confirmed: the candidate is slower.",
@@ -20,6 +23,7 @@ ANSWERS = {
 
 def page(result: RegressionResult) -> Page:
     blocks = [*replacement_notes(result.deviations), *(_queries(result.summary) if result.summary else ())]
+    blocks += [Heading("The change"), *change_fields(result.change)] if result.change else []
     for query, plans in result.plans.items():
         blocks += change_blocks(query, result.profiles.get(query), plans)
     for side in SIDES:
@@ -30,7 +34,31 @@ def page(result: RegressionResult) -> Page:
     return result_page(result, *blocks, *environment_blocks(result.system), first=answer)
 
 
+def brief(result: RegressionResult) -> Page:
+    if not result.change:
+        return page(result)
+    blocks: list[Block] = [Error(result.error, to_stderr=True)] if result.error else []
+    if decision := result.summary:
+        failed = [each for each in result.verdicts[:-1] if not each.passed]  # the last is the first line
+        table = query_table(decision, decision.queries)
+        table = replace(table, rows=table.rows[-1:]) if len(decision.queries) == 1 else table
+        blocks += [table, Text(""), *change_fields(result.change)]
+        blocks += [operator_changes(result, list(result.plans)), *([Verdicts(failed)] if failed else ())]
+        if decision.verdict in ("faster", "no change") and result.trial_reasons and not failed:
+            blocks.append(Text(f"It is a trial: {'; '.join(result.trial_reasons)}.", "note"))
+    blocks += warning_blocks(warnings_of(result))
+    run = result.run.id
+    blocks.append(Text(f"\nStored as run {run}. For the checks and the plans: benchgate show {run}"))
+    return Page(result.title, result.status, blocks, answer_of(result))
+
+
+def operator_changes(result: RegressionResult, queries: Sequence[str]) -> Bullets:
+    return Bullets([f"{q}: {change_in_words(result.profiles.get(q), result.plans.get(q, {}))}" for q in queries])
+
+
 def answer_of(result: RegressionResult) -> str:
+    if result.change:
+        return answer_to_try(result, result.change)
     answer = ANSWERS[result.finding]
     if result.unconfirmed and not result.is_negative:
         answer = f"No finding: {reasons(result.unconfirmed)}."

@@ -30,7 +30,11 @@ def with_rewrites(outcome: Outcome, *evidence: Mapping[str, Any]) -> Outcome:
 def rewrite_problems(facts: Facts) -> Iterator[str]:
     tried = facts.evidence("check_rewrites").get("queries", {})
     replaced = [deviation.split()[0] for deviation in facts.deviations if is_replacement(deviation)]
-    for query in replaced if facts.method_version >= 3 else ():
+    if variant := facts.platform.variant:
+        replaced += [
+            query for query in variant.rewrites if query in facts.benchmark.queries and facts.evidence("qualify")
+        ]
+    for query in dict.fromkeys(replaced) if facts.method_version >= 3 else ():
         if query not in tried:
             yield f"{query} ran from a file of its own, which was not tried on generated databases"
     for query, own in tried.items():

@@ -136,6 +136,8 @@ def _parameters(facts: Facts, benchmark: Benchmark) -> Iterator[str]:
 def _evidence(facts: Facts, benchmark: Benchmark) -> Iterator[str]:
     yield from data_problems(facts, benchmark)
     yield from differences("the use of S3", bool(facts.platform.data), bool(facts.request.get("data")))
+    variant = facts.platform.variant
+    yield from differences("the variant", variant and variant.name, facts.request.get("variant"))
     yield from differences("the storage", facts.platform.storage.format, facts.request.get("storage", "native"))
     if facts.failed_queries or facts.request.get("keep_going"):
         chosen = benchmark.outline.chosen_queries(facts.request["queries"], facts.request["skip"])

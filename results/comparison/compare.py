@@ -218,7 +218,8 @@ def _query_set(result: Result, results: Sequence[Result]) -> str:
 def _names(results: Sequence[Result]) -> list[str]:
     """The shortest description that tells the runs apart."""
     described = [
-        (each.platform.name, each.platform.version, *(f"{k}={v}" for k, v in each.settings.items())) for each in results
+        (each.platform.with_variant, each.platform.version, *(f"{k}={v}" for k, v in each.settings.items()))
+        for each in results
     ]
     for names in ([each[0] for each in described], [" ".join(map(str, each)) for each in described]):
         if len(set(names)) == len(names):

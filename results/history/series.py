@@ -77,6 +77,7 @@ class Series(Record):
             key.get("data") and f"data in {key['data']}",
             key.get("registration") and f"registration {key['registration']}",
             key.get("design") and f"design {key['design'][:8]}",
+            key.get("variant") and f"variant {key['variant']}",
             key.get("local_build") and "local builds",
             None if key["warmed"] else "no warm-up",
             key["queries"] and f"queries {' '.join(key['queries'])}",

@@ -16,11 +16,12 @@ from ..benchmark.warnings import audit_warnings, setting_warnings
 from ..commands import command
 from ..profile.operators import ProfilePair
 from ..record import RunInfo, unconfirmed_queries
-from ..regression_record import Decision, Pair, RegressionResult, Side
+from ..regression_record import Decision, EarlierTry, Pair, RegressionResult, Side, TriedChange
 from ..rounds.record import LIMITS
 from ..stored import Failure, Stage, evidence_in, failed_stage, status_of, stopped
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
+from .change import change_between, may_be_cached, trial_reasons_of_try, tries_in_words
 from .decision import SIDES, decide_on_confirmed
 
 GATES = ("verify_data", "verify_load", "qualify")
@@ -41,6 +42,15 @@ class RegressionFacts:
     phases: dict[str, Stage] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     method_version: int = field(default_factory=method.current)
+    try_command: str | None = None  # only a try has one
+    earlier_tries: list[EarlierTry] | None = None
+
+    @property
+    def change(self) -> TriedChange | None:
+        if not self.try_command:
+            return None
+        confirm = evidence_in(self.phases, "confirm")
+        return change_between(self.request, self.baseline, self.candidate, confirm, self.earlier_tries)
 
     def finished(
         self, pairs: list[Pair], plans: dict[str, dict[str, str]], profiles: dict[str, ProfilePair] | None = None
@@ -93,6 +103,8 @@ class RegressionFacts:
 
     def trial_reasons(self) -> list[str]:
         baseline = replace(self.baseline, method_version=self.method_version)
+        if self.try_command:
+            return trial_reasons_of_try(self.request, baseline, self.candidate, baseline.benchmark.outline())
         return trial_reasons_of(baseline, baseline.benchmark.outline())
 
     def _rewrites(self) -> list[dict[str, Any]]:
@@ -107,7 +119,11 @@ class RegressionFacts:
             if self.method_version >= 3
             else {}
         )
-        return decide_on_confirmed(pairs, self.request["tolerance"], unconfirmed)
+        decision = decide_on_confirmed(pairs, self.request["tolerance"], unconfirmed)
+        is_gain = self.try_command and decision.verdict == "faster"
+        if is_gain and may_be_cached(evidence_in(self.phases, "check_pair_timings")):
+            return decision.model_copy(update={"verdict": "inconclusive"})
+        return decision
 
     def _in_words(self, decision: Decision) -> str:
         suite, unconfirmed = decision.suite, decision.unconfirmed
@@ -120,7 +136,8 @@ class RegressionFacts:
         for verdict, words in QUERY_VERDICTS.items():
             if queries := [each for each in decision.confirmed(verdict) if not decision.says_nothing(each.query)]:
                 sentences.append(f"{words}: {', '.join(f'{each.query} ({each.ratio:.2f})' for each in queries)}.")
-        return " ".join(sentences) + self._advice(decision)
+        earlier = tries_in_words(self.earlier_tries or (), decision.verdict)
+        return f"{' '.join(sentences)}{self._advice(decision)} {earlier}".rstrip()
 
     def _repetition(self, pairs: list[Pair]) -> str:
         first, further = self._run.iterations, [pair for pair in pairs if pair.step == "confirm"]
@@ -139,6 +156,8 @@ class RegressionFacts:
             return f" {remedy(decision.unconfirmed, others=len(decision.unconfirmed) < len(decision.queries))}"
         if self.method_version < 2:
             return " More rounds, or a quieter machine, may settle it."
+        if self.try_command and may_be_cached(evidence_in(self.phases, "check_pair_timings")):
+            return " A result cache could not be ruled out."
         if self._further["ended"] == "time":
             return f" A --budget above {self._further['budget_seconds']:.0f} s, or a quieter machine, may settle it."
         return " A wider --tolerance, or a quieter machine, may settle it."
@@ -166,7 +185,7 @@ class RegressionFacts:
             trial_reasons=reasons,
             error=error,
             run=self._run,
-            command=command("regress", self.request, seed=self.seed, **pythons),
+            command=self.try_command or command("regress", self.request, seed=self.seed, **pythons),
             warnings=[
                 *_same_side_warnings(self.baseline, self.candidate),
                 *own,
@@ -179,6 +198,7 @@ class RegressionFacts:
             baseline=_side(self.baseline),
             candidate=_side(self.candidate),
             same_sides=_are_same(self.baseline, self.candidate),
+            change=self.change,
             phases=self.phases,
             **figures,
         ).signed()

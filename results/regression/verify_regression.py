@@ -11,6 +11,7 @@ from ..rounds.record import MOST_ROUNDS
 from ..stored import status_of
 from ..verdicts import Verdict, check, differences
 from . import version_1
+from .change import earlier_problems
 from .decision import Findings
 from .derive import RegressionFacts
 
@@ -27,13 +28,21 @@ def checks(result: RegressionResult) -> list[Verdict]:
 
 def _facts(result: RegressionResult) -> RegressionFacts:
     sides = facts_of(result, result.baseline), facts_of(result, result.candidate)
-    return RegressionFacts(result.request, *sides, result.run.seed, result.phases, method_version=result.method_version)
+    facts = RegressionFacts(
+        result.request, *sides, result.run.seed, result.phases, method_version=result.method_version
+    )
+    if result.change:
+        facts.try_command, facts.earlier_tries = result.command or "try", result.change.earlier_tries
+    return facts
 
 
 def _figures(result: RegressionResult) -> Iterator[str]:
     outcomes, reasons, decision = _facts(result).judged(result.pairs)
     yield from differences("status", result.status, status_of(reasons, None))
     yield from differences("summary", result.summary, decision)
+    if result.change:
+        yield from differences("change", result.change, _facts(result).change)
+        yield from earlier_problems(result)
     if result.method_version >= 2:
         passed = {name: outcome[0] for name, outcome in outcomes.items()}
         yield from differences("verdicts", {each.name: each.passed for each in result.verdicts}, passed)

@@ -41,7 +41,8 @@ def cached_database(run: RunContext, platform: PlatformInfo, data: VerifiedData)
         return None
     if plan.request.storage != "native":
         return None
-    any_adapter = platform.model_copy(update={"adapter": ""})
+    # A variant's design and settings are among the inputs. Its rewrites do not change the database.
+    any_adapter = platform.model_copy(update={"adapter": "", "variant": None})
     key = sha256_of_values(*engine_inputs(run, any_adapter), data.contents)[:20]
     name = f"{plan.request.platform}-{key}-{platform.adapter}"
     if checkpoint and not plan.engine.reusable:

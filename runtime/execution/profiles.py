@@ -28,12 +28,12 @@ def take_profile(job: Job, engine: Worker, query: Query) -> Profile:
 
 
 def take_profile_pairs(
-    job: Job, engines: Sequence[Worker], changed: Sequence[QueryFinding], queries: Mapping[str, Query]
+    job: Job, sides: Sequence[tuple[Worker, Mapping[str, Query]]], changed: Sequence[QueryFinding]
 ) -> dict[str, ProfilePair]:
-    """`engines` are the baseline's and the candidate's, and `queries` has each changed query by its id."""
+    """`sides` are the baseline and the candidate: each one's engine, and its queries by their ids."""
     pairs = {}
     for each in changed:
-        baseline, candidate = (take_profile(job, engine, queries[each.query]) for engine in engines)
+        baseline, candidate = (take_profile(job, engine, queries[each.query]) for engine, queries in sides)
         pairs[each.query] = paired(baseline, candidate, each.candidate_ms - each.baseline_ms)
     return pairs
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from time import monotonic
 from typing import Any, Self
 
-from ...contracts.workload import Stream
+from ...contracts.workload import Query, Stream
 from ...gates.audit import TimedTest
 from ...gates.load.in_place import check_unchanged
 from ...platforms.worker import Worker
@@ -47,12 +47,16 @@ class RoundRunner:
             list(pool.map(Database.restart, [each.database for each in loads.values() if can_restart(each)]))
         engines, drawn = {side: each.database.worker for side, each in loads.items()}, self.drawer.draw(wanted.queries)
         with self.other_load.watching(True):
-            timed = list(take_turns(engines, drawn))
+            timed = list(take_turns(engines, drawn, self.as_timed))
         for turn, executions in timed:
             self.turns.append(turn)
             self.tests += (TimedTest("interleaved", turn.round, [executions[side]], side=side) for side in engines)
             self.answer_bytes += sum(answer.nbytes for done in executions.values() for answer in done.answers)
         return [turn for turn, _ in timed]
+
+    def as_timed(self, side: str, query: Query) -> Query:
+        """All sides get one draw of the parameters, and each its own variant's text."""
+        return self.context.job.plan.of_side(side).benchmark.as_timed(query)
 
     def finish(self, first: ScreenedChecked) -> dict[str, Any]:
         """Closes the engines. Returns the fields of `FurtherTimings` that tell of the rounds."""
@@ -97,14 +101,16 @@ def can_restart(loaded: Loaded) -> bool:
     return loaded.database.can_reopen or (not loaded.database.worker.url and loaded.seconds <= RELOAD_UP_TO_SECONDS)
 
 
-def take_turns(engines: Mapping[str, Worker], drawn: Round) -> Iterator[tuple[Turn, dict[str, Execution]]]:
+def take_turns(
+    engines: Mapping[str, Worker], drawn: Round, form: Callable[[str, Query], Query] = lambda _, same: same
+) -> Iterator[tuple[Turn, dict[str, Execution]]]:
     """One round, after warming every engine with other parameters."""
     coin, names = random.Random(drawn.seed), list(engines)
     for name in coin.sample(names, len(names)):
-        engines[name].run([[Stream(0, tuple(drawn.warm_up))]])
+        engines[name].run([[Stream(0, tuple(form(name, query) for query in drawn.warm_up))]])
     for query in drawn.timed:
         order = coin.sample(names, len(names))
-        done = {name: engines[name].run([[Stream(0, (query,))]])[0] for name in order}
+        done = {name: engines[name].run([[Stream(0, (form(name, query),))]])[0] for name in order}
         seconds = {name: done[name].seconds for name in names}
         turn = Turn(round=drawn.number, query=query.id, parameters=list(query.parameters), order=order, seconds=seconds)
         yield turn, done

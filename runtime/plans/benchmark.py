@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from ...contracts.design import Design, DesignFile
+from ...contracts.design import Design
 from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
 from ...contracts.request import RunRequest
@@ -18,7 +18,7 @@ from ...machine.hardware import this_system
 from ...machine.installation import benchgate_build
 from ...platforms.auditors import auditors_of
 from ...platforms.engine import Engine
-from ...reference.outline import Outline, Target, find_outline
+from ...reference.outline import Change, Outline, Target, find_outline
 from ...results.benchmark.derive import finished, rejected
 from ...results.benchmark.facts import Facts
 from ...results.benchmark.status import trial_reasons
@@ -77,7 +77,6 @@ class Plan(JobPlan):
     earlier_seed: int | None = None  # a resumed run draws the same parameters as the run before it
     auditor: Auditor | None = None  # if the request names one
     own_python: str | None = None
-    design_layers: tuple[DesignFile, ...] = ()  # on top of the workload's own design
 
     @property
     def base_platform(self) -> str:
@@ -199,7 +198,7 @@ class Plan(JobPlan):
 
     @property
     def _target(self) -> Target:
-        return Target(self.engine, self.request.platform, self.request.storage, self.design_layers)
+        return Target(self.engine, self.request.platform, self.request.storage, self.outline.design_layers)
 
     def of_side(self, side: str) -> "Plan":
         return self
@@ -242,6 +241,7 @@ class Plan(JobPlan):
             "benchgate": benchgate_build(),
             "the machine": f"{socket.gethostname()} ({hardware(this_system())})",
             "the platform's registration": self.registration and self.registration.digest,
+            "the variant": self.outline.variant and self.outline.variant.digest,
             "the list of queries": sorted([*self.queries, *(each.query for each in self.failed)]),
         }
 
@@ -269,6 +269,7 @@ class Plan(JobPlan):
         loaded, measured = log.last(Loaded, side), log.last(Measured, side)
         seed = request.seed or (loaded.clock_seed if loaded and "measure" in log.stages[side] else self.earlier_seed)
         started = loaded or platform
+        named = PlatformInfo(name=request.platform, storage=self.storage, variant=outline.variant)
         passes = request.model_dump(include={"iterations", "warmup"})
         return Facts(
             run=RunInfo(**dict(log.identity), **passes, streams=self.streams, seed=seed, python=python),
@@ -281,7 +282,7 @@ class Plan(JobPlan):
                 queries=list(self.queries),
                 workload=outline.record(log.last(VerifiedData, side)),
             ),
-            platform=started.platform if started else PlatformInfo(name=request.platform, storage=self.storage),
+            platform=started.platform if started else named,
             system=system.system if system else log.system,
             phases=dict(log.stages[side]),
             failed_queries=list(self.failed),
@@ -290,9 +291,14 @@ class Plan(JobPlan):
         )
 
 
-def make_plan(given: RunRequest | dict[str, Any]) -> Plan:
+def make_plan(given: RunRequest | dict[str, Any], files: Change | None = None, outline: Outline | None = None) -> Plan:
+    """`files` are those of a change that a try names by their paths. `outline` spares reading a workload again."""
     request = parse(RunRequest, given)
-    outline, engine = find_outline(request.benchmark), find_engine(request.platform)
+    outline, engine = outline or find_outline(request.benchmark), find_engine(request.platform)
+    if change := replace(files or Change(), variant=request.variant):
+        outline = outline.with_change(change, Target(engine, request.platform, request.storage))
+    if outline.variant:
+        request = parse(RunRequest, dict(request) | {"settings": request.settings | outline.variant.settings})
     outline.check_scale(request.scale_factor)
     if request.dask and not outline.has_generator:
         message = f"Dask generates a benchmark's data, and the data of {outline.name} is files on this machine."

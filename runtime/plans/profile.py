@@ -33,6 +33,7 @@ REPEATED = (
     "connection",
     "data",
     "storage",
+    "variant",
     "settings",
     "scale_factor",
     "timeout",
@@ -60,6 +61,8 @@ class ProfilePlan(UntimedPlan):
             raise _changed(self.source, f"had the build {then}, and the engine now is {now}")
         if self.source.method_version >= 3 and self.source.platform.design_digest != platform.design_digest:
             raise _changed(self.source, "had another design than the workload has now")
+        if platform.variant != self.source.platform.variant:
+            raise _changed(self.source, "had another form of the variant than the workload has now")
 
     def check_same_data(self, data: VerifiedData) -> None:
         if (now := self.run.outline.record(data)) and now.identity != self.source.benchmark.identity:

@@ -43,16 +43,21 @@ class RegressionPlan(SeveralEngines):
             plan.check_runnable()
         check_fit_at_once([plan.needs for plan in self.runs], this_system())
 
-    def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> RegressionResult:
+    def facts(self, log: EvidenceLog) -> RegressionFacts:
         baseline, candidate = (self.of_side(side).facts(log, side) for side in SIDES)
         loaded, phases = log.last(Loaded, "candidate"), dict(log.stages[""])
         seed = self.request.seed or (loaded.clock_seed if loaded and "interleave" in phases else None)
         request = self.request.model_dump(mode="json")
-        facts = RegressionFacts(request, baseline, candidate, seed, phases=phases, warnings=rounds_warnings(log))
+        return RegressionFacts(request, baseline, candidate, seed, phases=phases, warnings=rounds_warnings(log))
+
+    def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> RegressionResult:
+        return self.result_of(self.facts(log), log, error)
+
+    def result_of(self, facts: RegressionFacts, log: EvidenceLog, error: BenchgateError | None) -> RegressionResult:
         if error:
             return facts.rejected(error)
         [confirmed] = log.all(Confirmed)
-        baseline.deviations, candidate.deviations = (confirmed.deviations[side] for side in SIDES)
+        facts.baseline.deviations, facts.candidate.deviations = (confirmed.deviations[side] for side in SIDES)
         return facts.finished(confirmed.all_pairs, confirmed.plans, confirmed.profiles)
 
 

@@ -24,7 +24,7 @@ def check_platform(run: RunContext, system: SystemChecked) -> PlatformChecked:
     storage = run.plan.storage
     tables = kind.physical_design if storage.format == "native" else IN_PLACE.format(storage.format.capitalize())
     design = {"physical_design": tables, "storage": storage, "dialect_rules": list(kind.dialect_rules)}
-    design["design_digest"] = digest_of(run.plan.design)
+    design |= {"design_digest": digest_of(run.plan.design), "variant": run.plan.outline.variant}
     in_force = {"adapter": adapter, "overridden": overridden(run.plan.settings, info.settings)}
     live = vars(info) | {"local_build": info.local_build or run.plan.is_local_build}
     registered = registration and RegisteredInfo(**registration.recorded())

@@ -1,9 +1,12 @@
+import re
+from collections.abc import Mapping
+
 from ...contracts.workload import Query
 from ...reference.benchmark import RunSpec
 from ...results.regression.decision import SIDES, Findings
 from ...results.store.plans import keep_sides
 from ...runtime.context import Context, RunContext
-from ...runtime.evidence import Confirmed, ScreenedChecked
+from ...runtime.evidence import Confirmed, Loaded, ScreenedChecked
 from ...runtime.execution.deviations import deviations_of
 from ...runtime.execution.profiles import take_profile_pairs
 from ...runtime.execution.rounds import RoundRunner
@@ -20,14 +23,16 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
     budget = request.budget_after(screened.seconds)
     ended = runner.settle(findings, budget)
     last = {q.id: q for test in runner.tests for done in test.executions if isinstance(q := done.operation, Query)}
-    found, engines = (
-        findings.decision().confirmed("slower", "faster"),
-        [runner.loads[side].database.worker for side in SIDES],
-    )
+    found, indexes = findings.decision().confirmed("slower", "faster"), _new_indexes(runner.loads)
     changed = [last[each.query] for each in found]
-    plans = {side: RunContext(context.job, side).explain(runner.loads[side].database.worker, changed) for side in SIDES}
-    plans = {query.id: {side: plans[side][query.id] for side in SIDES} for query in changed}
-    profiles = take_profile_pairs(context.job, engines, found, last)
+    sides, explained = [], {}
+    for side in SIDES:
+        engine = runner.loads[side].database.worker
+        wanted = last.values() if indexes and side == "candidate" else changed
+        sides.append((engine, own := {query.id: runner.as_timed(side, query) for query in wanted}))
+        explained[side] = RunContext(context.job, side).explain(engine, list(own.values()))
+    plans = {query.id: {side: explained[side][query.id] for side in SIDES} for query in changed}
+    profiles = take_profile_pairs(context.job, sides, found)
     work = context.job.plan.runs[0]
     protocol = RunSpec(work.scale, work.phases, work.queries, runner.drawer.drawn, 1, 0, screened.seed)
     return Confirmed(
@@ -35,6 +40,7 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
         budget_seconds=budget,
         ended=ended,
         suspects=[each.query for each in findings.decision().queries if each.verdict],
+        index_use={index: _naming(index, explained["candidate"]) for index in indexes},
         deviations={
             side: deviations_of(context.job.plan.of_side(side), protocol, runner.loads[side], refreshes=False)
             for side in SIDES
@@ -43,3 +49,12 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
         plans=keep_sides(context.job.id, plans) if any(query.is_private for query in changed) else plans,
         profiles=profiles,
     )
+
+
+def _new_indexes(loads: Mapping[str, Loaded]) -> list[str]:
+    before, after = ({each.index for each in loads[side].design if each.index} for side in SIDES)
+    return sorted(after - before)
+
+
+def _naming(index: str, plans: Mapping[str, str]) -> list[str]:
+    return [query for query, plan in plans.items() if re.search(rf"\b{re.escape(index)}\b", plan, re.IGNORECASE)]

@@ -48,6 +48,7 @@ async def test_the_tool_listing_is_complete_strict_and_small():
         "resume_run",
         "compare_platforms",
         "check_regression",
+        "try_variant",
         "profile_query",
         "check_engine",
         "bisect_releases",
@@ -64,7 +65,7 @@ async def test_the_tool_listing_is_complete_strict_and_small():
     for name in plugins.names("platform"):  # the tests' own faulty engines are in no user's listing
         if not plugins.find("platform", name).value.startswith("benchgate."):
             listing = re.sub(rf'"{name}", |, "{name}"', "", listing)
-    assert len(listing) < 17_500
+    assert len(listing) < 19_500
 
 
 async def test_the_tools_that_run_nothing_answer():

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from benchgate.agents.request import AgentRequest
 from benchgate.contracts.answer_check import CheckRequest
-from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest
+from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest, TryRequest
 from benchgate.contracts.request import ProfileRequest, QueryRequest, ResumeRequest, RunRequest, option_name
 from benchgate.deployments.definitions import FLOWS, deployments
 from benchgate.interfaces.cli import app
@@ -29,6 +29,7 @@ COMMANDS = {
     "check": CheckRequest,
     "compare": ComparisonRequest,
     "regress": RegressionRequest,
+    "try": TryRequest,
     "bisect": BisectRequest,
     "query": QueryRequest,
     "list runs": RunFilter,
@@ -40,6 +41,7 @@ TOOLS = {
     "check_engine": CheckRequest,
     "compare_platforms": ComparisonRequest,
     "check_regression": RegressionRequest,
+    "try_variant": TryRequest,
     "bisect_releases": BisectRequest,
     "profile_query": ProfileRequest,
     "resume_run": ResumeRequest,
@@ -110,6 +112,7 @@ def test_the_form_and_the_tools_offer_the_names_that_are_known_here(home):
         (RunRequest, ENGINE | PASSES | {"keep_going": True}),
         (CheckRequest, ENGINE | {"seeds": 9}),
         (RegressionRequest, {"baseline": "duckdb", "candidate": "polars", "rounds": 4, "tolerance": 0.2, "budget": 0}),
+        (TryRequest, {"platform": "duckdb:threads=1", "variant": "v", "settings": {"threads": 2}, "budget": 9}),
         (BisectRequest, {"platform": "duckdb:threads=1", "good": "1.4", "bad": "1.5", "find": "slow", "budget": 9}),
     ],
 )

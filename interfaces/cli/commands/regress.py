@@ -1,11 +1,12 @@
-"""`regress` and `bisect`."""
+"""`regress`, `try` and `bisect`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from ....contracts.contests import BisectRequest, RegressionRequest
+from ....contracts.contests import BisectRequest, RegressionRequest, TryRequest
+from ....contracts.errors import invalid
 from ..request_options import Given, takes
 from ..summary_file import append_summary
 from ..terminal import Json, console
@@ -53,6 +54,47 @@ def regress(
         console(stderr=True).print(in_doubt, style="bold red")
     append_summary(summary, gate.summary(result, strict=strict))
     return code or int(bool(in_doubt))
+
+
+@takes(TryRequest)
+def try_(
+    *,
+    rewrite: Annotated[list[str] | None, Parameter(metavar="QUERY=FILE")] = None,
+    design: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    request: Given,
+    summary: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    as_json: Json = False,
+) -> int:
+    """Find out whether a rewrite, an index or a setting is faster, and still right. Exits with 0 only if it is.
+
+    Parameters
+    ----------
+    rewrite
+        A new text for one of the workload's queries, in the workload's dialect. May be repeated.
+    design
+        Indexes or other statements that lay out the tables, in the platform's own SQL.
+    summary
+        Append a short Markdown summary, for a pull request, to this file.
+    """
+    from ....reference.outline import Change
+    from ....runtime.plans.try_variant import plan_try
+
+    pairs = [each.partition("=") for each in rewrite or ()]
+    if not all(query and file for query, _, file in pairs):
+        raise invalid("rewrite", "--rewrite takes QUERY=FILE.", "Write it like --rewrite late=faster.sql.")
+    rewrites = [(query, Path(file).expanduser()) for query, _, file in pairs]
+    planned = plan_try(request, Change(rewrites=rewrites, design=design))
+
+    from ....deployments.local import run_flow
+    from ....reports.pages import ci_summary
+    from ....results.regression_record import RegressionResult
+
+    append_summary(summary)
+    with launching() as launch:
+        result = run_flow(planned, launch, RegressionResult)
+    code = conclude(result, as_json)
+    append_summary(summary, ci_summary.summary(result, strict=False))
+    return code
 
 
 @takes(BisectRequest)

@@ -52,6 +52,7 @@ def example(folder: Path, /, *, as_json: Json = False) -> None:
 
     origin, path = write_example(folder.expanduser()), str(folder) if "/" in str(folder) else f"./{folder}"
     usage = f"{origin}\nRun it with: benchgate run {shlex.quote(path)}"
+    usage += f"\nTry a rewrite with: benchgate try {shlex.quote(path)} --variant grouped_first (or plain_count)"
     emit({"folder": folder, "origin": origin}, as_json, usage)
 
 
