@@ -10,6 +10,7 @@ from benchgate.contracts.errors import PlatformError
 from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import run_benchmark, run_check, run_comparison
 from benchgate.gates import second_engine
+from benchgate.platforms.contract import require_installed
 from benchgate.platforms.sqlite import SQLite
 from benchgate.results import store
 from benchgate.results.store import plans
@@ -122,6 +123,20 @@ def test_112_a_faulty_build_is_blamed_although_its_query_was_translated(workload
     monkeypatch.setattr(queries, "differences", lambda *_: ["a comparison"])
     checked = run_check(workload("sqlite", {"Q1.sql": TOTALS}) | faulty("loses_a_group"))
     assert [each.status for each in checked.summary.per_query] == ["wrong"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "sql"),
+    [
+        ("datafusion", "select id from t where n not in (select nullif(n, 3) from t where id < 5) or id = 1"),
+        ("clickhouse", "select avg(n + 9000000000000000000) from t"),
+    ],
+)
+def test_112_an_engines_real_fault_is_laid_at_its_door(workload, platform, sql):
+    """DataFusion 55 forgets the NULL under an OR, and ClickHouse adds up 64-bit integers in 64 bits."""
+    require_installed(platform)
+    [outcome] = run_check(workload("duckdb", {"q.sql": sql}) | {"platform": platform, "seeds": 1}).summary.per_query
+    assert outcome.status == "wrong", outcome
 
 
 def test_112_each_engines_own_message_is_given_if_none_can_run_the_query(workload):
