@@ -58,7 +58,7 @@ class Trials:
         self.second = second_engine(run, loaded)
         self.engine = Sandbox(lambda: loaded.database.beside(f"{FOLDER}/engine").worker, self._file_of, drops=True)
         names = sorted(self.second.names, key=lambda name: not (failure.against or "").startswith(f"{name} "))
-        if isinstance(self.second, Meaning):  # no translation has a vote
+        if isinstance(self.second, Meaning) and failure.against:  # no translation has a vote
             names = names[:1]
         self.others = {
             name: Sandbox(partial(self.second.start, name), self._file_of, name in self.second.platforms)

@@ -186,7 +186,7 @@ def test_a_workload_is_checked_with_its_own_answers_and_what_nothing_can_confirm
         **{"misspelt": "error", "top": "right", "total": "wrong"},
     }
     assert {each["query"]: each["rows"] for each in found["cases"]} == {"counted": {"t": 2}, "joined": {"t": 0}}
-    assert "-- Expected, as polars" in (tmp_path / "cases" / "joined.sql").read_text()
+    assert "-- Expected, as duckdb" in (tmp_path / "cases" / "joined.sql").read_text()
     shutil.rmtree(tmp_path / "mine")
     assert verify(store.find("latest")).verified
 
