@@ -38,6 +38,8 @@ def _widened(field: str, rules: Schema) -> Schema:
     if field in OPEN_AS_TEXT:
         beside.pop("default", None)
     match field:
+        case "platform" if "enum" not in own:  # it may be left out
+            forms = [NAMES | {"pattern": r"^[\w.,=@: -]*$", "maxLength": 400}, {"type": "null"}]
         case "platform":
             names = "|".join(re.sub(r"[^\w-]", lambda found: re.escape(found[0]), name) for name in own["enum"])
             pattern = rf"^({names})(@[\w.]+)?(:[\w.,= -]*)?$"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...contracts.errors import PlatformError
-from ...machine.installation import benchgate_build
+from ...machine.installation import benchgate_build, releases
 from ...platforms import auditors
 from ...reference.benchmark import QuerySet
 from ...reference.outline import Outline
@@ -50,11 +50,16 @@ def passed_qualification(run: RunContext, loaded: Loaded) -> PassedCheck:
     return PassedCheck(_entry(run, loaded, _questions(run, loaded, 1), private_digest(loaded.database.worker.url)))
 
 
-def kept_rewrite_check(run: RunContext, loaded: Loaded, *inputs: object) -> PassedCheck:
-    """Its databases are seeded, so a difference is kept as well as a pass."""
-    if loaded.platform.local_build:
+def kept_rewrite_check(run: RunContext, loaded: Loaded, *inputs: object, asks_tested: bool) -> PassedCheck:
+    """Its databases are seeded, so a difference is kept as well as a pass.
+
+    Unless it asks the engine under test, one outcome serves every platform.
+    """
+    if asks_tested and loaded.platform.local_build:
         return PassedCheck()
     engines = _source_build(run.plan.outline), auditors.installed(), loaded.auditor and loaded.auditor.cache_key
+    if not asks_tested:
+        return PassedCheck(_entry(run, None, repr(inputs), engines, run.plan.benchmark.tables, releases("sqlglot")))
     return PassedCheck(_entry(run, loaded, repr(inputs), engines, private_digest(loaded.database.worker.url)))
 
 
@@ -98,6 +103,6 @@ def answers_digest(queries: QuerySet) -> str:
     return sha256_of_values({file.name: sha256(file) for file in files})[:12]
 
 
-def _entry(run: RunContext, loaded: Loaded, *facts: object) -> Entry:
-    folder, engine = PASSED_CHECKS.folder(run.plan.outline.name), engine_inputs(run, loaded.platform)
+def _entry(run: RunContext, loaded: Loaded | None, *facts: object) -> Entry:
+    folder, engine = PASSED_CHECKS.folder(run.plan.outline.name), loaded and engine_inputs(run, loaded.platform)
     return PASSED_CHECKS.entry(folder, engine, benchgate_build(), method.current(), facts)

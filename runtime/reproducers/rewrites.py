@@ -39,16 +39,15 @@ class RewriteCheck(ExitStack):
         original, own = workload.contents.queries[query], workload.text_instead(query, plan.engine)
         assert own
         draws = workload.spread_of_values(query)
-        kept = kept_rewrite_check(
-            self.run, self.loaded, query, original, own, draws, self.schema, plan.outline.declarations()
-        )
+        engines, can_reject = self._engines(is_replacement=own is not workload.rewrite_of(query))
+        inputs = query, original, own, draws, self.schema, plan.outline.declarations()
+        kept = kept_rewrite_check(self.run, self.loaded, *inputs, asks_tested=engines.target is self.engine(None))
         if earlier := kept.earlier():
             return earlier
         pairs = [
             Pair(*(Text.of(workload.of_text(query, t, values), t.dialect, workload.tables) for t in (original, own)))
             for values in draws
         ]
-        engines, can_reject = self._engines(is_replacement=own is not workload.rewrite_of(query))
         found = compare_texts(self.schema, pairs, engines, progress=lambda done: self.run.progress(query, done))
         if found.counterexample and not can_reject:
             found = Outcome(0, 0)
