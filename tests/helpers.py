@@ -1,5 +1,6 @@
 """Drive benchgate as a user does."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -21,8 +22,8 @@ BENCHGATE = str(Path(sys.executable).with_name("benchgate"))
 
 
 def cli(*arguments, **options):
-    """The command, in this process. With `env`, it gets a process of its own."""
-    return (cli_process if "env" in options else in_process.call)(*arguments, **options)
+    """In this process. With `env`, or under an event loop, in which Prefect acts otherwise, in its own."""
+    return (cli_process if "env" in options or asyncio._get_running_loop() else in_process.call)(*arguments, **options)
 
 
 def cli_process(*arguments, **options):
