@@ -88,6 +88,7 @@ class WorkloadQueries(QuerySet):
         self.values_by_text: dict[tuple[str, tuple[str, ...]], Mapping[str, Value]] = {}
         self.stated: dict[str, tuple[Query, pa.Table]] = {}
         self.too_large_unlimited: dict[str, bool] = {}
+        self.empty_answers: dict[Query, list[pa.Table]] = {}
 
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         return self.with_values(query, self._draw(query, seed))
@@ -149,6 +150,12 @@ class WorkloadQueries(QuerySet):
             yield from (self._rewritten(query, tree) for tree in other_roundings(self._prepared(query).statement))
 
     def on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
+        """The audit asks for every execution, and most of them repeat their parameters."""
+        if query not in self.empty_answers:
+            self.empty_answers[query] = list(self._on_empty_tables(query))
+        return iter(self.empty_answers[query])
+
+    def _on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
         """With all tables empty, and with only the largest: an outer join from a small table still gives rows."""
         statement = self._prepared(query).statement
         whole, rows = without_limit(with_sort_keys(statement.resolved)), self.data.rows

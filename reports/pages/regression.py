@@ -39,7 +39,9 @@ def brief(result: RegressionResult) -> Page:
         return page(result)
     blocks: list[Block] = [Error(result.error, to_stderr=True)] if result.error else []
     if decision := result.summary:
-        failed = [each for each in result.verdicts[:-1] if not each.passed]  # the last is the first line
+        # The first line has the last verdict, but not its advice on what would settle it.
+        verdicts = result.verdicts if decision.verdict == "inconclusive" else result.verdicts[:-1]
+        failed = [each for each in verdicts if not each.passed]
         table = query_table(decision, decision.queries)
         table = replace(table, rows=table.rows[-1:]) if len(decision.queries) == 1 else table
         blocks += [table, Text(""), *change_fields(result.change)]
