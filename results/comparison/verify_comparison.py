@@ -59,7 +59,7 @@ def _further_rounds(result: ComparisonResult) -> Iterator[str]:
         yield bounds.text
         return
     question = ClosePairs(unseparated(summary.entries), work.queries)
-    drawer = RoundDrawer(work.outline().load(), work.scale_factor, seed)
+    drawer = RoundDrawer(work.outline().load(), work.scale_factor, seed, result.method_version)
     for turns in rounds:
         engines, queries = question.next_round() or ([], [])
         yield from drawer.differences(queries, turns)

@@ -54,7 +54,7 @@ def _parameters(result: RegressionResult) -> Iterator[str]:
         yield from _parameters_of_version_1(result)
         return
     asked, first = result.benchmark, result.run.iterations
-    drawer = RoundDrawer(asked.outline().load(), asked.scale_factor, result.run.seed or 0)
+    drawer = RoundDrawer(asked.outline().load(), asked.scale_factor, result.run.seed or 0, result.method_version)
     findings, stored = Findings(result.request["tolerance"], first), groupby(result.pairs, lambda p: (p.step, p.round))
     for number, (name, group) in enumerate(islice(stored, first + MOST_ROUNDS), 1):
         pairs, further = list(group), number > first

@@ -6,7 +6,10 @@ from typing import NamedTuple, Protocol
 from ...contracts.workload import Query
 from ...reference.benchmark import QuerySet
 from ...reference.distinct_parameters import DistinctParameters
+from .. import method
 from ..verdicts import differences
+
+CURRENT = method.current()
 
 
 class Timed(Protocol):
@@ -24,14 +27,17 @@ class Round(NamedTuple):
 class RoundDrawer:
     """Draws one round after another. No query repeats its parameters while it has unused ones."""
 
-    def __init__(self, queries: QuerySet, scale: float, seed: int) -> None:
+    def __init__(self, queries: QuerySet, scale: float, seed: int, method_version: int = CURRENT) -> None:
         self.queries, self.scale, self.seed, self.drawn = queries, scale, seed, 0
+        # Where seeds go through the values in turn, every second seed would reach only half of an even number of them.
+        self._swaps = method_version >= 3 and not queries.may_repeat
         self._distinct = DistinctParameters(queries, scale, seed)
 
     def draw(self, ids: Sequence[str]) -> Round:
         self.drawn += 1
         seed = seed_of_round(self.seed, self.drawn)
-        return Round(self.drawn, seed, self._queries(ids, seed + 1, "warmup"), self._queries(ids, seed, "power"))
+        warm_up, timed = (seed, seed + 1) if self._swaps and (self.drawn - 1).bit_count() % 2 else (seed + 1, seed)
+        return Round(self.drawn, seed, self._queries(ids, warm_up, "warmup"), self._queries(ids, timed, "power"))
 
     def differences(self, ids: Sequence[str], stored: Sequence[Timed]) -> Iterator[str]:
         """Draw the next round, and say where a stored one differs from it."""
@@ -46,5 +52,5 @@ class RoundDrawer:
 
 
 def seed_of_round(seed: int, number: int) -> int:
-    """Timed rounds use the seed plus 0, 2, 4 and so on, which leaves the odd offsets for warm-ups."""
+    """Each round has two seeds: this one and the next."""
     return seed + 2 * (number - 1)

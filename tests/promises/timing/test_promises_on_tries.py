@@ -6,13 +6,16 @@ import pytest
 from helpers import cli, cli_json
 from user_data import write
 
+from benchgate.contracts.evidence import ParameterInfo, WorkloadInfo
 from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import run_benchmark
 from benchgate.reports.pages.regression import answer_of
 from benchgate.results import store
 from benchgate.results.regression.decision import decide
 from benchgate.results.regression_record import EarlierTry, Pair, RegressionResult
+from benchgate.results.rounds.parameters import RoundDrawer
 from benchgate.results.verification import verify
+from benchgate.workloads.recorded import recorded_outline
 
 # SQLite scans the table for each of 400 rows, so the join gains far more than any noise can hide.
 ABOVE = (
@@ -109,3 +112,17 @@ def test_129_a_variant_keeps_the_workloads_identity_and_has_a_history_of_its_own
     edited = run_benchmark(request | {"platform": "sqlite:variant=joined"})
     assert edited.error.code == "REWRITE_CHANGES_ANSWER"
     assert edited.platform.variant.digest != varied.platform.variant.digest
+
+
+def test_a_parameter_with_two_values_varies_between_rounds():
+    recorded = WorkloadInfo(
+        identity=None,
+        definition="",
+        dialect="duckdb",
+        queries={"q": ["p"]},
+        parameters={"p": ParameterInfo(count=2, drawn={"0": "a", "1": "b"})},
+    )
+    drawer = RoundDrawer(recorded_outline("w", recorded).load(), 1, 7)
+    rounds = [drawer.draw(["q"]) for _ in range(3)]
+    assert {each.timed[0].parameters for each in rounds} == {("a",), ("b",)}
+    assert all(each.timed != each.warm_up for each in rounds)
