@@ -8,7 +8,7 @@ def wait_until(
     condition: Callable[[], object],
     seconds: float = math.inf,
     pause: float = 0.05,
-    meanwhile: Callable[[], object] = lambda: None,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> bool:
     """Whether it came to hold in time."""
     import tenacity  # it imports asyncio, which `help` and input errors do without
