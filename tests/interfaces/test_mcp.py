@@ -230,7 +230,7 @@ async def test_every_tool_that_a_prompt_names_exists():
             {tool.name for tool in (await client.list_tools()).tools},
             (await client.list_prompts()).prompts,
         )
-        assert len(prompts) == 7
+        assert len(prompts) == 8
         for prompt in prompts:
             required = {argument.name: "{given}" for argument in prompt.arguments if argument.required}
             text = (await client.get_prompt(prompt.name, required)).messages[0].content.text

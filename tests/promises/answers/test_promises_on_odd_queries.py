@@ -8,8 +8,8 @@ from benchgate.deployments.local import run_benchmark
 from benchgate.runtime.plans.benchmark import make_plan
 
 ODD = {
-    "limit_by": "select g, id from t order by g, id limit 1 by g",
-    "inner_limit_by": "select count() from (select id from t order by id limit 1 by g)",
+    "random": "select g, rand() from t",
+    "any_rows": "select sum(id) from (select id from t limit 1)",
     "unreadable": "select id form t where (",
     "settings": "select count() from t settings max_threads = 1",
     "table_function": "select count() from numbers(3)",
@@ -22,7 +22,7 @@ ODD = {
 
 @pytest.fixture
 def folder(tmp_path):
-    queries = {"fine": "select g, count() from t group by g", **ODD}
+    queries = {"fine": "select g, id from t order by g, id limit 1 by g", **ODD}
     (place := tmp_path / "w").mkdir()
     (place / "queries.sql").write_text("".join(f"-- {name}\n{sql};\n" for name, sql in queries.items()))
     (place / "t.csv").write_text("id,g\n1,1\n2,1\n3,2\n")
@@ -36,7 +36,7 @@ def test_109_check_gives_each_query_a_status(home, folder):
     statuses = {each["query"]: each["status"] for each in found["summary"]["per_query"]}
     assert statuses == dict.fromkeys(ODD, "error") | {
         "fine": "right",
-        **dict.fromkeys(["limit_by", "inner_limit_by"], "unconfirmed"),
+        **dict.fromkeys(["random", "any_rows"], "unconfirmed"),
         **dict.fromkeys(["settings", "table_function"], "unsupported"),
     }
 

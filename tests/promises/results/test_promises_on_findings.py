@@ -17,6 +17,7 @@ from benchgate.contracts.contests import WatchRequest
 from benchgate.contracts.errors import ClientError, cancelled
 from benchgate.contracts.evidence import WorkloadInfo
 from benchgate.deployments.local import run_comparison
+from benchgate.gates.meaning import Roles
 from benchgate.gates.sides import difference
 from benchgate.interfaces.mcp.runs import brief, reply
 from benchgate.interfaces.operations.stored_runs import compared, result_or_file
@@ -40,6 +41,7 @@ from benchgate.results.regression_record import Pair
 from benchgate.results.rounds.record import Turn
 from benchgate.results.stored import Identity, Stage
 from benchgate.results.verification import verify
+from benchgate.runtime.execution import auditing
 from benchgate.tasks.regression import suspects
 
 QUERIES = list(TPCH.outline.queries)
@@ -78,8 +80,12 @@ def check_of(ratios, unconfirmed=(), facts=None):
 
 
 @pytest.fixture
-def folder(tmp_path):
-    """`spread` is a query that only DuckDB can run. DuckDB has its own text for `total`."""
+def folder(tmp_path, monkeypatch):
+    """`spread` is a query that only DuckDB can run. DuckDB has its own text for `total`.
+
+    The installed DuckDB would catch a faulty build, so it is not asked, as if it had the same fault.
+    """
+    monkeypatch.setattr(auditing, "Roles", lambda **roles: Roles(**roles | {"installed": None}))
     (folder := tmp_path / "sales" / "queries").mkdir(parents=True)
     rows = "".join(f"{n},{n % 20},{n * n % 97}\n" for n in range(2000))
     (folder.parent / "sales.csv").write_text(f"id,shop,amount\n{rows}")
@@ -97,6 +103,7 @@ def test_97_sides_that_differ_on_an_unconfirmed_query_are_rejected(home, folder,
     result = cli_json("regress", folder, *options, "--summary", tmp_path / "ci.md", exit_code=4)
     assert (result["status"], result["summary"], result["pairs"]) == ("rejected", None, [])
     assert (result["error"]["code"], result["error"]["details"]["query"]) == ("BENCHMARK_VALIDATION_FAILED", "spread")
+    assert "One of the two" in result["error"]["likely_cause"]
     assert (tmp_path / "ci.md").read_text().startswith("## Failed")
 
 
