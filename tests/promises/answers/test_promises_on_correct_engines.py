@@ -70,9 +70,10 @@ def test_43_what_no_independent_engine_can_run_is_unconfirmed_and_says_so(run, s
     result = run()
     counts, verdict = result.summary.queries, result.verdicts[1]
     assert (result.status, counts.audited, counts.unconfirmed, verdict.passed) == ("trial", 0, 1, False)
-    assert f"Unconfirmed, as no independent engine could run it: {subject.query}" in verdict.text
+    assert f"Unconfirmed: {subject.query}" in verdict.text
     assert result.phases["qualify"].evidence["unconfirmed"] == [subject.query]
-    assert result.phases["audit"].evidence["unconfirmed_queries"] == {subject.query: "polars ended with QUERY_FAILED"}
+    [(query, why)] = result.phases["audit"].evidence["unconfirmed_queries"].items()
+    assert (query, why.startswith(f"polars ended with QUERY_FAILED: {query} failed: ")) == (subject.query, True)
     assert verify(store.find("latest")).verified
 
 

@@ -212,7 +212,7 @@ def test_97_an_answer_that_is_no_evidence_confirms_nothing():
     assert unconfirmed_queries(standard, audit | {"empty_queries": ["b"]}) == {}
     assert unconfirmed_queries(standard, audit | {"empty": 6}) == {"a": "empty", "b": "empty"}
     rounds = Stage(status="passed", duration_ms=1, evidence=audit | {"unconfirmed_queries": {"a": ""}})
-    assert doubt_about_rounds(standard, {"audit_pairs": rounds}) == "no independent engine could check a"
+    assert doubt_about_rounds(standard, {"audit_pairs": rounds}) == "no other engine confirmed a"
 
 
 @pytest.mark.parametrize(

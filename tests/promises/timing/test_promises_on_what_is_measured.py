@@ -12,7 +12,6 @@ from benchgate.machine.hardware import this_system
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.results.comparison.compare import compare
 from benchgate.runtime.execution.adapters import adapter_digest, overridden
-from benchgate.storage.names import plugins
 
 ADAPTER = """
 from benchgate.platforms.duckdb import DuckDB
@@ -43,7 +42,7 @@ def test_37_an_edited_adapter_loads_afresh(run, home, tmp_path, monkeypatch):
     (tmp_path / "edited.py").write_text(ADAPTER)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setattr(plugins, "_all", entry_points)
+    monkeypatch.setattr("benchgate.storage.names.registry._entry_points", entry_points)
 
     def reused(steps):
         (tmp_path / "edited_steps.py").write_text(f"def load(engine, *what):\n    {steps}\n")
