@@ -1,6 +1,7 @@
 """Every test gets a home of its own. Those that run a flow share one small data set."""
 
 import gc
+import logging
 import os
 import shutil
 import tempfile
@@ -104,6 +105,17 @@ def first_home(isolated, tmp_path_factory):
 def empty_home(isolated, tmp_path, monkeypatch):
     monkeypatch.setenv("BENCHGATE_HOME", str(tmp_path / "it's home"))
     return tmp_path / "it's home"
+
+
+@pytest.fixture(autouse=True)
+def own_log():
+    """A run sends Python's logging to a file in its home, which is gone by the next test."""
+    yield
+    for logger in (logging.getLogger(), logging.getLogger("prefect._internal")):
+        for handler in [each for each in logger.handlers if each.name == "benchgate.deployments.api"]:
+            logger.removeHandler(handler)
+            handler.close()
+    logging.captureWarnings(False)
 
 
 @pytest.fixture
