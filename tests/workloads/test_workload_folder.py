@@ -127,17 +127,20 @@ def test_a_query_that_does_not_fit_the_tables_is_named(tmp_path, sql, words):
         outline_of(shop(tmp_path / "w", {"q.sql": sql})).load().check_engine(DuckDB, ["q"])
 
 
-def test_a_file_for_one_engine_replaces_its_translation_but_not_the_second_engines(tmp_path):
+def test_a_file_for_one_engine_replaces_its_translation_but_never_the_query_that_judges(tmp_path):
     files = {
         "q.sql": "select count(distinct id) from sales",
         "queries/q.clickhouse.sql": "select uniqExact(ID) from Sales",
+        "queries/q.duckdb.sql": "select count(*) from (select distinct id from sales)",
     }
     workload = outline_of(shop(tmp_path / "w", files)).load()
     query = workload.query("q", 1, None)
     assert query.for_engine(ClickHouse).statements == ("select uniqExact(id) from sales",)
-    assert "uniq" not in workload.with_sort_keys(query).for_engine(ClickHouse).statements[0]
-    assert "queries/q.clickhouse.sql" in workload.deviations_on(ClickHouse, ["q"])[0]
-    assert workload.deviations_on(DuckDB, ["q"]) == []
+    judged = workload.with_sort_keys(query)
+    assert judged.for_engine(ClickHouse).statements == ("select uniqExact(id) from sales",)
+    assert judged.for_engine(DuckDB).statements == (files["q.sql"],)
+    assert "queries/q.clickhouse.sql" in workload.deviations_on(ClickHouse, ["q"])[-1]
+    assert "queries/q.clickhouse.sql" not in str(workload.deviations_on(DuckDB, ["q"]))
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0")) | st.text("'\\\"-;:x%\n$"))
