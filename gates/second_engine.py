@@ -119,6 +119,10 @@ class SecondEngine:
                 raise
             raise _failure(name, error) from error
 
+    def keep_answers(self) -> None:
+        if self.cache:
+            self.cache.keep()
+
     def close(self) -> None:
         for worker, _ in self.workers.values():
             worker.close()

@@ -3,7 +3,7 @@ from ..gates.sides import check_sides_agree
 from ..runtime.context import Context, RunContext, TurnsPlan
 from ..runtime.evidence import Audited, FurtherTimings, Timings
 from ..runtime.execution.auditing import second_engine
-from ..runtime.execution.wrong_answers import keep_answers, showing_sql
+from ..runtime.execution.wrong_answers import keep_disputes, showing_sql
 from .stage import stage
 
 
@@ -15,7 +15,7 @@ def audit(run: RunContext, timings: Timings) -> Audited:
     second = {run.side: second_engine(run, tested, timings.seed)}
     with showing_sql(run, timings.sides):
         found = audit_tests(timed, second, run.progress, timings.to_audit, keep_going=plan.request.keep_going)
-    keep_answers(run, second[run.side])
+    keep_disputes(run, second[run.side])
     return Audited(**dict(found), timings=timings)
 
 

@@ -7,7 +7,7 @@ from ..runtime.context import Context, RunContext
 from ..runtime.evidence import QueriesChecked, Reproduced, VerifiedLoad
 from ..runtime.execution.attempts import Attempts
 from ..runtime.execution.auditing import second_engine
-from ..runtime.execution.wrong_answers import keep_answers, keep_text
+from ..runtime.execution.wrong_answers import keep_disputes, keep_text
 from ..runtime.plans.answer_check import CheckPlan
 from ..runtime.reproducers.cases import write_case
 from .stage import stage
@@ -28,7 +28,8 @@ def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> Querie
             keep_text(run, query, worst.detail)
         elif query and worst.status in FAILURES:
             failing.append((worst, query))
-    keep_answers(run, second)
+    second.keep_answers()
+    keep_disputes(run, second)
     second.close()
     database.close()
     return QueriesChecked(

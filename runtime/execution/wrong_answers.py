@@ -42,10 +42,8 @@ def keep_sql_and_plans(run: RunContext, tested: Tested, errors: Iterable[Benchga
         error.action = f"{error.action} See the SQL and its plan: {command}"
 
 
-def keep_answers(run: RunContext, second: SecondEngine) -> None:
-    """Cache the other engines' answers. Where one disputes an answer, keep the texts that the two engines got."""
-    if second.cache:
-        second.cache.keep()
+def keep_disputes(run: RunContext, second: SecondEngine) -> None:
+    """Where another engine disputes an answer, keep the texts that the two engines got."""
     for query, name, engine, why in second.disputed.values():
         theirs = engine.statements(second.benchmark.as_original(query))
         keep_text(run, query, why, "".join(f"\n\n-- {name} got:\n{sql}" for sql in theirs))

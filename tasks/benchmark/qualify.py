@@ -8,7 +8,7 @@ from ...runtime.evidence import Loaded, Qualified, Tested, VerifiedLoad
 from ...runtime.execution.auditing import second_engine
 from ...runtime.execution.passed_checks import passed_qualification
 from ...runtime.execution.storage import placed
-from ...runtime.execution.wrong_answers import keep_answers, keep_sql_and_plans, showing_sql
+from ...runtime.execution.wrong_answers import keep_disputes, keep_sql_and_plans, showing_sql
 from ..stage import stage
 from .parts import dataset_of
 
@@ -39,7 +39,8 @@ def _on_test_database(run: RunContext, loaded: Loaded, failures: Failures | None
     try:
         return qualify_on_second_engine(database, second, plan.queries, run.progress, failures)
     finally:
-        keep_answers(run, second)
+        second.keep_answers()
+        keep_disputes(run, second)
 
 
 def _at_scale_one(run: RunContext, loaded: Loaded, failures: Failures | None) -> Qualification:
