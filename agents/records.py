@@ -30,6 +30,9 @@ class Case(Record):
     rubric: str = ""
     worked_number: bool = Field(default=False, description="Its file gave a worked solution that ends in a number.")
     unsplit: bool = Field(default=False, description="An answer holds `;`, and no list separator was named.")
+    unanswerable: bool = Field(default=False, description="The right reply is to decline.")
+    spans: list[list[str]] = Field(default=[], description="Expected answers in several parts, all of them needed.")
+    database: str = Field(default="", description="The SQLite database that its queries run on: its `db_id`.")
 
     @property
     def prompt(self) -> str:
