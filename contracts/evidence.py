@@ -128,7 +128,9 @@ class PlatformInfo(Record):
 
 class ParameterInfo(Record):
     count: int = Field(ge=1, description="How many values it has.")
-    drawn: dict[str, str] = Field(description="The values that the run drew, by their position among them.")
+    drawn: dict[str, str | list[str]] = Field(
+        description="The values that the run drew, by their position among them. A list for names drawn together."
+    )
 
 
 class WorkloadInfo(Record):

@@ -1,6 +1,6 @@
 """All that a workload's folder says before its data is read. Reading it refuses any statement that is not a query."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from ..storage.caches import is_own
 from .data.discovery import find_tables
 from .query_files import QueryText, find_queries, invalid_layout
 from .screening import checked, screen
-from .settings import FILE, Settings, invalid_settings, read_settings
+from .settings import FILE, Settings, invalid_settings, names_in, read_settings
 
 ANSWER_SUFFIXES = (".csv", ".tsv", ".parquet")
 
@@ -30,10 +30,11 @@ class Contents:
     source_bytes: int
     queries: Mapping[str, QueryText]
     replacements: Mapping[str, Mapping[str, QueryText]]  # query -> platform -> the text that it runs instead
-    parameters: Mapping[str, list[str]]  # the names of each query's
+    parameters: Mapping[str, list[str]]  # the keys that each query draws
     uncheckable: Mapping[str, str]  # query -> why
     unusable: Mapping[QueryText, ClientError]  # the queries and replacements that must never reach an engine
     answers: Mapping[str, StatedAnswer]
+    weights: Mapping[str, float]  # of every query, or of none
     index_files: tuple[str, ...]
     notes: tuple[str, ...]
     rewrites: Mapping[str, QueryText] = field(default_factory=dict)  # a variant's, by query
@@ -48,12 +49,13 @@ def read_contents(folder: Path) -> Contents:
     settings = read_settings(folder)
     sources, _ = find_tables(folder, {folded(name): each for name, each in settings.tables.items()})
     tables, found = tuple(source.name for source in sources), find_queries(folder, settings.dialect, settings.queries)
-    screened = screen(found, settings.examples, tables)
+    screened = screen(found, settings, tables)
     parameters = screened.parameters
     for name, given in settings.parameters.items():
         if isinstance(given, str):
-            checked(parameter_query(name, settings), {}, tables)
-    unused = [name for name in settings.parameters if not any(name in own for own in parameters.values())]
+            checked("", parameter_query(name, settings), Settings.model_construct(now=settings.now), tables)
+    used = {name for own in parameters.values() for key in own for name in key.split(",")}
+    unused = [name for key in settings.parameters for name in key.split(",") if name not in used]
     return Contents(
         folder=folder,
         settings=settings,
@@ -65,6 +67,7 @@ def read_contents(folder: Path) -> Contents:
         uncheckable=screened.uncheckable,
         unusable=screened.unusable,
         answers=_stated_answers(folder, settings, parameters),
+        weights=_weights(settings, found.queries),
         index_files=tuple(found.index_files),
         notes=(*found.notes, *(f"No query uses the parameter :{name}." for name in unused)),
     )
@@ -74,9 +77,25 @@ def parameter_query(name: str, settings: Settings) -> QueryText:
     return QueryText(f"The query for the parameter {name} in {FILE}", str(settings.parameters[name]), settings.dialect)
 
 
+def _weights(settings: Settings, queries: Collection[str]) -> dict[str, float]:
+    ids, weights = {name.lower(): name for name in queries}, {}
+    for name, weight in settings.weights.items():
+        if not (query := ids.get(name.lower())):
+            raise invalid_settings(
+                f"has a weight for {name[:80]}, which is no query", unknown("query", name, queries).action
+            )
+        if query in weights:
+            raise invalid_settings(f"has two weights for {query}", "Keep one. Case does not count.")
+        weights[query] = weight
+    return {query: weights.get(query, 1.0) for query in queries} if weights else {}
+
+
 def _stated_answers(folder: Path, settings: Settings, parameters: Mapping[str, list[str]]) -> dict[str, StatedAnswer]:
     ids, answers = {name.lower(): name for name in parameters}, {}
-    stated = {query.lower(): {name.lower(): v for name, v in own.items()} for query, own in settings.answers.items()}
+    stated = {
+        query.lower(): {name.lower().lstrip("$?:"): v for name, v in own.items()}
+        for query, own in settings.answers.items()
+    }
     places = (each for each in folder.iterdir() if each.name.lower() == "answers" and each.is_dir())
     for file in sorted(file for place in places for file in place.iterdir() if not file.name.startswith(".")):
         if file.suffix.lower() == ".md" or is_own(file):  # the folder may also be benchgate's home
@@ -89,8 +108,9 @@ def _stated_answers(folder: Path, settings: Settings, parameters: Mapping[str, l
             )
         if query in answers:
             raise invalid_layout(f"{query} has two files in answers/.", "Remove one.")
-        if set(values := stated.pop(query.lower(), {})) != set(parameters[query]):
-            example = ", ".join(f"{name} = ..." for name in parameters[query])
+        names = [name for key in parameters[query] for name in names_in(key)]
+        if set(values := stated.pop(query.lower(), {})) != set(names):
+            example = ", ".join(f"{name} = ..." for name in names)
             action = f'Under [answers], write: "{query}" = {{ {example} }}'
             raise invalid_settings(f"must state the parameters for which answers/{file.name} is the answer", action)
         answers[query] = StatedAnswer(file, values)

@@ -21,6 +21,7 @@ from .queries import replacement_for
 from .query_files import invalid_layout
 from .recorded import digest, identity
 from .screening import screen_rewrite
+from .values import texts_of
 from .variants import read_variant, variant_folders
 
 
@@ -44,7 +45,7 @@ class FolderOutline(Outline):
         contents = self.contents
         variant, rewrites, layers = read_variant(contents, change, target)
         for query, text in rewrites.items():
-            screen_rewrite(contents.queries[query], text, contents.settings.examples, contents.tables)
+            screen_rewrite(query, contents.queries[query], text, contents.settings, contents.tables)
         varied = replace(contents, rewrites=rewrites)
         return replace(self, contents=varied, variant=variant, design_layers=tuple(layers), loaded=[], unchanged=self)
 
@@ -96,13 +97,15 @@ class FolderOutline(Outline):
             query: [text.sql, {platform: own.sql for platform, own in contents.replacements.get(query, {}).items()}]
             for query, text in contents.queries.items()
         }
-        values = {name: contents.settings.parameters[name] for own in contents.parameters.values() for name in own}
+        settings = contents.settings
+        declared = (settings.columns_of(key)[0] for own in contents.parameters.values() for key in own)
+        values = {key: settings.parameters[key] for key in declared}
         columns = {t.name: [[c.name, c.sql_type] for c in t.columns] for t in (workload.tables if workload else ())}
-        definition = digest(contents.settings.dialect, texts, values, columns)
+        definition = digest(settings.dialect, texts, values, columns, *([str(settings.now)] if settings.now else []))
         return WorkloadInfo(
             identity=data and identity(definition, {name: table.fingerprint for name, table in data.tables.items()}),
             definition=definition,
-            dialect=contents.settings.dialect,
+            dialect=settings.dialect,
             queries=dict(contents.parameters),
             parameters=workload.parameters_drawn() if workload else {},
         )
@@ -120,8 +123,8 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
     except OSError as error:
         message = f"{error.filename or path} cannot be read: {error.strerror}."
         raise invalid_layout(message, "Check that it exists and that you may read it.") from None
-    listed = {name: given for name, given in contents.settings.parameters.items() if not isinstance(given, str)}
-    counts = {name: len(set(map(str, given))) for name, given in listed.items()}
+    keys = {key for own in contents.parameters.values() for key in own}
+    counts = {key: len(set(map(texts_of, rows))) for key in keys if (rows := contents.settings.listed(key))}
     return FolderOutline(
         **outline_fields(name or name_of(folder), contents.parameters, counts),
         summary=f"Your own workload: {len(contents.queries)} queries on the tables {', '.join(contents.tables)}.",

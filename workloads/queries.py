@@ -34,8 +34,9 @@ from .data.source import FolderData
 from .draws import positions, spread
 from .query_files import QueryText
 from .scratch import scratch_answer
+from .settings import names_in
 from .stated_answers import read_answer
-from .values import values_of
+from .values import texts_of, values_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -84,7 +85,7 @@ class WorkloadQueries(QuerySet):
         self.contents, self.data = contents, data
         used = dict.fromkeys(name for own in contents.parameters.values() for name in own)
         self.values = {name: values_of(name, contents.settings, data) for name in used}
-        self.drawn: dict[str, dict[str, str]] = {name: {} for name in used}
+        self.drawn: dict[str, dict[str, str | list[str]]] = {name: {} for name in used}
         self.values_by_text: dict[tuple[str, tuple[str, ...]], Mapping[str, Value]] = {}
         self.stated: dict[str, tuple[Query, pa.Table]] = {}
         self.too_large_unlimited: dict[str, bool] = {}
@@ -95,7 +96,7 @@ class WorkloadQueries(QuerySet):
 
     def with_values(self, query: str, values: Mapping[str, Value]) -> Query:
         text = self.contents.usable(self.contents.queries[query])
-        parameters = tuple(as_text(values[name]) for name in self.contents.parameters[query])
+        parameters = self._texts(query, values)
         self.values_by_text[query, parameters] = values
         statements, translator = (filled(text.sql, text.dialect, values),), partial(self._for_timing, query, values)
         return Query(query, parameters, statements, translate=translator)
@@ -216,20 +217,34 @@ class WorkloadQueries(QuerySet):
                 return self._for_engine(query, values, sql, engine)
             return self._translation(query, sql, engine, text)
 
-        parameters = tuple(as_text(values[name]) for name in self.contents.parameters[query])
         sql = filled(self.contents.usable(text).sql, text.dialect, values)
-        return Query(query, parameters, (sql,), translate=for_engine)
+        return Query(query, self._texts(query, values), (sql,), translate=for_engine)
 
     def spread_of_values(self, query: str) -> list[dict[str, Value]]:
         """Sets of its parameters, in which each has all its values, or else some from its first to its last."""
         counts = {name: len(self.values[name]) for name in self.contents.parameters[query]}
-        return [{name: self.values[name][at] for name, at in own.items()} for own in spread(query, counts)]
+        return [self._values_at(own) for own in spread(query, counts)]
 
     def _draw(self, query: str, seed: int | None) -> dict[str, Value]:
         drawn = positions(query, {name: len(self.values[name]) for name in self.contents.parameters[query]}, seed or 0)
-        for name, position in drawn.items():
-            self.drawn[name][str(position)] = as_text(self.values[name][position])
-        return {name: self.values[name][position] for name, position in drawn.items()}
+        for key, position in drawn.items():
+            texts = texts_of(self.values[key][position])
+            self.drawn[key][str(position)] = list(texts) if texts[1:] else texts[0]
+        return self._values_at(drawn)
+
+    def _values_at(self, drawn: Mapping[str, int]) -> dict[str, Value]:
+        return {
+            name: value
+            for key, at in drawn.items()
+            for name, value in zip(names_in(key), self.values[key][at], strict=True)
+        }
+
+    def names(self, query: str) -> list[str]:
+        """Of its parameters, in the order in which a sample has their values."""
+        return [name for key in self.contents.parameters[query] for name in names_in(key)]
+
+    def _texts(self, query: str, values: Mapping[str, Value]) -> tuple[str, ...]:
+        return tuple(as_text(values[name]) for name in self.names(query))
 
     def _text(self, query: str, sql: str) -> QueryText:
         return replace(self.contents.queries[query], sql=sql)
@@ -239,10 +254,12 @@ class WorkloadQueries(QuerySet):
 
     def _values_of(self, query: Query) -> Mapping[str, Value]:
         """A resumed run has not drawn them."""
-        texts = zip(self.contents.parameters[query.id], query.parameters, strict=True)
-        return self.values_by_text.get((query.id, query.parameters)) or {
-            name: next(value for value in self.values[name] if as_text(value) == text) for name, text in texts
-        }
+        if values := self.values_by_text.get((query.id, query.parameters)):
+            return values
+        texts, drawn = dict(zip(self.names(query.id), query.parameters, strict=True)), {}
+        for key in self.contents.parameters[query.id]:
+            drawn[key] = list(map(texts_of, self.values[key])).index(tuple(texts[name] for name in names_in(key)))
+        return self._values_at(drawn)
 
     def _rewritten(self, query: Query, tree: exp.Query, form: Form | None = None) -> Query:
         """`form` makes the same of a replacement's tree."""

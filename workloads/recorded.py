@@ -44,7 +44,8 @@ class RecordedWorkload(GeometricMean):
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         own = {name: self.recorded.parameters[name] for name in self.recorded.queries[query]}
         drawn = positions(query, {name: each.count for name, each in own.items()}, seed or 0)
-        return Query(query, tuple(own[name].drawn.get(str(at), "(not recorded)") for name, at in drawn.items()), ())
+        rows = (own[key].drawn.get(str(at), "(not recorded)") for key, at in drawn.items())
+        return Query(query, tuple(text for row in rows for text in ([row] if isinstance(row, str) else row)), ())
 
     def answer_rules(self, query: Query) -> Sequence[AnswerRules]:
         return ()

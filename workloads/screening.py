@@ -8,9 +8,10 @@ from sqlglot.errors import SqlglotError
 
 from ..contracts.errors import ClientError
 from ..sql.determinism import why_uncheckable
-from ..sql.parameters import Value, filled, uses
+from ..sql.parameters import Use, Value, filled, uses
 from ..sql.statements import NotAQuery, analysing, check_is_query, invalid_query, parse, stored_tables
 from .query_files import QueryFiles, QueryText
+from .settings import FILE, Settings
 
 LONGEST_QUERY = 100_000  # characters
 
@@ -22,13 +23,13 @@ class Screened:
     unusable: dict[QueryText, ClientError] = field(default_factory=dict)
 
 
-def screen(found: QueryFiles, examples: Mapping[str, Value], tables: Collection[str]) -> Screened:
+def screen(found: QueryFiles, settings: Settings, tables: Collection[str]) -> Screened:
     """Raises if a statement is not a query, or a replacement is not one for its query."""
     screened = Screened()
 
-    def tree_of(text: QueryText) -> exp.Expr | None:
+    def tree_of(query: str, text: QueryText) -> exp.Expr | None:
         try:
-            return checked(text, examples, tables)
+            return checked(query, text, settings, tables)
         except NotAQuery:
             raise
         except ClientError as error:
@@ -36,36 +37,40 @@ def screen(found: QueryFiles, examples: Mapping[str, Value], tables: Collection[
             return None
 
     for name, text in found.queries.items():
-        screened.parameters[name] = _parameters_of(text, examples)
-        if (tree := tree_of(text)) and (why := why_uncheckable(tree)):
+        screened.parameters[name] = _keys_of(name, text, settings)
+        if (tree := tree_of(name, text)) and (why := why_uncheckable(tree)):
             screened.uncheckable[name] = why
         for own in found.replacements.get(name, {}).values():
-            if not ((own_tree := tree_of(own)) and tree):
+            if not ((own_tree := tree_of(name, own)) and tree):
                 continue
             if stored_tables(text.source, tree) and not stored_tables(own.source, own_tree):
                 raise _reads_no_table(own.source, text.source)
-            if set(_parameters_of(own, examples)) != set(screened.parameters[name]):
+            if set(_keys_of(name, own, settings)) != set(screened.parameters[name]):
                 raise invalid_query(own.source, f"has other parameters than {text.source}", "Give both the same ones.")
     return screened
 
 
 def screen_rewrite(
-    original: QueryText, rewrite: QueryText, examples: Mapping[str, Value], tables: Collection[str]
+    query: str, original: QueryText, rewrite: QueryText, settings: Settings, tables: Collection[str]
 ) -> None:
     """Raises unless it could stand for the original, and its answer could be checked."""
-    why = why_uncheckable(checked(rewrite, examples, tables))
-    screen(QueryFiles({"": original}, {"": {"": rewrite}}), examples, tables)
+    why = why_uncheckable(checked(query, rewrite, settings, tables))
+    screen(QueryFiles({query: original}, {query: {"": rewrite}}), settings, tables)
     if why:
         raise invalid_query(
             rewrite.source, f"has an answer that no engine could confirm. {why.rstrip('.')}", "Change it."
         )
 
 
-def checked(text: QueryText, values: Mapping[str, Value], tables: Collection[str]) -> exp.Expr:
+def checked(query: str, text: QueryText, settings: Settings, tables: Collection[str]) -> exp.Expr:
     if len(text.sql) > LONGEST_QUERY:
         raise invalid_query(text.source, f"is longer than {LONGEST_QUERY:,} characters", "Shorten it.")
     with analysing(text.source):
-        sql = filled(text.sql, text.dialect, values) if _parameters_of(text, values) else text.sql
+        values = settings.examples(query)
+        found = _uses_in(text, values)
+        if missing := next((use for use in found if use.name not in values), None):
+            raise _has_no_values(query, text, missing)
+        sql = filled(text.sql, text.dialect, values) if found else text.sql
         tree = parse(text.source, sql, text.dialect)
         check_is_query(text.source, tree, tables)
     return tree
@@ -81,8 +86,18 @@ def _reads_no_table(source: str, original: str) -> ClientError:
     )
 
 
-def _parameters_of(text: QueryText, declared: Mapping[str, Value]) -> list[str]:
+def _has_no_values(query: str, text: QueryText, use: Use) -> ClientError:
+    key = f'"{query}.{use.name}"' if use.name.isdigit() else use.name
+    action = f"Give its values in {FILE} under [parameters], like {key} = [1, 2]."
+    return invalid_query(text.source, f"has a parameter with no values: {text.sql[use.start : use.end][:40]}", action)
+
+
+def _keys_of(query: str, text: QueryText, settings: Settings) -> list[str]:
+    return settings.keys_of(query, (use.name for use in _uses_in(text, settings.examples(query))))
+
+
+def _uses_in(text: QueryText, declared: Mapping[str, Value]) -> list[Use]:
     try:
-        return list(dict.fromkeys(use.name for use in uses(text.sql, text.dialect, declared)))
+        return list(uses(text.sql, text.dialect, declared))
     except SqlglotError:  # parsing it will say why
         return []

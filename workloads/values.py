@@ -3,43 +3,57 @@
 import math
 
 from ..sql.determinism import break_ties, why_uncheckable
-from ..sql.parameters import Value, as_text
+from ..sql.parameters import Scalar, Value, as_text
 from ..sql.resolution import resolve
 from ..sql.statements import invalid_query
 from ..sql.translation import translate
 from .contents import parameter_query
 from .data.source import FolderData
 from .scratch import tables_in_duckdb
-from .settings import MOST_VALUES, Settings
+from .settings import MOST_VALUES, Settings, names_in
+
+Row = tuple[Value, ...]  # a value for each name of a key
 
 
-def values_of(name: str, settings: Settings, data: FolderData) -> list[Value]:
+def texts_of(row: Row) -> tuple[str, ...]:
+    return tuple(map(as_text, row))
+
+
+def values_of(key: str, settings: Settings, data: FolderData) -> list[Row]:
     """Without repeats, and in an order that depends only on the folder's content."""
-    given = settings.parameters[name]
-    values = _queried(name, settings, data) if isinstance(given, str) else given
-    return list({as_text(value): value for value in values}.values())
+    return list({texts_of(row): row for row in settings.listed(key) or _queried(key, settings, data)}.values())
 
 
-def _queried(name: str, settings: Settings, data: FolderData) -> list[Value]:
+def _queried(key: str, settings: Settings, data: FolderData) -> list[Row]:
     import duckdb
 
-    text = parameter_query(name, settings)
+    declared, wanted = settings.columns_of(key)
+    text, names = parameter_query(declared, settings), [f"v{at}" for at in range(len(names_in(declared)))]
     statement = resolve(
         text.source, f"select * from ({text.sql.strip().rstrip(';')}\n) as found", text.dialect, data.tables
     )
     if why := why_uncheckable(statement.written):
         raise invalid_query(text.source, "may give other values in each run", why)
-    if len(statement.resolved.selects) != 1:
-        raise invalid_query(text.source, "must return one column", "Give each parameter a query of its own.")
+    if len(statement.resolved.selects) != len(names):
+        problem = f"must return {len(names)} columns" if names[1:] else "must return one column"
+        raise invalid_query(text.source, problem, 'Give it a name for each column, as in "since,until".')
     break_ties(statement.resolved)
-    distinct = f"select distinct v from ({translate(statement, statement.resolved, 'duckdb')}) t(v) where v is not null"
-    chosen = f"select v from (from ({distinct}) order by md5(v::varchar) limit {MOST_VALUES}) order by v"
+    rows = f"({translate(statement, statement.resolved, 'duckdb')}) t({', '.join(names)})"
+    distinct = f"select distinct * from {rows} where columns(*) is not null"
+    shuffled = f"md5({' || '.join(f'{name}::varchar' for name in names)}), columns(*)"
+    chosen = f"from (from ({distinct}) order by {shuffled} limit {MOST_VALUES}) order by all"
     with tables_in_duckdb(data, statement.tables) as connection:
         try:
-            found = connection.sql(chosen).to_arrow_table().column(0).to_pylist()
+            columns = connection.sql(chosen).to_arrow_table().columns
         except duckdb.Error as error:
             raise invalid_query(text.source, f"failed: {str(error).splitlines()[0][:300]}", "Correct it.") from None
-    values = [value for value in found if not isinstance(value, float) or math.isfinite(value)]
-    if not values or not isinstance(values[0], Value):
+    found = zip(*(columns[at].to_pylist() for at in wanted), strict=True)
+    values = [tuple(tuple(each) if isinstance(each, list) else each for each in row) for row in found]
+    if not (usable := [row for row in values if all(map(_is_usable, row))]):
         raise invalid_query(text.source, "gives no text, number or date", "Correct it, or list the values.")
-    return values
+    return usable
+
+
+def _is_usable(value: object) -> bool:
+    items = value if isinstance(value, tuple) and value else [value]
+    return all(math.isfinite(item) if isinstance(item, float) else isinstance(item, Scalar) for item in items)
