@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from .answers import Mismatch
 
 
-def check_sides_agree(tests: Sequence[TimedTest], queries: Collection[str], benchmark: QuerySet) -> None:
+def first_disagreement(
+    tests: Sequence[TimedTest], queries: Collection[str], benchmark: QuerySet
+) -> ExecutionError | None:
     """Agreement confirms nothing, since two builds of one engine can be wrong alike."""
     first: dict[tuple[int, str], tuple[str, list[pa.Table]]] = {}  # by round and query
     for test, done in ((own, done) for own in tests for done in own.executions):
@@ -28,9 +30,10 @@ def check_sides_agree(tests: Sequence[TimedTest], queries: Collection[str], benc
             statements = zip(done.answers, answers, benchmark.answer_rules(query), strict=True)
             if side != test.side and (found := next(filter(None, (difference(*each) for each in statements)), None)):
                 what = f"{query.id} in round {test.number} differs on the {test.side} from the {side}'s answer"
-                raise _disagreement(
+                return _disagreement(
                     wrong_answer(what, query, Opinion(ExpectedAnswers(side, "", answers), found), gate="audit")
                 )
+    return None
 
 
 def difference(one: "pa.Table", other: "pa.Table", rules: AnswerRules) -> "Mismatch | None":

@@ -1,8 +1,8 @@
 from ..gates.audit import audit_tests
-from ..gates.sides import check_sides_agree
+from ..gates.sides import first_disagreement
 from ..runtime.context import Context, RunContext, TurnsPlan
 from ..runtime.evidence import Audited, FurtherTimings, Timings
-from ..runtime.execution.auditing import second_engine
+from ..runtime.execution.auditing import second_engine, second_engines
 from ..runtime.execution.wrong_answers import keep_disputes, showing_sql
 from .stage import stage
 
@@ -22,13 +22,11 @@ def audit(run: RunContext, timings: Timings) -> Audited:
 @stage("audit_pairs")
 def audit_pairs(context: Context[TurnsPlan], timed: FurtherTimings) -> Audited:
     """The same gate, on every side that took turns. What no independent engine can check, the sides must agree on."""
-    engines = {side: second_engine(RunContext(context.job, side), tested) for side, tested in timed.sides.items()}
-    shared = {each.names: each for each in engines.values() if not each.cache}  # so that each answer is computed once
-    second = {side: each if each.cache else shared[each.names] for side, each in engines.items()}
-    if cache := next(iter(engines.values())).cache:
-        for each in engines.values():
-            each.cache = cache.shared_with(each.cache)
+    second = second_engines(context, timed.sides)
     with showing_sql(context, timed.sides):
         found = audit_tests(timed.tests, second, context.progress, timed.to_audit)
-    check_sides_agree(timed.tests, found.unconfirmed_queries, next(iter(engines.values())).benchmark)
+    for side, own in second.items():
+        keep_disputes(RunContext(context.job, side), own)
+    if error := first_disagreement(timed.tests, found.unconfirmed_queries, next(iter(second.values())).benchmark):
+        raise error
     return Audited(**dict(found), timings=timed)

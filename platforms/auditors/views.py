@@ -48,9 +48,11 @@ class ViewAuditor(Engine, Session):
         return self.engine.describe()
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
+        import pyarrow as pa
         import pyarrow.parquet as pq
 
-        self.files[table.name], self.empty[table.name] = self._linked(files), pq.read_schema(files[0]).empty_table()
+        self.files[table.name] = self._linked(files)
+        self.empty[table.name] = pa.Table.from_batches([], pq.read_schema(files[0]))  # empty_table imports pandas
         self._redefine(table.name)
 
     def execute(self, sql: str) -> "pa.Table":

@@ -17,7 +17,7 @@ from ...platforms.worker import Worker
 from ...reference.outline import Outline
 from ...storage.caches import work_folder
 from ...storage.files import sha256_of_values
-from ..context import RunContext
+from ..context import Context, RunContext, TurnsPlan
 from ..evidence import Tested
 from ..hosting import python_for, setup_for
 from ..jobs.buckets import reaching
@@ -43,6 +43,17 @@ def second_engine(run: RunContext, tested: Tested, seed: int | None = None) -> S
     is_installed = not (plan.request.connection or plan.request.platform_version or plan.registration or plan.python)
     auditors = plan.auditors(data.largest_table_rows, platform.underlying)
     return judging(run, plan.engine, platform.underlying, is_installed, auditors, data, cache)
+
+
+def second_engines(context: Context[TurnsPlan], sides: Mapping[str, Tested]) -> dict[str, SecondEngine]:
+    """For each side that took turns. They share an engine or its cache, so that each answer is computed once."""
+    engines = {side: second_engine(RunContext(context.job, side), tested) for side, tested in sides.items()}
+    if not (cache := next(iter(engines.values())).cache):
+        shared = {each.names: each for each in engines.values()}
+        return {side: shared[each.names] for side, each in engines.items()}
+    for each in engines.values():
+        each.cache = cache.shared_with(each.cache)
+    return engines
 
 
 def judging(

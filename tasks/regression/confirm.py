@@ -1,12 +1,16 @@
 import re
 from collections.abc import Mapping
 
+from ...contracts.errors import ExecutionError
 from ...contracts.workload import Query
+from ...gates.audit import audit_tests
+from ...gates.sides import first_disagreement
 from ...reference.benchmark import RunSpec
 from ...results.regression.decision import SIDES, Findings
 from ...results.store.plans import keep_sides
 from ...runtime.context import Context, RunContext
-from ...runtime.evidence import Confirmed, Loaded, ScreenedChecked
+from ...runtime.evidence import Confirmed, Loaded, Screened, ScreenedChecked
+from ...runtime.execution.auditing import second_engines
 from ...runtime.execution.deviations import deviations_of
 from ...runtime.execution.profiles import take_profile_pairs
 from ...runtime.execution.rounds import RoundRunner
@@ -21,7 +25,7 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
     findings, runner = Findings(request.tolerance, request.rounds), RoundRunner.after(context, screened)
     findings.add_round(screened.turns)
     budget = request.budget_after(screened.seconds)
-    ended = runner.settle(findings, budget)
+    ended = runner.settle(findings, 0 if _will_fail_audit(context, screened) else budget)
     last = {q.id: q for test in runner.tests for done in test.executions if isinstance(q := done.operation, Query)}
     found, indexes = findings.decision().confirmed("slower", "faster"), _new_indexes(runner.loads)
     changed = [last[each.query] for each in found]
@@ -49,6 +53,18 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
         plans=keep_sides(context.job.id, plans) if any(query.is_private for query in changed) else plans,
         profiles=profiles,
     )
+
+
+def _will_fail_audit(context: Context[RegressionPlan], screened: Screened) -> bool:
+    """Nobody should wait through more rounds to hear of a wrong answer. It is the audit that rejects the run."""
+    work = context.job.plan.runs[0]
+    if not first_disagreement(screened.tests, work.queries, work.benchmark):
+        return False
+    try:
+        found = audit_tests(screened.tests, second_engines(context, screened.loads), context.progress)
+    except ExecutionError:
+        return True
+    return bool(first_disagreement(screened.tests, found.unconfirmed_queries, work.benchmark))
 
 
 def _new_indexes(loads: Mapping[str, Loaded]) -> list[str]:

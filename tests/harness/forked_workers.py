@@ -19,8 +19,11 @@ from importlib import import_module
 from types import SimpleNamespace
 from unittest.mock import patch
 
-# Not Polars: it reads variables on import, which its engines set first.
-IMPORTED = ("benchgate.platforms.worker.host", "pyarrow", "pyarrow.compute", "pyarrow.parquet", "duckdb")
+# Not Polars, which reads variables on import that its engines set first, nor chdb, which starts threads.
+IMPORTED = (
+    *("benchgate.platforms.worker.host", "pyarrow.compute", "pyarrow.parquet", "pyarrow.dataset", "pandas"),
+    *("duckdb", "datafusion", "clickhouse_connect", "psycopg", "pymysql"),
+)
 NOT_READ_AT_START = (
     *("BENCHGATE_", "PREFECT_", "PYTEST_", "PYDANTIC_", "AWS_", "_RJEM_", "DO_NOT_TRACK", "NO_PROXY"),
     *("SQLITE_", "PG", "POLARS_", "TOKIO_", "JAVA_", "SPARK_", "COLUMNS"),

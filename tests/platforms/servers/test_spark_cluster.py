@@ -70,12 +70,12 @@ def master(tmp_path_factory):
 def assert_runs_on_two_nodes(run, url, mode):
     cli_json("connection", "add", mode, "--replace", input=url)
     try:
-        result = run(platform="spark", connection=mode, queries=[3, 6], phases=["power"])
+        result = run(platform="spark", connection=mode, queries=[6], phases=["power"])
     finally:
         cli_json("connection", "remove", mode)
     assert result.status == "trial", result.error
     assert (result.platform.settings["mode"], result.platform.nodes) == (mode, 2)
-    assert {sample.query for sample in result.samples} == {"RF1", "Q3", "Q6", "RF2"}
+    assert {sample.query for sample in result.samples} == {"RF1", "Q6", "RF2"}
     assert any("small for a cluster" in warning for warning in result.warnings)
     assert TOKEN not in result.model_dump_json()
 

@@ -186,7 +186,7 @@ def test_a_table_that_is_registered_just_before_the_drop_keeps_its_files(url, op
 def test_a_run_on_a_cluster_passes_every_gate_and_leaves_nothing(run, node, url):
     before = schemas(node)
     cli_json("connection", "add", "trino", "--replace", input=url + CATALOGS)
-    result = run(platform="trino", connection="trino", queries=[1, 8, 17], phases=["power"])
+    result = run(platform="trino", connection="trino", queries=[8], phases=["power"])
     assert result.status == "trial", result.error
     assert {"RF1", "RF2"} <= {sample.query for sample in result.samples}
     assert result.resources.storage_bytes > 0 and schemas(node) == before

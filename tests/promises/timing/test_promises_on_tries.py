@@ -79,6 +79,7 @@ def test_126_a_rewrite_that_differs_only_on_the_users_data_is_rejected(home, sho
     assert (result["status"], error["code"], result["pairs"]) == ("rejected", "REWRITE_CHANGES_ANSWER", [])
     assert "on your data" in error["message"] and error["details"]["counterexample"]["parameters"] == ["a"]
     assert "variants/almost/total.sql" in error["action"]
+    assert result["phases"]["confirm"]["evidence"]["pairs"] == 0  # it did not spend its budget first
 
 
 def test_127_a_design_is_timed_on_every_query_with_its_cost_and_a_loss_is_told_beside_a_gain(home, shop):
