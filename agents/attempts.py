@@ -11,8 +11,8 @@ from .concurrency import concurrently
 from .evaluators.base import Evaluator, graded
 from .evaluators.judges import Judge
 from .matching.final_answer import without_reasoning
-from .outages import Outage, Patience
-from .records import AgentFailed, Attempt, Case, Grade, Message, Reply, RunSeen, Unreachable
+from .outages import Outage, Patience, unless_error
+from .records import TRUNCATED, AgentFailed, Attempt, Case, Grade, Message, Reply, RunSeen, Unreachable
 from .request import AgentRequest
 from .targets.connect import Agent, as_reply, connect
 from .targets.spec import AgentSpec, Scrubber
@@ -118,12 +118,13 @@ class Questioner:
             nonlocal start
             start = perf_counter()
             async with asyncio.timeout(limit):
-                return await agent.ask(question, history)
+                return unless_error(await agent.ask(question, history))
 
         try:
             given = await self._patience.wait_out(ask)
             seconds, self._reached = perf_counter() - start, True
-            return as_reply(given, self.scrub), seconds, None
+            reply = as_reply(given, self.scrub)
+            return reply, seconds, TRUNCATED if reply.is_truncated else None
         except TimeoutError:
             return None, limit, Grade.failed("timeout", f"No answer in {limit:g} s.")
         except AgentFailed as failure:
@@ -154,5 +155,6 @@ def _joined(earlier: Reply | None, latest: Reply | None) -> Reply | None:
     if earlier is None:
         return latest
     latest = latest or Reply(answer="")
-    both = {name: (value, getattr(latest, name)) for name, value in earlier if name != "answer" and value is not None}
+    summed = earlier.model_dump(exclude={"answer", "finish_reason"}, exclude_none=True)
+    both = {name: (getattr(earlier, name), getattr(latest, name)) for name in summed}
     return latest.model_copy(update={name: old if new is None else old + new for name, (old, new) in both.items()})

@@ -4,14 +4,15 @@ import time
 from asyncio import sleep
 from collections.abc import Awaitable, Callable
 from email.utils import mktime_tz, parsedate_tz
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
 
 from .records import AgentFailed
 
-# Not 500, which is what a crashing agent answers. 402 is a spent quota, and 529 an overloaded provider.
-OUTAGE_STATUSES = (402, 429, 502, 503, 504, 529)
+# Not 500, which is what a crashing agent answers. 402 is a spent quota, 498 and 529 are an overloaded provider's,
+# and the others above 504 come from a proxy, such as Cloudflare, that got no answer.
+OUTAGE_STATUSES = (402, 408, 425, 429, 498, 499, 502, 503, 504, 509, *range(520, 531), 598, 599)
 RETRIES = 3  # after 1, 2 and 4 seconds, where the server names no pause
 LONGEST_WAIT = 60  # seconds in all, for one question
 LASTING = 8  # questions in a row that waiting did not help
@@ -32,6 +33,15 @@ def retry_after(header: str | None) -> float | None:
     except ValueError:
         date = parsedate_tz(header or "")
         return max(0.0, mktime_tz(date) - time.time()) if date else None
+
+
+def unless_error(given: Any) -> Any:
+    """Gateways such as OpenRouter send status 200 before they know the outcome, and then an error in the body."""
+    if isinstance(given, dict):
+        error = given.get("error") or given.get("errors")
+        if (error and given.get("answer") in (None, "")) or given.get("finish_reason") == "error":
+            raise Outage(f"It sent an error in place of an answer: {str(error or 'finish_reason is error')[:10_000]}")
+    return given
 
 
 def _pause(tries: RetryCallState) -> float:

@@ -9,6 +9,7 @@ from ..contracts.sample import Record
 Outcome = Literal["passed", "failed", "unscored"]
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 Count = Annotated[int, Field(ge=0, le=10**12)]
+TOKEN_LIMITS = ("length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
 
 
 class Message(Record):
@@ -46,6 +47,11 @@ class Case(Record):
         return (*(message.content for message in self.history), self.prompt)
 
 
+class LeftOut(Record):
+    place: str
+    why: str
+
+
 class ToolCall(Record):
     name: str
     arguments: Any = None
@@ -64,6 +70,7 @@ class Reply(Record):
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cost_usd: float | None = Field(default=None, ge=0, le=10**6)
+    finish_reason: str | None = Field(default=None, description="Why the model stopped. `length` means truncated.")
 
     @field_validator("answer", mode="before")
     @classmethod
@@ -79,6 +86,10 @@ class Reply(Record):
     @classmethod
     def _one_passage(cls, context: Any) -> Any:
         return [context] if isinstance(context, str) else context
+
+    @property
+    def is_truncated(self) -> bool:
+        return (self.finish_reason or "").lower() in TOKEN_LIMITS
 
     def retrieved(self) -> list[str] | None:
         """The context that it names, or else what its tools returned."""
@@ -112,6 +123,7 @@ class Grade(Record):
 
 
 PASSED = Grade(outcome="passed")
+TRUNCATED = Grade.unscored("truncated", "The reply was cut off at the limit on tokens.")
 
 
 class Attempt(Record):
@@ -126,7 +138,7 @@ class Attempt(Record):
 
     @property
     def was_answered(self) -> bool:
-        return self.reply is not None and self.grade.failure not in (*AGENT_FAILURES, "outage")
+        return self.reply is not None and self.grade.failure not in (*AGENT_FAILURES, "outage", "truncated")
 
 
 AGENT_FAILURES = ("error", "timeout", "crash", "bad reply", "step limit")

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..agents.records import Attempt, Case
+from ..agents.records import Attempt, Case, LeftOut
 from ..agents.request import MatchName
+from ..contracts.counting import counted
 from ..contracts.evidence import System
 from ..contracts.sample import Record
 from .stored import Identity, Rows, Stage, Stored
@@ -29,6 +30,7 @@ class Party(Record):
     name: str
     target: str | None = Field(default=None, description="Without a URL's path, or a command's options.")
     instructions: str | None = None
+    max_tokens: int | None = None
     match: MatchName | None = Field(default=None, description="Null in method version 1, which had only one.")
     faithfulness: bool = Field(default=False, description="Whether the judge also checked each answer's context.")
 
@@ -36,6 +38,7 @@ class Party(Record):
 class Suite(Record):
     name: str
     total: int = Field(description="Cases that it has, of which the run may have chosen some.")
+    left_out: list[LeftOut] = Field(default=[], description="Further cases of its file, which could not be used.")
 
 
 class Interval(Record):
@@ -100,6 +103,7 @@ class AgentSummary(Record):
     passed: int = 0
     failed: int = 0
     unscored: int = 0
+    truncated: int = Field(default=0, description="Of the unscored, those cut off at a limit on tokens.")
     extra: int = 0
     failures: dict[str, int] = {}
     unstable: list[str] = []
@@ -141,6 +145,8 @@ class AgentResult(Stored):
         text = f"accuracy {self.summary.accuracy or 0:.1%}"
         if between := self.summary.unscored_range:
             text += f" ({between.low:.1%} to {between.high:.1%} with the {self.summary.unscored:,} unscored)"
+        if self.summary.truncated:
+            text += f", {counted(self.summary.truncated, 'reply', 'replies')} truncated"
         return text + (", below the minimum" if self.is_negative else "")
 
     @property

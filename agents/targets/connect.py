@@ -66,9 +66,9 @@ def _too_long() -> AgentFailed:
 
 
 def _from_text(text: str) -> Any:
-    """A JSON object with an answer is a reply's fields. Anything else is the answer itself."""
+    """A JSON object with an answer or an error is a reply's fields. Anything else is the answer itself."""
     with suppress(ValueError, RecursionError):
-        if isinstance(fields := json.loads(text), dict) and "answer" in fields:
+        if isinstance(fields := json.loads(text), dict) and ("answer" in fields or fields.get("error")):
             return fields
     return text.strip()
 

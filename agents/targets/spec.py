@@ -28,6 +28,7 @@ class AgentSpec(Record):
     base_url: str | None = None
     instructions: str | None = None
     mcp: list[str] = []
+    max_tokens: int | None = None
 
     @property
     def label(self) -> str:
@@ -76,6 +77,8 @@ class AgentSpec(Record):
         if "://" in self.target or not (self.base_url or ":" in self.target):
             action = "Give the model's name and the URL of its server, or PROVIDER:MODEL, such as openai:gpt-5."
             raise invalid("model", "It is not clear which model is meant, or where it is served.", action)
+        if self.max_tokens is not None and not 0 < self.max_tokens <= 10**9:
+            raise invalid("max_tokens", f"{self.max_tokens} is no limit for a reply.", "Give one such as 4096.")
         if not find_spec("pydantic_ai"):
             action = f"Run: {install_command('pydantic-ai-slim[openai,mcp]', extra='agents')}"
             raise PlatformError(

@@ -19,6 +19,7 @@ from .summary import summarise
 
 GATES = ("verify_cases", "qualify_evaluator", "ask")
 MOST_UNSCORED = 0.1  # in method version 1. Since then, any unscored answer makes a trial
+MOST_LEFT_OUT = 0.01
 
 
 @dataclass
@@ -69,9 +70,18 @@ def _nothing_scored(facts: AgentFacts) -> BenchgateError:
         message = f"The {_grader(facts)} scored no answer. {answered[0].grade.explanation}"
         action = f"Mend what the message names. Then: benchgate agent rescore {facts.run.id} with the same evaluator."
         return ExecutionError("JUDGE_FAILED", message, "It went down, or the answers are too long for it.", action)
+    if any(attempt.grade.failure == "truncated" for attempt in facts.attempts):
+        message, cause = "Every reply was truncated, so none was graded.", "The model reached its limit on tokens."
+        return ExecutionError("REPLIES_TRUNCATED", message, cause, _more_tokens(facts))
     message = f"The agent answered nothing. {facts.attempts[0].grade.explanation}"
     cause, action = "Its quota is spent, or its server is overloaded.", "Run it later, or with --concurrency 1."
     return PlatformError("AGENT_UNREACHABLE", message, cause, action)
+
+
+def _more_tokens(facts: AgentFacts) -> str:
+    if facts.agent.kind != "model":
+        return "Let the agent's model use more tokens, and run it again."
+    return f"Run it again with: --max-tokens {4 * (facts.agent.max_tokens or 4096)}"
 
 
 def _grader(facts: AgentFacts) -> str:
@@ -103,10 +113,15 @@ def _unchecked(summary: AgentSummary) -> int:
 
 def _trial_reasons(facts: AgentFacts, summary: AgentSummary) -> list[str]:
     repeats, chosen, total = facts.run.repeats, len(facts.cases), facts.suite.total
+    left_out = len(facts.suite.left_out)
     reasons = {
         f"it has {repeats} of the {LEAST_REPEATS} repeats needed": repeats < LEAST_REPEATS,
         f"it runs {chosen} of the {total} cases": chosen < total,
         **_unscored_reason(facts, summary),
+        f"{counted(summary.truncated, 'reply was', 'replies were')} truncated": summary.truncated > 0,
+        f"{left_out:,} of the file's {total + left_out:,} cases were left out": (
+            left_out > MOST_LEFT_OUT * (total + left_out)
+        ),
         "cases have tool rules, and the agent does not report its tool calls": _unchecked(summary) > 0,
     }
     if facts.method_version >= 2:
@@ -214,8 +229,11 @@ def _warnings(facts: AgentFacts, summary: AgentSummary) -> Iterator[str]:
         yield f"The agent gave no usable reply {broken:,} of {times}. Those count as failed."
     if between := summary.unscored_range:
         outages = sum(each.grade.failure == "outage" and each.repeat <= facts.run.repeats for each in facts.attempts)
-        counts = {"A rate limit or an outage": outages, f"The {_grader(facts)}": summary.unscored - outages}
+        counts = {"A rate limit or an outage": outages, "The limit on tokens": summary.truncated}
+        counts[f"The {_grader(facts)}"] = summary.unscored - outages - summary.truncated
         left = " ".join(f"{who} left {_counted(facts, n, 'answer')} unscored." for who, n in counts.items() if n)
         yield f"{left} Were they all wrong or all right, the accuracy would be {between.low:.1%} or {between.high:.1%}."
-        if facts.method_version >= 2 and (facts.command or "").startswith("benchgate agent run "):
+        if summary.truncated:
+            yield _more_tokens(facts)
+        elif facts.method_version >= 2 and (facts.command or "").startswith("benchgate agent run "):
             yield f"To get only those answers, add to the run's command: --resume {facts.run.id}"

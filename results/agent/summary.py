@@ -48,6 +48,7 @@ def summarise(
         passed=outcomes["passed"],
         failed=outcomes["failed"],
         unscored=outcomes["unscored"],
+        truncated=sum(attempt.grade.failure == "truncated" for attempt in counted),
         extra=len(attempts) - len(counted),
         failures=dict(Counter(str(a.grade.failure) for a in counted if a.grade.outcome == "failed").most_common()),
         unstable=[score.id for score in scores if 0 < score.passed < score.scored],

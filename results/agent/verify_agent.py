@@ -13,7 +13,7 @@ from ...agents.evaluators.judges import judge_probes
 from ...agents.evaluators.matches import Match
 from ...agents.evaluators.sql import sql_probes
 from ...agents.matching.final_answer import without_reasoning
-from ...agents.records import AGENT_FAILURES, Attempt, Case, Grade, Reply
+from ...agents.records import AGENT_FAILURES, TRUNCATED, Attempt, Case, Grade, Reply
 from ...agents.suites import benchmarking
 from ...contracts.counting import counted, grouped
 from ...contracts.errors import BenchgateError
@@ -78,6 +78,9 @@ def _grades(result: AgentResult) -> Iterator[str]:
         case, reply, where = cases[attempt.case], attempt.reply, f"repeat {attempt.repeat} of {attempt.case}"
         if attempt.grade.failure == "outage" and result.method_version >= 2:
             yield from differences(where, attempt.grade.outcome, "unscored")
+            continue
+        if reply and reply.is_truncated and attempt.grade.failure not in AGENT_FAILURES:
+            yield from differences(where, dict(attempt.grade), dict(TRUNCATED))
             continue
         if reply is None or attempt.grade.failure in AGENT_FAILURES:
             yield from differences(where, attempt.grade.outcome, "failed")

@@ -4,7 +4,18 @@ import asyncio
 from email.utils import formatdate
 
 import pytest
-from scripted import carefully, case, completion, examine, facts_of, judging, result_of, serving_json, spec
+from scripted import (
+    carefully,
+    case,
+    completion,
+    examine,
+    facts_of,
+    judging,
+    result_of,
+    serving_json,
+    serving_model,
+    spec,
+)
 
 from benchgate.agents import outages
 from benchgate.agents.evaluators.gate import qualify
@@ -40,11 +51,79 @@ def test_it_waits_as_long_as_the_server_asks_and_then_gets_its_answer(waits, kin
 
 @pytest.mark.parametrize("kind", ["http", "model"])
 @pytest.mark.parametrize(
-    ("status", "outcome"), [(429, "unscored"), (502, "unscored"), (504, "unscored"), (500, "failed")]
+    ("status", "outcome"), [(408, "unscored"), (429, "unscored"), (524, "unscored"), (500, "failed")]
 )
 def test_only_an_outage_is_unscored(waits, kind, status, outcome):
     [attempt] = in_turn(kind, status)
     assert (attempt.grade.outcome, waits) == (outcome, [1, 2, 4] if outcome == "unscored" else [])
+
+
+IN_BODY = {"error": {"code": 502, "message": "upstream is down"}}
+
+
+def ending(text, reason):
+    reply = completion(text)
+    reply["choices"][0]["finish_reason"] = reason
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [
+        ("http", IN_BODY),
+        ("http", '{"answer": null, "error": "overloaded"}'),
+        ("model", IN_BODY),
+        ("model", {**completion(""), "choices": []}),
+        ("model", "<html>Bad gateway</html>"),
+        ("model", ending("Par", "error")),
+        ("model", ending("", "error")),
+    ],
+)
+def test_an_error_inside_a_200_is_an_outage(waits, kind, reply):
+    [attempt] = in_turn(kind, reply)
+    assert (attempt.grade.outcome, attempt.grade.failure, waits) == ("unscored", "outage", [1, 2, 4])
+
+
+def test_a_command_can_report_an_outage_or_a_truncation(waits):
+    replies = [
+        '{"error": "busy"}',
+        '{"answer": "Paris", "finish_reason": "MAX_TOKENS"}',
+        '{"answer": "Paris", "error": 0}',
+    ]
+    attempts = examine(spec("command", "cat"), [case(reply) for reply in replies])
+    assert [attempt.grade.failure for attempt in attempts] == ["outage", "truncated", None]
+
+
+@pytest.mark.parametrize("said", ["Paris, or", "", "<think>Is it", ("search", {})], ids=str)
+def test_a_reply_that_was_cut_off_is_unscored(waits, said):
+    reply = ending(said, "length")
+    if isinstance(said, tuple):
+        reply["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = '{"que'
+    [attempt] = in_turn("model", reply)
+    assert (attempt.grade.outcome, attempt.grade.failure, waits) == ("unscored", "truncated", [])
+
+
+@pytest.mark.parametrize("failure", [524, {"error": {"code": 429, "message": "Slow down"}}], ids=["status", "body"])
+def test_an_outage_of_an_mcp_server_is_waited_out(waits, failure):
+    failures = [failure] * 2
+
+    def tools(body, _):
+        results = {
+            "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}},
+            "tools/list": {"tools": [{"name": "search", "inputSchema": {"type": "object"}}]},
+            "tools/call": {"content": [{"type": "text", "text": "Paris"}]},
+        }
+        results["initialize"]["serverInfo"] = {"name": "atlas", "version": "1"}
+        reply = {"result": results[body["method"]]} if body["method"] in results else 404 if "id" in body else 202
+        reply = failures.pop() if body["method"] == "tools/call" and failures else reply
+        return reply if isinstance(reply, int) else {"jsonrpc": "2.0", "id": body["id"], **reply}
+
+    def script(messages):
+        return messages[-1]["content"] if messages[-1]["role"] == "tool" else ("search", {})
+
+    with serving_json(tools) as server, serving_model(script) as url:
+        [attempt] = examine(spec("model", "scripted", base_url=url, mcp=[server]), [case()])
+    assert (attempt.grade.outcome, waits) == ("passed", [1, 2])
 
 
 def test_waiting_is_bounded(waits):
@@ -63,9 +142,9 @@ def test_an_empty_reply_is_not_asked_for_again():
     assert (attempt.grade.failure, attempt.reply.steps) == ("no answer", 1)
 
 
-def gate_of(respond):
+def gate_of(respond, model="scripted"):
     async def tried(url):
-        async with judge(spec("model", "scripted", base_url=url)) as evaluator:
+        async with judge(spec("model", model, base_url=url)) as evaluator:
             return await qualify(evaluator, [case()], 2, lambda *_: None)
 
     with serving_json(respond) as url:
@@ -77,7 +156,30 @@ def test_a_judge_that_refuses_a_temperature_runs_without_and_the_result_says_so(
         refusal = (400, {}, {"error": {"message": "Unsupported parameter: 'temperature'"}})
         return refusal if "temperature" in body else completion(judging(carefully)(body["messages"]))
 
-    assert "refused a temperature" in gate_of(respond).notes[0]
+    assert "does not take a temperature" in gate_of(respond).notes[0]
+
+
+@pytest.mark.parametrize(("model", "sent"), [("gpt-5", False), ("gpt-4o", True)])
+def test_the_result_says_so_if_the_client_drops_the_temperature(model, sent):
+    def respond(body, _):
+        assert ("temperature" in body) == sent
+        return completion(judging(carefully)(body["messages"]))
+
+    assert bool(gate_of(respond, model).notes) != sent
+
+
+@pytest.mark.parametrize(
+    ("reply", "named", "retried"),
+    [
+        (IN_BODY, "upstream", True),
+        (ending("", "error"), "error", True),
+        (ending('{"corr', "length"), "truncated", False),
+    ],
+)
+def test_a_judges_error_or_truncation_is_no_verdict(waits, reply, named, retried):
+    with pytest.raises(ExecutionError, match=f"could not grade.*{named}"):
+        gate_of(lambda *_: reply)
+    assert bool(waits) == retried
 
 
 def test_a_judge_that_is_down_is_not_called_weak(waits):

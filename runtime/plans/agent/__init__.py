@@ -90,9 +90,8 @@ class AgentPlan(JobPlan):
         assert self.agent
         label, instructions = self.scrub(self.agent.label), self.agent.instructions
         name = label if self.request.agent == registry.UNREGISTERED else self.request.agent
-        return Party(
-            kind=self.agent.kind, name=name, target=label, instructions=instructions and self.scrub(instructions)
-        )
+        settings = {"instructions": instructions and self.scrub(instructions), "max_tokens": self.agent.max_tokens}
+        return Party(kind=self.agent.kind, name=name, target=label, **settings)
 
     def chosen(self) -> list[Case]:
         only = {name.casefold() for name in self.request.only}

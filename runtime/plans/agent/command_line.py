@@ -15,7 +15,7 @@ def run_command(
     if agent and agent.kind == "model":
         servers = tuple(each if each == OWN_TOOLS else "SERVER" for each in agent.mcp)
         options |= {"agent": None, "model": agent.target, "base_url": agent.base_url and "URL", "mcp": servers}
-        options["instructions"] = agent.instructions
+        options |= {"instructions": agent.instructions, "max_tokens": agent.max_tokens}
     elif agent:
         options["agent"] = {"function": agent.target, "http": "URL"}.get(agent.kind)
         options["command"] = "COMMAND" if agent.kind == "command" else None

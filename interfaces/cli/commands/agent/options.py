@@ -32,6 +32,8 @@ class AgentOptions:
     """The model's system prompt."""
     mcp: Annotated[list[str] | None, Parameter(metavar="SERVER")] = None
     """Tools for the model: an MCP server's command or URL, or `benchgate` for ours. May be repeated."""
+    max_tokens: Annotated[int | None, Parameter(metavar="N")] = None
+    """The most tokens in one reply of the model. A reply that is cut off is unscored. Default: the server's."""
 
     def agents(self) -> list[AgentSpec | str]:
         """One that is only named stays text."""
@@ -39,8 +41,10 @@ class AgentOptions:
             action = "Give --agent module:function, --agent URL, --command or --model."
             raise invalid("agent", "Name an agent to test.", action)
         here, extras = Path.cwd(), {"base_url": self.base_url, "instructions": self.instructions, "mcp": self.mcp or []}
+        extras["max_tokens"] = self.max_tokens
         if any(extras.values()) and not self.model:
-            raise invalid("agent", "--base-url, --instructions and --mcp belong to --model.", "Leave them out.")
+            message = "--base-url, --instructions, --mcp and --max-tokens belong to --model."
+            raise invalid("agent", message, "Leave them out.")
         return [
             *(each if is_name(each) else _function_or_endpoint(each) for each in self.agent or ()),
             *(AgentSpec(kind="command", target=each, folder=here) for each in self.command or ()),
