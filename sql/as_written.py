@@ -1,6 +1,6 @@
 """A user's text for the engine that it was written for. It is edited in place, since printing a tree changes more."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import sqlglot
@@ -16,6 +16,7 @@ from .translation import written_out
 Edit = tuple[int, int, str]  # the text that replaces sql[start:end]
 MINDS_CASE = ("clickhouse", "mysql")  # also in names without quotes
 AFTER_ORDER = (")", "ROWS", "RANGE", "GROUPS", "LIMIT", "OFFSET", "FETCH")
+FORMAT_TOKENS = ("VAR", "JSON", "XML", "NULL", "VALUES")
 MARK, PLACES_TRIED = "benchgate_mark", 20
 
 
@@ -29,11 +30,24 @@ def as_written(sql: str, dialect: str, ties_broken: Statement | None = None) -> 
     if ties_broken and None in breaks:
         return written_out(ties_broken.resolved.copy(), dialect)
     comments = [(a.end + 1, b.start, " ") for a, b in pairwise(tokens) if sql[a.end + 1 : b.start].strip()]
-    text, done = "", tokens[0].start
-    for start, end, new in sorted([*filter(None, breaks), *_names(sql, dialect), *comments]):
+    edits = [*filter(None, breaks), *_names(sql, dialect), *comments]
+    return edited(sql[: tokens[-1].end + 1], edits)[tokens[0].start :]
+
+
+def without_format(sql: str, dialect: str) -> str:
+    """ClickHouse's FORMAT at the end only tells a client how to print the answer."""
+    last = sqlglot.tokenize(sql.rstrip("; \n"), dialect)[-2:] if dialect == "clickhouse" else []
+    kinds = [token.token_type.name for token in last]
+    return sql[: last[0].start].rstrip() if kinds in (["FORMAT", name] for name in FORMAT_TOKENS) else sql
+
+
+def edited(sql: str, edits: Iterable[Edit]) -> str:
+    """Of edits that overlap, the first is made."""
+    text, done = "", 0
+    for start, end, new in sorted(edits):
         if start >= done:
             text, done = text + sql[done:start] + new, end
-    return text + sql[done : tokens[-1].end + 1]
+    return text + sql[done:]
 
 
 def _names(sql: str, dialect: str) -> Iterator[Edit]:

@@ -20,7 +20,7 @@ from ..reference.benchmark import QuerySet
 from ..sql.as_written import as_written
 from ..sql.cut_ties import narrowed, without_limit
 from ..sql.determinism import break_ties, why_uncheckable
-from ..sql.parameters import Value, as_text, filled
+from ..sql.parameters import Value, as_text
 from ..sql.resolution import Statement, resolve
 from ..sql.rounding import other_roundings
 from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
@@ -34,6 +34,7 @@ from .data.source import FolderData
 from .draws import positions, spread
 from .query_files import QueryText
 from .scratch import scratch_answer
+from .screening import runnable
 from .settings import names_in
 from .stated_answers import read_answer
 from .values import texts_of, values_of
@@ -95,10 +96,10 @@ class WorkloadQueries(QuerySet):
         return self.with_values(query, self._draw(query, seed))
 
     def with_values(self, query: str, values: Mapping[str, Value]) -> Query:
-        text = self.contents.usable(self.contents.queries[query])
+        text = self.contents.queries[query]
         parameters = self._texts(query, values)
         self.values_by_text[query, parameters] = values
-        statements, translator = (filled(text.sql, text.dialect, values),), partial(self._for_timing, query, values)
+        statements, translator = (self._filled(text, values),), partial(self._for_timing, query, values)
         return Query(query, parameters, statements, translate=translator)
 
     def as_timed(self, query: Query) -> Query:
@@ -217,7 +218,7 @@ class WorkloadQueries(QuerySet):
                 return self._for_engine(query, values, sql, engine)
             return self._translation(query, sql, engine, text)
 
-        sql = filled(self.contents.usable(text).sql, text.dialect, values)
+        sql = self._filled(text, values)
         return Query(query, self._texts(query, values), (sql,), translate=for_engine)
 
     def spread_of_values(self, query: str) -> list[dict[str, Value]]:
@@ -246,6 +247,9 @@ class WorkloadQueries(QuerySet):
     def _texts(self, query: str, values: Mapping[str, Value]) -> tuple[str, ...]:
         return tuple(as_text(values[name]) for name in self.names(query))
 
+    def _filled(self, text: QueryText, values: Mapping[str, Value]) -> str:
+        return runnable(self.contents.usable(text), values, self.contents.settings.now, self.data.tables)
+
     def _text(self, query: str, sql: str) -> QueryText:
         return replace(self.contents.queries[query], sql=sql)
 
@@ -268,12 +272,12 @@ class WorkloadQueries(QuerySet):
 
     def _for_timing(self, query: str, values: Mapping[str, Value], sql: str, engine: type[Engine]) -> str:
         if text := self.rewrite_of(query):
-            return self._translation(query, filled(text.sql, text.dialect, values), engine, text)
+            return self._translation(query, self._filled(text, values), engine, text)
         return self._for_engine(query, values, sql, engine)
 
     def _for_engine(self, query: str, values: Mapping[str, Value], sql: str, engine: type[Engine]) -> str:
         if own := self.replacement(query, engine):
-            return AsWritten(as_written(filled(self.contents.usable(own).sql, own.dialect, values), own.dialect))
+            return AsWritten(as_written(self._filled(own, values), own.dialect))
         return self._translation(query, sql, engine)
 
     def _for_judge(self, query: Query, form: Form | None, sql: str, engine: type[Engine]) -> str:

@@ -1,12 +1,16 @@
 """Screen a workload's statements before its data is read. One that cannot be read or run costs only its own query."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ..contracts.errors import ClientError
+from ..contracts.tables import Table
+from ..sql.as_written import without_format
+from ..sql.clock import pinned
 from ..sql.determinism import why_uncheckable
 from ..sql.parameters import Use, Value, filled, uses
 from ..sql.statements import NotAQuery, analysing, check_is_query, invalid_query, parse, stored_tables
@@ -67,13 +71,30 @@ def checked(query: str, text: QueryText, settings: Settings, tables: Collection[
         raise invalid_query(text.source, f"is longer than {LONGEST_QUERY:,} characters", "Shorten it.")
     with analysing(text.source):
         values = settings.examples(query)
-        found = _uses_in(text, values)
-        if missing := next((use for use in found if use.name not in values), None):
+        if missing := next((use for use in _uses_in(text, values) if use.name not in values), None):
             raise _has_no_values(query, text, missing)
-        sql = filled(text.sql, text.dialect, values) if found else text.sql
-        tree = parse(text.source, sql, text.dialect)
+        tree = parse(text.source, runnable(text, values, settings.now or datetime.now(UTC)), text.dialect)
         check_is_query(text.source, tree, tables)
+        runnable(text, values, settings.now)  # last, since a statement that writes is the graver fault
     return tree
+
+
+def runnable(text: QueryText, values: Mapping[str, Value], now: datetime | None, tables: Sequence[Table] = ()) -> str:
+    """With its parameters filled in, its clock pinned, and without the FORMAT that only a client needs."""
+    try:
+        sql = without_format(filled(text.sql, text.dialect, values), text.dialect)
+    except SqlglotError:  # parsing it will say why
+        return text.sql
+    moment = now or datetime.now(UTC)
+    if (fixed := pinned(sql, text.dialect, moment, tables)) != sql and not now:
+        raise ClientError(
+            "WORKLOAD_QUERY_UNCHECKABLE",
+            f"{text.source} reads the clock, so no auditor could confirm its answer.",
+            f"{FILE} does not say what time it is for the queries.",
+            f"Put the time of the data in the first line of {FILE}, like: now = {moment:%FT%TZ}",
+            source=text.source,
+        )
+    return fixed
 
 
 def _reads_no_table(source: str, original: str) -> ClientError:

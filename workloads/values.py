@@ -1,6 +1,7 @@
 """The values of a workload's parameters: listed in workload.toml, or found by a query on the data."""
 
 import math
+from dataclasses import replace
 
 from ..sql.determinism import break_ties, why_uncheckable
 from ..sql.parameters import Scalar, Value, as_text
@@ -10,6 +11,7 @@ from ..sql.translation import translate
 from .contents import parameter_query
 from .data.source import FolderData
 from .scratch import tables_in_duckdb
+from .screening import runnable
 from .settings import MOST_VALUES, Settings, names_in
 
 Row = tuple[Value, ...]  # a value for each name of a key
@@ -29,9 +31,8 @@ def _queried(key: str, settings: Settings, data: FolderData) -> list[Row]:
 
     declared, wanted = settings.columns_of(key)
     text, names = parameter_query(declared, settings), [f"v{at}" for at in range(len(names_in(declared)))]
-    statement = resolve(
-        text.source, f"select * from ({text.sql.strip().rstrip(';')}\n) as found", text.dialect, data.tables
-    )
+    sql = runnable(replace(text, sql=text.sql.strip().rstrip(";")), {}, settings.now, data.tables)
+    statement = resolve(text.source, f"select * from ({sql}\n) as found", text.dialect, data.tables)
     if why := why_uncheckable(statement.written):
         raise invalid_query(text.source, "may give other values in each run", why)
     if len(statement.resolved.selects) != len(names):

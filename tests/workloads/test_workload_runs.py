@@ -103,7 +103,7 @@ def test_check_names_what_each_engine_cannot_run(tmp_path):
     now, own, plain = found["queries"]
     assert {table["name"]: table["rows"] for table in found["tables"]} == {"cities": 3, "sales": 300}
     assert (plain["confirmed_by"], own["runs_on"], list(own["fails_on"])) == ({"polars": "duckdb"}, [], ["polars"])
-    assert "differs from call to call" in now["problem"]
+    assert "workload.toml, like: now = 20" in now["problem"]
 
 
 def test_check_starts_each_engine_with_the_settings_that_are_named(tmp_path):
