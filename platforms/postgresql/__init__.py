@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from ...contracts.design import Step
 from ...contracts.errors import PlatformError, invalid
@@ -15,11 +14,9 @@ from ..limits import Limit
 from ..private_server import own_schema
 from ..table_sql import index_steps, own_key
 from .cluster import Cluster, find_programs
-from .session import CONNECT_SECONDS, PooledPostgreSQLSession, PostgreSQLSession, column_definitions, drop_schema
+from .connection import checked_url, connect
+from .session import PooledPostgreSQLSession, PostgreSQLSession, column_definitions, drop_schema
 from .settings import FIXED, settings_for
-
-if TYPE_CHECKING:
-    import psycopg
 
 REPORTED = (
     *("shared_buffers", "work_mem", "maintenance_work_mem", "effective_cache_size", "random_page_cost", "jit"),
@@ -27,7 +24,6 @@ REPORTED = (
     *("fsync", "synchronous_commit", "full_page_writes", "wal_level", "server_encoding", "enable_nestloop"),
     *("statement_timeout", "TimeZone"),
 )
-REFUSALS = r"authentication|password|pg_hba|does not exist|permission denied|not permitted"
 
 
 class PostgreSQL(Engine):
@@ -89,33 +85,16 @@ class PostgreSQL(Engine):
         elif "shared_buffers" in self.settings:
             message = "shared_buffers cannot be changed on a running server."
             raise invalid("settings", message, "Leave it out, and set it in the server's configuration.")
-        self.conninfo = self.cluster.conninfo if self.cluster else _checked(setup.url or "")
+        self.conninfo = self.cluster.conninfo if self.cluster else checked_url(setup.url or "")
         chosen = {**setup.native_settings, **self.settings}
         if self.cluster:  # it has started with them, and some can be set only then
             chosen = {name: value for name, value in chosen.items() if name.lower() in map(str.lower, FIXED)}
-        with self._connect(application_name=self.schema) as connection:
+        with connect(self.conninfo, self.schema) as connection:
             probe = PostgreSQLSession(connection, self.schema)
             self.in_force = settings_for(probe.execute, self.schema, chosen, setup.startup_sql)
         self.loader = self.session()
         if not (self.cluster and self.cluster.reopened):
             self._create_schema()
-
-    def _connect(self, application_name: str | None = None) -> "psycopg.Connection[Any]":
-        import psycopg
-        from psycopg.conninfo import conninfo_to_dict
-
-        chosen = conninfo_to_dict(self.conninfo).get("connect_timeout", os.environ.get("PGCONNECT_TIMEOUT"))
-        try:
-            return psycopg.connect(
-                self.conninfo,
-                autocommit=True,
-                prepare_threshold=None,
-                connect_timeout=chosen or CONNECT_SECONDS,
-                application_name=application_name,
-                client_encoding="UTF8",
-            )
-        except psycopg.OperationalError as error:
-            raise _not_connected(error) from None
 
     def _create_schema(self) -> None:
         from psycopg import errors
@@ -153,9 +132,9 @@ class PostgreSQL(Engine):
 
     def session(self) -> PostgreSQLSession:
         if self.in_force.pooled:
-            session = PooledPostgreSQLSession(self.in_force, self._connect(), self.schema)
+            session = PooledPostgreSQLSession(self.in_force, connect(self.conninfo), self.schema)
         else:
-            session = PostgreSQLSession(self._connect(), self.schema)
+            session = PostgreSQLSession(connect(self.conninfo), self.schema)
             session.execute(self.in_force.sql)
         self.sessions.append(session)
         return session
@@ -189,33 +168,3 @@ class PostgreSQL(Engine):
         if not self.cluster:
             with closing(self.session()) as last:
                 drop_schema(last.execute, last.execute, self.schema)
-
-
-def _checked(url: str) -> str:
-    """libpq's own complaint would quote the URL, or the part of a password that it took for the host."""
-    import psycopg
-    from psycopg.conninfo import conninfo_to_dict
-
-    with suppress(psycopg.Error, UnicodeError):
-        login = conninfo_to_dict(url)
-        if not any("@" in str(login.get(part)) for part in ("host", "port", "dbname")):
-            return url
-    form = "Store it as postgresql://user:password@host:port/database, with special characters percent-encoded."
-    raise invalid("connection", "The connection's URL is not one that PostgreSQL understands.", form)
-
-
-def _not_connected(error: Exception) -> PlatformError:
-    attempts = [line.strip("-. ") for line in str(error).splitlines()]  # one for each address of the host
-    if refusal := next((line for line in attempts if re.search(REFUSALS, line)), None):
-        return PlatformError(
-            "PLATFORM_LOGIN_REFUSED",
-            f"PostgreSQL refused the login: {refusal}.",
-            "The user, password or database is wrong, or pg_hba.conf does not admit this machine.",
-            "Correct the URL, and store it again with `benchgate connection add`.",
-        )
-    return PlatformError(
-        "PLATFORM_UNREACHABLE",
-        f"PostgreSQL cannot be reached: {attempts[0]}.",
-        "The server is down, the host or port is wrong, or a firewall is in the way.",
-        "Check the server with pg_isready, or store the right URL with `benchgate connection add`.",
-    )
