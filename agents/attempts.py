@@ -17,7 +17,7 @@ from .request import AgentRequest
 from .targets.connect import Agent, as_reply, connect
 from .targets.spec import AgentSpec, Scrubber
 
-LARGEST_TRANSCRIPTS = 80_000_000
+LARGEST_TRANSCRIPTS = 1_000_000_000
 # Called before an attempt. What it returns is called after it, with the reply, and gives the runs that were started.
 RunWatcher = Callable[[], Callable[[Reply | None], list[RunSeen]]]
 

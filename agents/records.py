@@ -8,6 +8,7 @@ from ..contracts.sample import Record
 
 Outcome = Literal["passed", "failed", "unscored"]
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+MOST_LEFT_OUT = 0.01  # of the cases in a file
 Count = Annotated[int, Field(ge=0, le=10**12)]
 TOKEN_LIMITS = ("length", "model_length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...contracts.errors import ClientError
 from ..matching.choice import letter_of
-from ..records import LETTERS, Case
+from ..records import LETTERS, Case, LeftOut
 from .fields import refusal
 from .formats import Cell, Pairs
 from .values import answers, texts, unpacked
@@ -34,12 +34,14 @@ def options_in(values: list[Any], separator: str | None, where: str) -> tuple[li
     return bare if is_labelled else options, dict(zip(labels, LETTERS, strict=False))
 
 
-def lettered(cases: list[Case], warnings: list[str], *, typed: bool, optional: bool) -> list[Case]:
-    """One reading must fit every case. `typed` says that the answers were integers in JSON or Parquet."""
+def lettered(
+    cases: list[Case], warnings: list[str], left_out: list[LeftOut], *, typed: bool, optional: bool
+) -> list[Case]:
+    """One reading holds for every case. `typed` says that the answers were integers in JSON or Parquet."""
     if not (asked := [case for case in cases if case.choices]):
         return cases
     try:
-        reading = _reading(asked, warnings, typed)
+        reading = _reading(asked, warnings, typed, most_misfits=0 if optional else len(asked) // 2)
     except ClientError:
         if not optional:
             raise
@@ -49,22 +51,31 @@ def lettered(cases: list[Case], warnings: list[str], *, typed: bool, optional: b
     def letters(case: Case, given: list[str]) -> list[str]:
         return [_letter(case, each, reading) or _letter(case, each, "text") or each for each in given]
 
-    return [
-        case.model_copy(update={"expected": letters(case, case.expected), "wrong": letters(case, case.wrong)})
-        if case.choices
-        else case
-        for case in cases
-    ]
+    kept = []
+    for case in cases:
+        if not case.choices:
+            kept.append(case)
+        elif _fits(case, reading):
+            update = {"expected": letters(case, case.expected), "wrong": letters(case, case.wrong)}
+            kept.append(case.model_copy(update=update))
+        else:
+            left_out.append(LeftOut(place=case.place, why=f"{case.expected[0][:40]!r} is not one of its options"))
+    return kept
 
 
-def _reading(cases: list[Case], warnings: list[str], typed: bool) -> str:
+def _fits(case: Case, reading: str) -> bool:
+    return all(_letter(case, each, reading) for each in case.expected)
+
+
+def _reading(cases: list[Case], warnings: list[str], typed: bool, most_misfits: int) -> str:
     misfits = {
-        reading: [case for case in cases if not all(_letter(case, each, reading) for each in case.expected)]
+        reading: [case for case in cases if not _fits(case, reading)]
         for reading in ("letter", "text", "from 0", "from 1")
     }
-    fitting = [reading for reading, unfit in misfits.items() if not unfit]
-    if not fitting:
-        case = min(misfits.values(), key=len)[0]
+    fewest = min(misfits.values(), key=len)
+    fitting = [reading for reading, unfit in misfits.items() if len(unfit) == len(fewest)]
+    if len(fewest) > most_misfits:
+        case = fewest[0]
         problem = f"the answer {case.expected[0][:40]!r} in {case.place} is not one of its options"
         raise refusal(problem, "Give each answer as a letter, or each as the option's text or position.")
     if fitting[0] == "letter" or len(fitting) == 1:

@@ -33,8 +33,8 @@ USUAL_NAMES = {
         "bestanswer correctanswer correctanswers",
         "answerkey",
         "finalanswer",
-        "answer answers",
-        *("target targets", "ideal", "reference", "goldsql", "sql", "query", "solution", "label"),
+        "answer answers validatedanswers answersspans",
+        *("target targets", "ideal", "reference", "goldsql", "query", "sql", "solution", "label"),
     ],
     "wrong": ["incorrectanswer incorrectanswers bestincorrectanswer"],
     "passage": ["passage passages", "context contexts", "paragraph", "article", "story"],
@@ -43,6 +43,8 @@ USUAL_NAMES = {
         *(" ".join(stem + letter for letter in "abcdefghij") for stem in ("option", "choice", "answer", "")),
     ],
     "rubric": ["rubric", "criteria"],
+    "unanswerable": ["unanswerable", "isimpossible"],
+    "database": ["dbid"],
 }
 FIELDS = {
     field: [frozenset(group.split()) for group in (OWN_NAMES.get(field, ""), *USUAL_NAMES.get(field, ())) if group]
@@ -74,6 +76,8 @@ def columns_of(names: tuple[str, ...], mapped: tuple[tuple[str, str], ...]) -> C
             if len(found) > (field == "choices" and group is not groups[0]):
                 columns[field] = found
                 break
+    if columns.get("database") and "passage" not in columns:  # BIRD's hint. Elsewhere, evidence gives the answer away
+        columns["passage"] = [at for at, name in enumerate(names) if plain(name) == "evidence"]
     return {field: found for field, found in columns.items() if found}
 
 

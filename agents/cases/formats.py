@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from ...storage.tables.copy_text import COPY_TEXT
-from ...storage.tables.delimited import find_layout, split_rows
+from ...storage.tables.delimited import Layout, find_layout, split_rows
 from ...storage.text import decoded
+from ..records import LETTERS
 from .fields import columns_of, is_own_layout, lacking, lacks, plain, refusal
 from .options import CaseOptions
 
-LARGEST_BYTES = 20_000_000
+LARGEST_BYTES = 300_000_000
+ALIASED_BYTES = 20_000_000  # to which the aliases of even a small YAML file may expand
 DEEPEST_YAML = 8
 PACKED = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")  # how .xlsx and .ods, .xls, and .gz files begin
 SHAPE = "Give each case a question and an expected answer."
-LISTS = ("cases", "data", "paragraphs", "qas", "questions", "examples", "samples", "tests", "items", "rows")
+LISTS = ("cases", "data", "paragraphs", "qas", "qapairs", "questions", "examples", "samples", "tests", "items", "rows")
 SHARED = ("context", "passage", "rubric")  # beside a list of cases, these hold for each
 
 
@@ -37,7 +39,7 @@ class Integer(str):
     """A whole number in a format that has types."""
 
 
-Entries = Iterator[tuple[str, Any]]  # place and content
+Entries = Iterator[tuple[str, Any]]  # place and content. For what cannot be read, the content is its refusal
 
 
 def entries(path: Path, options: CaseOptions, warnings: list[str]) -> Entries:
@@ -60,7 +62,7 @@ def entries(path: Path, options: CaseOptions, warnings: list[str]) -> Entries:
     text, suffix = re.sub(r"\r\n?", "\n", text), path.suffix.lower()
     if suffix in (".yaml", ".yml"):
         return _yaml(text)
-    is_json = suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(("{", "["))
+    is_json = suffix in (".jsonl", ".ndjson", ".json") or re.match(r"[\s\[]*\{", text)
     return _json(text) if is_json else _csv(text, options, warnings)
 
 
@@ -69,8 +71,13 @@ def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
         """The header is the row that best names the required columns."""
         return -len(lacking(columns_of(tuple(cells), options.fields))), is_own_layout(tuple(cells)), min(2, len(cells))
 
-    layout = find_layout(lines := io.StringIO(text).readlines(), fit)
-    separator, (top, header, _) = layout.delimiter, layout.rows[0]
+    lines = io.StringIO(text).readlines()
+    if header := _header_for_choices(layout := find_layout(lines), options):
+        warnings.append("The file has no header. Each row was read as a question, its options and the right letter.")
+        separator, top = layout.delimiter, -1
+    else:
+        layout = find_layout(lines, fit)
+        separator, (top, header, _) = layout.delimiter, layout.rows[0]
     missing = lacking(columns_of(tuple(header), options.fields))
     if missing := [field for field in missing if field == "question" or not options.rubric]:
         raise lacks("no header row names a column for", missing, tuple(header))
@@ -84,11 +91,21 @@ def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
                 continue
             if "".join(row[len(header) :]).strip():
                 action = f"Put quotes around a cell that holds {separator!r}, and | between answers."
-                raise refusal(f"row {number} has more cells than the header", action)
-            yield f"row {number}", Pairs(zip(header, map(Cell, row + [""] * len(header)), strict=False))
+                yield f"row {number}", refusal(f"row {number} has more cells than the header", action)
+            else:
+                yield f"row {number}", Pairs(zip(header, map(Cell, row + [""] * len(header)), strict=False))
     except csv.Error:
         action = "Close each quoted cell just before its separator, and double any quote inside it."
         raise refusal(f"row {number + 1} has a misplaced quote", action) from None
+
+
+def _header_for_choices(layout: Layout, options: CaseOptions) -> list[str] | None:
+    """MMLU's files have none: most rows, and the first, end in the letter of one of the options before it."""
+    rows = [row.cells for row in layout.rows]
+    fits = [len(cells) > 3 and cells[-1].strip() in list(LETTERS[: len(cells) - 2]) for cells in rows]
+    if not fits[0] or 2 * sum(fits) < len(fits) or "question" in columns_of((rows[0][0],), options.fields):
+        return None
+    return ["question", *(f"option {number}" for number in range(1, len(rows[0]) - 1)), "answer"]
 
 
 def loads(text: str) -> Any:
@@ -110,7 +127,7 @@ def _json(text: str) -> Entries:
                 yield from ((f"line {number}", entry) for entry in _listed(loads(line)))
         except (ValueError, RecursionError) as error:
             problem = getattr(error, "msg", "it is nested too deeply")
-            raise refusal(f"line {number} is not valid JSON: {problem}", "Write one object on each line.") from None
+            yield f"line {number}", refusal(f"line {number} is not valid JSON: {problem}", "Write one object a line.")
 
 
 def _listed(document: Any, shared: tuple[tuple[str, Any], ...] = (), depth: int = 0) -> Iterator[Any]:
@@ -122,12 +139,18 @@ def _listed(document: Any, shared: tuple[tuple[str, Any], ...] = (), depth: int 
             yield document
         return
     inner = next((value for key, value in document if plain(key) in LISTS and _holds_cases(key, value)), None)
+    if inner is None and document and all(isinstance(value, Pairs) and _is_set(value) for _, value in document):
+        inner = [value for _, value in document]  # DROP keeps its passages under their ids
     if inner is None or not lacking(columns_of(tuple(key for key, _ in document), ())):
         own = {plain(key) for key, _ in document} if shared else ()
         document.extend(pair for pair in dict(shared).items() if plain(pair[0]) not in own)
         yield document
     else:
         yield from _listed(inner, (*shared, *(pair for pair in document if plain(pair[0]) in SHARED)), depth + 1)
+
+
+def _is_set(document: Pairs) -> bool:
+    return any(plain(key) in LISTS and _holds_cases(key, value) for key, value in document)
 
 
 def _holds_cases(key: str, value: Any) -> bool:
@@ -176,7 +199,7 @@ def _yaml(text: str) -> Entries:
     def content(node: yaml.Node, level: int) -> Any:
         nonlocal size
         size += 10 + len(node.value)
-        if level > DEEPEST_YAML or size > LARGEST_BYTES:
+        if level > DEEPEST_YAML or size > max(ALIASED_BYTES, 20 * len(text)):
             raise refusal(f"the aliases at line {node.start_mark.line + 1} expand too far", "Write the cases out.")
         if isinstance(node, yaml.MappingNode):
             made = Pairs((str(content(key, level + 1)), content(value, level + 1)) for key, value in node.value)

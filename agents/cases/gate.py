@@ -7,8 +7,8 @@ import polars as pl
 from ...contracts.errors import ClientError
 from ...reference.lean_pandera import SchemaErrors, ValidationDepth, config_context, pandera
 from ..records import Case
-from ..words import folded, words
-from .files import comparable_task
+from ..words import folded
+from .repeats import comparable_answer, comparable_task
 
 TEXTS = pl.List(pl.String)
 COLUMNS = (
@@ -29,8 +29,8 @@ def _apart(one: str, other: str) -> pl.Expr:
 RULES = {
     "the question is blank": pl.col("question") != "",
     "there is no expected answer": (pl.col("expected").list.len() > 0) | (pl.col("rubric") != ""),
-    "an expected answer is blank or only punctuation": _filled("expected"),
-    "a wrong answer is blank or only punctuation": _filled("wrong"),
+    "an expected answer is blank": _filled("expected"),
+    "a wrong answer is blank": _filled("wrong"),
     "a tool's name is blank": _filled("must_call") & _filled("must_not_call"),
     "the id is a duplicate of {id}": pl.col("id").is_first_distinct(),
     "the question is a duplicate of {question}": pl.col("question").is_first_distinct() | (pl.col("question") == ""),
@@ -46,7 +46,8 @@ SCHEMA = pandera.DataFrameSchema(
 )
 
 
-def check_cases(cases: list[Case], source: str) -> None:
+def flaws(cases: list[Case]) -> list[tuple[int, str]]:
+    """The position of each case that breaks a rule, and the rule. Of duplicates, the first is sound."""
     rows = [_comparable(case) for case in cases]
     try:
         with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
@@ -60,19 +61,21 @@ def check_cases(cases: list[Case], source: str) -> None:
             key: {row[key]: case.place for row, case in zip(rows[::-1], cases[::-1], strict=True)}
             for key in ("id", "question")
         }
-        problems = [
-            f"{cases[at].place}: {problem.format(**{key: first[key][rows[at][key]] for key in first})}"
-            for at, problem in broken[:100]
-        ]
-        more = f"; and {len(broken) - 5} more" if len(broken) > 5 else ""
+        return [(at, problem.format(**{key: first[key][rows[at][key]] for key in first})) for at, problem in broken]
+    return []
+
+
+def check_cases(cases: list[Case], source: str) -> None:
+    if problems := [f"{cases[at].place}: {problem}" for at, problem in flaws(cases)]:
+        more = f"; and {len(problems) - 5:,} more" if len(problems) > 5 else ""
         raise ClientError(
             "VALIDATION_INVALID_CASES",
             f"{source}, {'; '.join(problems[:5])}{more}.",
             "A case is incomplete, was pasted twice, or contradicts itself. Case, accents and punctuation are ignored.",
             "Give each case its own question and id, and an expected answer that is not also among the wrong ones.",
             field="cases",
-            problems=problems,
-        ) from None
+            problems=problems[:100],
+        )
 
 
 def _comparable(case: Case) -> dict[str, Any]:
@@ -80,8 +83,8 @@ def _comparable(case: Case) -> dict[str, Any]:
         "id": folded(case.id),
         "question": comparable_task(case) if folded(case.question).rstrip("?.! ") else "",
         "rubric": case.rubric,
-        "expected": [" ".join(words(answer)) for answer in case.expected],
-        "wrong": [" ".join(words(answer)) for answer in case.wrong],
+        "expected": list(map(comparable_answer, case.expected)),
+        "wrong": list(map(comparable_answer, case.wrong)),
         "must_call": [name.casefold() for name in case.must_call],
         "must_not_call": [name.casefold() for name in case.must_not_call],
     }

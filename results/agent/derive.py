@@ -6,7 +6,7 @@ from typing import Any
 
 from ...agents.evaluators.base import RIGHT_KINDS
 from ...agents.matching.text import expects_sentences
-from ...agents.records import AGENT_FAILURES, Attempt, Case
+from ...agents.records import AGENT_FAILURES, MOST_LEFT_OUT, Attempt, Case
 from ...agents.request import LEAST_REPEATS
 from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
@@ -19,7 +19,6 @@ from .summary import summarise
 
 GATES = ("verify_cases", "qualify_evaluator", "ask")
 MOST_UNSCORED = 0.1  # in method version 1. Since then, any unscored answer makes a trial
-MOST_LEFT_OUT = 0.01
 
 
 @dataclass
@@ -223,6 +222,10 @@ def _accuracy(facts: AgentFacts, summary: AgentSummary, trial_reasons: list[str]
 def _warnings(facts: AgentFacts, summary: AgentSummary) -> Iterator[str]:
     if summary.threshold_met is False and facts.method_version >= 2:
         yield f"The agent did not reach the minimum accuracy of {100 * (facts.run.min_accuracy or 0):g}%."
+    if left_out := facts.suite.left_out:
+        named = "; ".join(f"{each.place} ({each.why})" for each in left_out[:5])
+        more = ". The JSON has them all, in suite.left_out" * (len(left_out) > 5)
+        yield f"{counted(len(left_out), 'case was', 'cases were')} left out: {named}{more}."
     yield from (facts.evidence("qualify_evaluator") or {}).get("notes", ())
     if broken := sum(summary.failures.get(kind, 0) for kind in AGENT_FAILURES):
         times = _counted(facts, summary.answers, "time")

@@ -15,6 +15,7 @@ from .. import store
 LARGEST_BYTES = 100_000_000
 LARGEST_UNPACKED_BYTES = 1_000_000_000
 MOST_FILES = 30_000
+LARGEST_MEMBER_BYTES = 200_000_000
 MEMBER = re.compile(r"(?:[^/]+/)?(results|plans)/[^/]+\.json")  # zipping it again often adds a folder on top
 ADDED_BY_DESKTOPS = re.compile(r"__MACOSX/.*|(.*/)?(\.DS_Store|Thumbs\.db)|.*/")
 EXPORT_AGAIN = "Ask for the bundle again, as `benchgate export` wrote it."
@@ -55,7 +56,7 @@ def check_size(file: Path, entries: Sequence[ZipInfo]) -> None:
         raise _too_large(f"{file} holds {len(entries):,} files, and the limit is {MOST_FILES:,}.")
     sizes = [entry.file_size for entry in entries]
     check_limit(file, "unpacks to", sum(sizes), LARGEST_UNPACKED_BYTES)
-    check_limit(file, "holds a file that unpacks to", max(sizes, default=0), store.LARGEST_BYTES)
+    check_limit(file, "holds a file that unpacks to", max(sizes, default=0), LARGEST_MEMBER_BYTES)
 
 
 def _entries(file: Path, archive: ZipFile) -> Iterator[tuple[ZipInfo, str]]:

@@ -19,7 +19,7 @@ from ..signing import is_intact
 from ..stored import Stored
 from . import index
 
-LARGEST_BYTES = 200_000_000
+LARGEST_BYTES = 2_000_000_000  # an agent's result has every case and transcript
 FORMAT_VERSIONS = (1, 2)
 TIME_IN_NAME = "%Y%m%dT%H%M%S.%f"
 AS_WRITTEN = "Use the file as benchgate wrote it."

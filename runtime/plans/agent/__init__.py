@@ -166,7 +166,7 @@ def plan_rescore(earlier: AgentResult, choices: dict[str, Any], local: Unregiste
 
 
 def _load_cases(request: AgentRequest, local: Unregistered) -> tuple[Suite, list[Case], CaseOptions, list[str]]:
-    options = local.options
+    options, left_out = local.options, []
     if earlier := local.rescore:
         rubric = {"rubric": options.rubric} if options.rubric else {}
         cases = [case if case.rubric else case.model_copy(update=rubric) for case in earlier.cases]
@@ -176,8 +176,10 @@ def _load_cases(request: AgentRequest, local: Unregistered) -> tuple[Suite, list
     else:
         file = registry.CasesFile(path=local.cases) if local.cases else registry.cases_file(request.cases)
         options = file.options.overridden_by(options)
-        cases, warnings = read_cases(file.path, options.model_copy(update={"match": request.match or options.match}))
-    return Suite(name=local.cases.name if local.cases else request.cases, total=len(cases)), cases, options, warnings
+        reading = options.model_copy(update={"match": request.match or options.match})
+        cases, warnings = read_cases(file.path, reading, left_out)
+    name = local.cases.name if local.cases else request.cases
+    return Suite(name=name, total=len(cases), left_out=left_out), cases, options, warnings
 
 
 def _check_ids(wanted: list[str], cases: list[Case]) -> None:

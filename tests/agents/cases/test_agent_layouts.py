@@ -85,7 +85,7 @@ def test_multiple_choice_becomes_letters(tmp_path, fields):
         ([{"question": "Q?", "answer": "oak"}], ["qestion=x"], "Did you mean question"),
         ("question,choices,answer\nQ?,x|y|z,1\n", [], "a position from 0 or a position from 1"),
         ("question,choices,answer\nQ?,x|y,E\n", [], "not one of its options"),
-        ("question,answer\nQ?,oak\nQ?,ash\n", [], "duplicate of row 2"),
+        ("question,expected,wrong\nQ?,oak,elm\nQ?,ash,elm\n", [], "duplicate of row 2"),
     ],
     ids=str,
 )
@@ -121,7 +121,7 @@ def test_squads_nesting_gives_each_question_its_passage_and_merges_repeats(tmp_p
         ("One.\n\nQ?", ["oak", "an oak"]),
         ("Two.\n\nQ?", ["ash"]),
     ]
-    assert "merged: case 2 repeats case 1" in warnings[0] and "have no answer were left out: 1" in warnings[1]
+    assert "merged: case 2 repeats case 1" in warnings[0]
 
 
 def test_a_rubric_holds_for_the_file_unless_a_case_has_its_own(tmp_path):

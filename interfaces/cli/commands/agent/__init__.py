@@ -163,14 +163,12 @@ def add_cases(
     from .....agents.cases.files import read_cases
 
     registered = registry.CasesFile(path=file.absolute(), options=grading.options(reading))
-    cases, _ = read_cases(file, registered.options)
-
-    from .....agents.cases.gate import check_cases
-
-    check_cases(cases, file.name)
+    cases, _ = read_cases(file, registered.options, left_out := [])
     registry.CASES.add(name.lower(), registered.model_dump_json(), replace=replace)
     said = f"Registered {counted(len(cases), 'case')}."
-    emit({"name": name.lower(), "cases": len(cases)}, as_json, said)
+    if left_out:
+        said += f" Runs will leave out {len(left_out):,} more. First, {left_out[0].place}: {left_out[0].why}."
+    emit({"name": name.lower(), "cases": len(cases), "left_out": len(left_out)}, as_json, said)
 
 
 def list_names(*, as_json: Json = False) -> None:
