@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .tables import Column
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -76,4 +78,5 @@ class AnswerRules:
     open_nulls: tuple[int, ...] = ()  # the sort keys whose NULLs may come first or last, as the query does not say
     blanks_count: bool = False  # whether blanks before and after a text do; the TPC lets engines pad
     padded: tuple[int, ...] = ()  # the columns that come from a CHAR(n), whose trailing blanks never count
+    types: Mapping[int, Column] = field(default_factory=dict)  # those of a logical type, such as JSON
     ranges: Mapping[int, pl.DataFrame] = field(default_factory=dict)  # the `least` and `most` for each expected row

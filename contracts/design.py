@@ -33,6 +33,9 @@ class Layout:
     is_source: bool = False  # the queries are in this engine's SQL, so it keeps its default semantics
     create: str = ""  # in place of the adapter's own CREATE TABLE and primary key
     before: tuple[str, ...] = ()
+    create_types: tuple[str, ...] = ()  # they run before `create`, each once in a database
+    native: Mapping[str, str] = field(default_factory=dict)  # by column: the type to which the files' text is converted
+    omitted: tuple[str, ...] = ()  # the columns that the engine cannot hold, which `Table.laid_out` leaves out
     sort: tuple[str, ...] = ()  # the columns by which the rows are stored
     partition: tuple[str, ...] = ()  # for Parquet in place, those that name its folders
     indexes: tuple[Index, ...] = ()

@@ -1,6 +1,7 @@
 """Table definitions, as a benchmark states them and an engine creates them."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -8,6 +9,11 @@ from .design import Design, Layout
 
 # Timestamps have microseconds. A `timestamptz` is an instant, and the files hold it in UTC.
 Kind = Literal["int32", "int64", "decimal", "date", "text", "float64", "bool", "timestamp", "timestamptz"]
+# The files hold values of these types as text. `numeric` is a number that no decimal holds, such as NaN. `other` is a
+# type or a value that only the source engine has, and `extension` a type that even that has only with an extension.
+Logical = Literal[
+    "json", "uuid", "time", "interval", "binary", "enum", "list", "struct", "map", "numeric", "other", "extension"
+]
 
 # Words that some engine, or sqlglot, does not take as a name unless they are quoted.
 _RESERVED = """
@@ -52,10 +58,16 @@ def sql_name(name: str, quote: str = '"') -> str:
 class Column:
     name: str
     kind: Kind
-    size: int = 0  # a decimal's precision, or a text's greatest length, where 0 means any length
+    size: int = 0  # a decimal's precision, or a text's greatest length, where 0 means any length; 24 for a real
     scale: int = 0
     nullable: bool = False
     padded: bool = False  # declared as CHAR(n), so the source engine may return it with trailing blanks
+    logical: Logical | None = None  # of a column of the kind `text`, what its texts stand for
+    parts: tuple["Column", ...] = ()  # a list's element, a struct's fields, or a map's key and value
+    labels: tuple[str, ...] = ()  # an enum's, in their order
+    codes: tuple[int, ...] = ()  # the number of each label
+    type_name: str = ""  # of an `other` or an `extension`, as it was declared
+    has_nulls: bool = False  # in the data, a list, a struct or a map is NULL, at any depth
 
     @property
     def sql_name(self) -> str:
@@ -76,6 +88,25 @@ class Column:
             "timestamptz": "timestamp with time zone",
         }[self.kind]
 
+    @property
+    def full_type(self) -> str:
+        """With the logical type, as DuckDB writes it."""
+        inner = [part.full_type for part in self.parts]
+        if self.logical == "list":
+            return f"{inner[0]}[]"
+        if self.logical == "struct":
+            inner = [f"{part.sql_name} {part.full_type}" for part in self.parts]
+        if self.logical == "enum":
+            inner = ["'" + label.replace("'", "''") + "'" for label in self.labels]
+        if self.logical:
+            name = self.type_name or {"binary": "blob"}.get(self.logical, self.logical)
+            return f"{name}({', '.join(inner)})" if inner else name
+        return "real" if self.kind == "float64" and self.size else self.sql_type
+
+    @property
+    def leaves(self) -> list["Column"]:
+        return [leaf for part in self.parts for leaf in part.leaves] or [self]
+
 
 @dataclass(frozen=True)
 class ForeignKey:
@@ -95,7 +126,18 @@ class Table:
     layout: Layout | None = field(default=None, compare=False, repr=False)  # on one engine, if it is a workload's
 
     def laid_out(self, design: Design) -> "Table":
-        return replace(self, layout=design.layouts.get(self.name))
+        layout = design.layouts.get(self.name)
+        return replace(self.without(layout.omitted if layout else ()), layout=layout)
+
+    def without(self, names: Collection[str]) -> "Table":
+        """Without these columns, and the keys that have one."""
+        columns = tuple(column for column in self.columns if column.name not in names)
+        foreign = tuple(key for key in self.foreign_keys if not {*key.columns} & {*names})
+        return replace(self, columns=columns, key=() if {*self.key} & {*names} else self.key, foreign_keys=foreign)
+
+    def native_type(self, column: Column) -> str | None:
+        """The engine's own type, if it does not hold the column as the files do."""
+        return self.layout.native.get(column.name) if self.layout else None
 
     @property
     def sql_name(self) -> str:
@@ -108,7 +150,8 @@ class Table:
     @property
     def sql_columns(self) -> str:
         """The column list of a standard CREATE TABLE."""
-        return ", ".join(f"{c.sql_name} {c.sql_type}{'' if c.nullable else ' not null'}" for c in self.columns)
+        types = ((c, self.native_type(c) or c.sql_type) for c in self.columns)
+        return ", ".join(f"{c.sql_name} {kind}{'' if c.nullable else ' not null'}" for c, kind in types)
 
 
 def folded(name: str) -> str:

@@ -78,6 +78,11 @@ def plain(table: Table, column: Column) -> str:
     return (table.layout or Layout()).plain.get(column.name, column.sql_name)
 
 
+def has_own_form(table: Table, column: Column) -> bool:
+    """Whether the engine's text for a value may differ from that in the files."""
+    return bool(table.native_type(column)) and column.logical not in ("uuid", "enum", "binary")
+
+
 def bytewise(table: Table, column: Column) -> str:
     """SQL for the column that compares exactly, whatever its collation."""
     return (table.layout or Layout()).bytewise.get(column.name, plain(table, column))
@@ -155,6 +160,13 @@ def _of_column(table: Table, values: pl.Expr, column: Column) -> Iterator[Aggreg
         return sql.removesuffix(" * 1"), sum(parts, pl.lit(0, pl.Int64))
 
     yield Aggregate(f"count of {column.name}", f"count({name})", values.is_not_null())
+    if (column.parts or column.logical == "json") and "binary" not in (leaf.logical for leaf in column.leaves):
+        commas = f"cast(char_length({name}) - char_length(replace({name}, ',', '')) as bigint)"  # alike in any form
+        yield Aggregate(f"sum of the commas in {column.name}", f"sum({commas})", values.str.count_matches(","))
+    if column.logical == "time":
+        yield count("before noon", f"{name} < '12'", values < "12")
+    if has_own_form(table, column):
+        return
     if kind == "text":
         yield count("before 'N'", f"{bytewise(table, column)} < 'N'", values < "N")
         yield total(f"cast(char_length({name}) as bigint)", values.str.len_chars())

@@ -23,9 +23,17 @@ class Builder:
     def create(self, run: Run, table: Table, own: str) -> None:
         """`own` is the adapter's CREATE TABLE, for a table whose design has none."""
         layout = table.layout
+        self.create_types(run, layout.create_types if layout else ())
         for sql in ((layout and layout.create) or own, *(layout.before if layout else ())):
             self._run(run, sql, is_declared=sql != own)
             self.note(sql)
+
+    def create_types(self, run: Run, statements: Iterable[str]) -> None:
+        """Several tables may need a type."""
+        for sql in statements:
+            if sql not in (done.statement for done in self.record):
+                self._run(run, sql, is_declared=True)
+                self.note(sql)
 
     def build(self, run: Run, table: Table, own: Iterable[Step] = ()) -> None:
         """The adapter's own indexes, and then the statements of the table's design."""

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..contracts.storage import StoredTable
-from ..contracts.tables import Table
+from ..contracts.tables import Column, Table
 from ..contracts.workload import Query, Staged
 from .engine import (
     COUNT,
@@ -27,7 +27,7 @@ from .engine import (
 )
 from .profile import EngineProfile, Operator, descend
 from .releases import Releases, is_older
-from .table_sql import order_by, select_list
+from .table_sql import Rows, converted, converted_rows, order_by, select_list
 
 if TYPE_CHECKING:
     import duckdb
@@ -40,6 +40,18 @@ ALSO_RECORDED = ("autoinstall_known_extensions", "enable_external_file_cache")
 def read_parquet(files: Sequence[Path | str], *, partitioned: bool = False) -> str:
     hive = "true, hive_types_autocast = false" if partitioned else "false"
     return f"read_parquet([{', '.join(quoted(glob.escape(str(file))) for file in files)}], hive_partitioning = {hive})"
+
+
+def from_text(text: str, column: Column) -> str:
+    if column.logical == "binary":
+        return f"unhex(substr({text}, 3))"
+    value = f"cast({text} as json)" if column.parts else text
+    return f"cast({value} as {own})" if (own := DuckDB.native_type(column)) else value
+
+
+def native_rows(table: Table, files: Sequence[Path | str]) -> str:
+    values = (f"{converted(table, c, c.sql_name, from_text)} as {c.sql_name}" for c in table.columns)
+    return f"select {', '.join(values)} from {read_parquet(files)}"
 
 
 def operators(report: dict[str, Any]) -> Iterator[Operator]:
@@ -119,6 +131,14 @@ class DuckDB(Engine):
     spills = True
     memory_share = 0.8
 
+    @classmethod
+    def native_type(cls, column: Column) -> str | None:
+        return None if column.type_name or "numeric" in (leaf.logical for leaf in column.leaves) else column.full_type
+
+    @classmethod
+    def table_script(cls, table: Table, rows: Rows) -> list[str]:
+        return super().table_script(table, converted_rows(table, rows, cls.dialect, from_text))
+
     def __init__(self, setup: Setup) -> None:
         import duckdb
 
@@ -157,14 +177,15 @@ class DuckDB(Engine):
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
         self.builder.create(self.connection.execute, table, f"create table {table.sql_name} ({table.sql_columns})")
-        self.connection.execute(f"insert into {table.sql_name} from {read_parquet(files)}{order_by(table)}")
+        self.connection.execute(f"insert into {table.sql_name} from ({native_rows(table, files)}){order_by(table)}")
         if order_by(table):
             self.builder.note(f"insert into {table.sql_name} from read_parquet(...){order_by(table)}")
         self.builder.build(self.connection.execute, table)
         self.connection.execute("checkpoint")
 
     def attach(self, table: Table, stored: StoredTable) -> None:
-        columns = select_list(table, stored, lambda column: column.sql_type)
+        self.builder.create_types(self.connection.execute, table.layout.create_types if table.layout else ())
+        columns = select_list(table, stored, lambda column: column.sql_type, convert=from_text)
         files = read_parquet(stored.files, partitioned=bool(stored.partitions))
         self.connection.execute(f"create view {table.sql_name} as select {columns} from {files}")
 

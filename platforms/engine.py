@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from ..contracts.design import Design
 from ..contracts.errors import PlatformError, install_command
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
-from ..contracts.tables import Kind, Table
+from ..contracts.tables import Column, Kind, Table
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
 from ..sql.dialects import rendered
 from .builder import Builder
@@ -231,6 +231,11 @@ class Engine(ABC):
     def reads_as_written(cls, dialect: str) -> bool:
         """DataFusion and Polars parse PostgreSQL's SQL, but give it meanings of their own."""
         return cls.dialect == dialect and cls.underlying in (None, SOURCE_ENGINES.get(dialect))
+
+    @classmethod
+    def native_type(cls, column: Column) -> str | None:
+        """Its own type for a column that has a `logical` type, to which `load` converts. None keeps the files' text."""
+        return None
 
     @classmethod
     def rewrite(cls, sql: str) -> str:

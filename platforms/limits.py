@@ -1,12 +1,19 @@
-"""What an engine cannot hold. A workload that has any of it is refused before anything is loaded."""
+"""What an engine cannot hold. Such a column is not loaded, and stops the queries that use it."""
 
+import json
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..contracts.storage import StorageFormat
 from ..contracts.tables import Column, Kind
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,25 @@ class Limit:
         kind = "text" if self.text else "decimal" if self.digits else "float64" if self.of_values else self.kind
         named = self.name is None or re.search(self.name, column.name) is not None
         return kind in (None, column.kind) and named and (self.digits is None or column.size > self.digits)
+
+    def excludes(self, column: Column, files: Sequence[Path]) -> bool:
+        if not (self.covers(column) and self.of_values):
+            return self.covers(column)
+        import polars as pl
+
+        return bool(files) and self.is_met_in(pl.scan_parquet(list(files), glob=False, hive_partitioning=False), column)
+
+    def is_met_in(self, rows: "pl.LazyFrame", column: Column) -> bool:
+        import polars as pl
+
+        if self.text:  # JSON has it as an escape
+            forms = [self.text, *[json.dumps(self.text)[1:-1]] * bool(column.parts or column.logical == "json")]
+            refused = pl.first().str.contains_any(forms)
+        elif self.digits:
+            refused = pl.first().to_physical().abs() >= 10**self.digits
+        else:
+            refused = (pl.first().is_nan() & self.nan) | (pl.first().is_infinite() & self.infinite)
+        return rows.select(pl.selectors.by_name(column.name)).select(refused.any()).collect(engine="streaming").item()
 
     def refuses(self, value: object) -> bool:
         """For a value of a column that it covers."""

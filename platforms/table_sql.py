@@ -15,6 +15,25 @@ ROWS_AT_ONCE = 1000
 TO_THE_MICROSECOND = {"trino": "(6)"}  # for dialects whose plain timestamp has only milliseconds
 
 
+class Sql(str):
+    """Stands in a row for a value that no plain literal gives."""
+
+
+Convert = Callable[[str, Column], str]  # from SQL for the files' text, SQL for the value in the engine's own type
+
+
+def converted(table: Table, column: Column, value: str, convert: Convert) -> str:
+    return convert(value, column) if table.native_type(column) else value
+
+
+def converted_rows(table: Table, rows: Rows, dialect: str, convert: Convert) -> Rows:
+    def cell(value: object, column: Column) -> object:
+        is_plain = value is None or not table.native_type(column)
+        return value if is_plain else Sql(convert(literal(value, dialect), column))
+
+    return [list(map(cell, row, table.columns)) for row in rows]
+
+
 def as_text(value: object) -> str:
     """As SQL casts it back to its type."""
     if isinstance(value, float) and not isfinite(value):
@@ -25,6 +44,8 @@ def as_text(value: object) -> str:
 
 
 def literal(value: object, dialect: str) -> str:
+    if isinstance(value, Sql):
+        return value
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, int | Decimal):
@@ -67,7 +88,8 @@ def create_and_insert(table: Table, rows: Rows, dialect: str) -> list[str]:
 def script(table: Table, create: str, filling: Iterable[str], own: Iterable[Step] = ()) -> list[str]:
     """What a `Builder` would run, around the statements that fill the table."""
     layout = table.layout or Layout()
-    return [layout.create or create, *layout.before, *filling, *(step.sql for step in (*own, *layout.after))]
+    steps = (step.sql for step in (*own, *layout.after))
+    return [*layout.create_types, layout.create or create, *layout.before, *filling, *steps]
 
 
 def create_from_values(table: Table, rows: Rows, types: dict[str, str]) -> list[str]:
@@ -83,7 +105,13 @@ def create_from_values(table: Table, rows: Rows, types: dict[str, str]) -> list[
     return [f"create table {table.sql_name} as\n{select}{'' if rows else ' limit 0'}"]
 
 
-def select_list(table: Table, stored: StoredTable, type_of: Callable[[Column], str], quote: str = '"') -> str:
+def select_list(
+    table: Table,
+    stored: StoredTable,
+    type_of: Callable[[Column], str],
+    quote: str = '"',
+    convert: Convert = lambda text, _: text,
+) -> str:
     """For a view that gives the files' columns the table's names and types. Partition values are taken as text."""
 
     def value(column: Column) -> str:
@@ -92,7 +120,7 @@ def select_list(table: Table, stored: StoredTable, type_of: Callable[[Column], s
             own = f"cast(nullif({own}, '{HIVE_NULL}') as {type_of(column)})"
         elif column.name in stored.casts:
             own = f"cast({own} as {type_of(column)})"
-        return as_declared(table, column, own)
+        return as_declared(table, column, converted(table, column, own, convert))
 
     return ", ".join(f"{value(column)} as {sql_name(column.name, quote)}" for column in table.columns)
 

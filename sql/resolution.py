@@ -15,6 +15,7 @@ from ..contracts.errors import unknown
 from ..contracts.redaction import without_sql
 from ..contracts.tables import Table
 from .statements import invalid_query, parse, stored_tables, too_deep
+from .types import data_type, typing_rules
 
 NODE = "benchgate node"  # numbers the nodes, so that those of the written and the resolved query can be paired
 
@@ -91,7 +92,7 @@ def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> State
     schema, rules = schema_of(used), f"{dialect}, normalization_strategy=case_sensitive"
     try:
         resolved = qualify(_spelt_out(written.copy()), dialect=rules, schema=schema, validate_qualify_columns=False)
-        resolved = annotate_types(_without_all(resolved), schema, dialect=rules)
+        resolved = annotate_types(_without_all(resolved), schema, typing_rules(dialect), dialect=rules)
     except SqlglotError as error:
         said = without_sql(str(error), [sql], dialect)
         raise invalid_query(name, f"does not fit the tables: {said[:200]}", "Correct it.") from None
@@ -105,7 +106,7 @@ def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> State
 
 @lru_cache(maxsize=500)
 def schema_of(tables: tuple[Table, ...]) -> MappingSchema:
-    types = {t.name: {c.name: exp.DataType.build(c.sql_type, dialect="postgres") for c in t.columns} for t in tables}
+    types = {t.name: {c.name: data_type(c) for c in t.columns} for t in tables}
     return MappingSchema(dict(types), normalize=False)
 
 

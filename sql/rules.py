@@ -3,8 +3,10 @@
 from sqlglot import Dialect, exp, parse_one
 
 from ..contracts.answers import FLOAT, AnswerRules
+from ..contracts.tables import Column
 from .determinism import row_range
 from .resolution import Statement, outputs_at
+from .types import as_column
 
 EXACT_TYPES = {*exp.DataType.INTEGER_TYPES, *exp.DataType.TEXT_TYPES, *exp.DataType.TEMPORAL_TYPES, exp.DType.BOOLEAN}
 SELECTING = (exp.Min, exp.Max, exp.Coalesce, exp.Case, exp.If, exp.Lag, exp.Lead, exp.Abs, exp.Connector)
@@ -25,7 +27,14 @@ def answer_rules(statement: Statement) -> AnswerRules:
         open_nulls=_open_nulls(statement, order),
         blanks_count=True,
         padded=tuple(position for position, column in enumerate(columns, 1) if _is_padded(statement, column)),
+        types={position: kind for position, column in enumerate(columns, 1) if (kind := _logical_type(column))},
     )
+
+
+def _logical_type(outputs: list[exp.Expr]) -> Column | None:
+    """A decimal whose digits sqlglot does not know is an ordinary number."""
+    known = (as_column("", each.type) for each in outputs if each.type and not each.is_type("decimal"))
+    return next((column for column in known if column and column.logical), None)
 
 
 def _is_padded(statement: Statement, outputs: list[exp.Expr]) -> bool:

@@ -1,9 +1,10 @@
 """Compare an answer with the expected one, value by value, allowing only what SQL leaves open."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -15,7 +16,7 @@ from ...reference.schema import first_violation, holds
 from .columns import Compared, compared
 from .pairing import ROWS_SHOWN, partners
 from .ties import other_orders, tied_rows
-from .values import as_series
+from .values import as_comparable, as_series, logical_type
 
 CHARACTERS_SHOWN = 200
 
@@ -62,8 +63,14 @@ def compare(
         return _differs("columns", found.num_columns, width)
     unlimited = unlimited or (not rules.offset and expected.num_rows != rules.limit)
     due = range(expected.num_rows)[rules.offset if unlimited else 0 :][: rules.limit]
-    ours = [as_series(column) for column in found.slice(0, len(due)).columns]
-    theirs = [as_series(column) for column in expected.columns]
+    given = found.slice(0, len(due)).columns
+    readers = [
+        _reader(rules, at + 1, [each.type for each in (*given[at : at + 1], values)])
+        for at, values in enumerate(expected.columns)
+    ]
+    ours, theirs = (
+        [read(each) for read, each in zip(readers, side, strict=False)] for side in (given, expected.columns)
+    )
     columns = [
         compared(ours[index] if index < width else None, values, rules, index + 1, qualifying)
         for index, values in enumerate(theirs)
@@ -92,6 +99,11 @@ def compare(
         description += f", and {wrong.height:,} rows differ in all"
     rows = _rows(found, expected, wrong.select("row", "partner").head(ROWS_SHOWN).rows())
     return Mismatch(description, row + 1, name, got, wanted, rows)
+
+
+def _reader(rules: AnswerRules, position: int, kinds: Sequence[pa.DataType]) -> Callable[[pa.ChunkedArray], pl.Series]:
+    column = logical_type(rules.types.get(position), *kinds)
+    return partial(as_comparable, column=column, rounded=position in rules.inexact) if column else as_series
 
 
 def _differences(columns: list[Compared], rules: AnswerRules, start: int) -> tuple[pl.DataFrame, pl.Series]:

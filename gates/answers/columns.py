@@ -66,11 +66,7 @@ def compared(
         return _numbers(found, expected)
     if all(kind in (pl.Date, pl.Datetime) for kind in kinds):
         return Compared(as_instants(found, expected.dtype), as_instants(expected, expected.dtype))
-    if all(kind == pl.Duration for kind in kinds):
-        return Compared(found.cast(pl.Duration("us")), expected.cast(pl.Duration("us")))
-    if kinds == (pl.Time, pl.Time):
-        return Compared(found, expected)
-    texts = [side.dt.to_string() if side.dtype == pl.Duration else side.cast(pl.String) for side in (found, expected)]
+    texts = [side.cast(pl.String) for side in (found, expected)]
     texts = [text.str.strip_chars_end(" ") if position in rules.padded else text for text in texts]
     return Compared(*(text if rules.blanks_count else text.str.strip_chars(" ") for text in texts))  # pyright: ignore[reportArgumentType]
 

@@ -1,17 +1,47 @@
 """Read the values of an answer, in whichever types the engine gave them."""
 
-import json
 from contextlib import suppress
 
 import polars as pl
 import pyarrow as pa
 
+from ...contracts.tables import Column
+from ...storage.tables.text_forms import comparable
+
 TRUTH = {"true": "1", "t": "1", "false": "0", "f": "0"}
-DAY_MICROSECONDS = 86_400 * 10**6
+JSON, INTERVAL, UUID = (Column("", "text", logical=each) for each in ("json", "interval", "uuid"))
+
+
+def logical_type(known: Column | None, *kinds: pa.DataType) -> Column | None:
+    """Of a column in some answers: what the query says, or else what one of the engines does."""
+    if known and (known.logical == "enum" or not all(map(_is_number, kinds))):
+        return known
+    for kind in kinds:
+        if pa.types.is_interval(kind) or pa.types.is_duration(kind) or pa.types.is_time(kind):
+            return INTERVAL
+        if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+            return UUID if kind == pa.uuid() else JSON
+    return None
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def as_comparable(values: pa.ChunkedArray, column: Column, *, rounded: bool = False) -> pl.Series:
+    """One text for each value of a logical type, however the engine wrote it."""
+    if getattr(values.type, "unit", None) == "ns" and not pa.types.is_timestamp(values.type):
+        values = values.cast(pa.time64("us") if pa.types.is_time(values.type) else pa.duration("us"), safe=False)
+    if column.logical == "binary":  # ClickHouse sends any bytes as text
+        listed = [each and each.decode(errors="surrogateescape") for each in values.cast(pa.large_binary()).to_pylist()]
+    else:
+        listed = values.to_pylist(maps_as_pydicts="lossy")
+    texts = [None if value is None else comparable(value, column, rounded=rounded) for value in listed]
+    return pl.Series(texts, dtype=pl.String)
 
 
 def as_series(values: pa.ChunkedArray) -> pl.Series:
-    """Numbers, text, dates, times and durations. A boolean becomes 0 or 1, and a list or a struct its JSON."""
+    """Numbers, text and dates. A boolean becomes 0 or 1, and a list or a struct its JSON."""
     kind = values.type
     if pa.types.is_dictionary(kind):
         return as_series(values.cast(kind.value_type))
@@ -19,13 +49,8 @@ def as_series(values: pa.ChunkedArray) -> pl.Series:
         with suppress(pa.ArrowInvalid):
             return as_series(values.cast(pa.decimal128(38, min(38, kind.scale))))
         return as_series(values.cast(pa.float64()))
-    if pa.types.is_interval(kind):  # SQL compares intervals by a month of 30 days
-        spans = values.to_pylist()
-        micros = [span and (30 * span[0] + span[1]) * DAY_MICROSECONDS + span[2] // 1000 for span in spans]
-        return pl.Series(micros, dtype=pl.Int64).cast(pl.Duration("us"))
-    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-        texts = [v if v is None else json.dumps(v, default=str, ensure_ascii=False) for v in values.to_pylist()]
-        return pl.Series(texts, dtype=pl.String)
+    if column := logical_type(None, kind):
+        return as_comparable(values, column)
     series = pl.DataFrame(pa.table([values], [""])).to_series()
     if series.dtype == pl.Binary:
         with suppress(pl.exceptions.PolarsError):
@@ -35,7 +60,7 @@ def as_series(values: pa.ChunkedArray) -> pl.Series:
 
 
 def parsed(text: pl.Series, like: pl.DataType) -> pl.Series:
-    """Text as the numbers, dates or times that it spells, or unchanged if any of it spells none."""
+    """Text as the numbers or dates that it spells, or unchanged if any of it spells none."""
     bare = text.str.strip_chars(" ")
     if like.is_numeric():
         bare = bare.str.to_lowercase().replace(TRUTH)
@@ -50,9 +75,6 @@ def parsed(text: pl.Series, like: pl.DataType) -> pl.Series:
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
             with suppress(pa.ArrowInvalid):
                 return pl.Series(array.cast(kind))
-    elif like == pl.Time:
-        with suppress(pl.exceptions.PolarsError):
-            return bare.str.to_time("%H:%M:%S%.f")
     return text
 
 

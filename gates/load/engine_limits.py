@@ -36,15 +36,6 @@ def check_limits(
 
 
 def _holds(files: Sequence[Address], store: ObjectStore | None, column: Column, limit: Limit) -> bool:
-    import polars as pl
-
     from .scans import Scan
 
-    values = Scan(files, store, {}).rows().select(pl.selectors.by_name(column.name))
-    if limit.text:
-        refused = pl.first().str.contains(limit.text, literal=True)
-    elif limit.digits:
-        refused = pl.first().to_physical().abs() >= 10**limit.digits
-    else:
-        refused = (pl.first().is_nan() & limit.nan) | (pl.first().is_infinite() & limit.infinite)
-    return values.select(refused.any()).collect(engine="streaming").item()
+    return limit.is_met_in(Scan(files, store, {}).rows(), column)

@@ -8,6 +8,7 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from random import SystemRandom
 
 import polars as pl
@@ -17,9 +18,9 @@ from ...contracts.answers import AnswerRules, Inexact
 from ...contracts.evidence import TableEvidence
 from ...contracts.tables import Column, Table
 from ...contracts.workload import Query
-from ..aggregates import bytewise, plain
+from ..aggregates import bytewise, has_own_form, plain
 from ..answers import Mismatch, compare, shown_row
-from ..answers.values import as_instants, as_series, parsed
+from ..answers.values import as_comparable, as_instants, as_series, parsed
 from .scans import Scan
 
 MOST_ROWS = 20_000
@@ -46,6 +47,12 @@ def read_back(
 
     found = select(", ".join(_named(table, column) for column in table.columns), f" limit {MOST_ROWS}")
     files = scan.rows(filters)
+    for at, (name, column) in enumerate(columns.items()):
+        if has_own_form(table, column) and found.num_columns == len(columns):
+            found = found.set_column(at, column.name, _by_value(as_series(found[at]), column).to_arrow())
+            files = files.with_columns(
+                pl.col(name).map_batches(partial(_by_value, column=column), pl.String, is_elementwise=True)
+            )
     expected = files.head(MOST_ROWS + 1).collect(engine="streaming")
     if expected.height > MOST_ROWS and found.shape == (MOST_ROWS, len(columns)):
         count = files.select(pl.len()).collect(engine="streaming").to_arrow()
@@ -59,6 +66,13 @@ def read_back(
     return found.num_rows, mismatch
 
 
+def _by_value(texts: pl.Series, column: Column) -> pl.Series:
+    """Only its engine knows which texts of a type of its own are equal, so of those only NULL is compared."""
+    if column.logical == "other":
+        return texts.cast(pl.String).str.head(0)
+    return as_comparable(pa.chunked_array([texts.to_arrow()]), column)
+
+
 def _named(table: Table, column: Column) -> str:
     value = plain(table, column)
     return value if value == column.sql_name else f"{value} as {column.sql_name}"
@@ -66,7 +80,11 @@ def _named(table: Table, column: Column) -> str:
 
 def _sampled_values(scan: Scan, rows: int, columns: dict[str, Column], key: tuple[str, ...]) -> dict[str, pl.Series]:
     """The values that some random rows have in their key, or else in the columns that best tell rows apart."""
-    usable = [name for name, column in columns.items() if column.kind in ("int32", "int64", "text")]
+    usable = [
+        name
+        for name, column in columns.items()
+        if column.kind in ("int32", "int64", "text") and column.logical in (None, "uuid", "enum")
+    ]
     if not (chosen := [name for name in usable if columns[name].name in key]) and usable:
         distinct = scan.rows().select(usable).head(MOST_ROWS).select(pl.all().n_unique()).collect().row(0, named=True)
         chosen = sorted(usable, key=lambda name: -distinct[name])

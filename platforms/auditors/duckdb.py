@@ -8,7 +8,7 @@ from ...contracts.storage import Address
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert
 from ...storage.object_store import filesystem
-from ..duckdb import DuckDB, DuckDBSession, read_parquet
+from ..duckdb import DuckDB, DuckDBSession, native_rows
 from ..engine import Session, Setup
 from ..table_sql import as_declared
 
@@ -57,8 +57,9 @@ class DuckDBAuditor(DuckDB):
             self.connection.register_filesystem(ObjectFileSystem(filesystem(setup.object_store)))
 
     def load(self, table: Table, files: Sequence[Address]) -> None:
+        self.builder.create_types(self.connection.execute, table.layout.create_types if table.layout else ())
         columns = ", ".join(f"{as_declared(table, c, c.sql_name)} as {c.sql_name}" for c in table.columns)
-        rows = f"select {columns} from {read_parquet(files)}"
+        rows = f"select {columns} from ({native_rows(table, files)})"
         self.connection.execute(f"create or replace view files.{table.sql_name} as {rows}")
         self.connection.execute(f"create or replace view {table.sql_name} as from files.{table.sql_name}")
         for kind in ("inserted", "deleted"):

@@ -12,6 +12,7 @@ from ...contracts.design import Design
 from ...contracts.tables import Table, sql_name
 from ...contracts.workload import Delete, Insert, Staged
 from ..clickhouse import ClickHouse
+from ..clickhouse.types import native_rows
 from ..datafusion import DataFusion
 from ..engine import Engine, EngineInfo, Session, Setup
 
@@ -143,6 +144,14 @@ class ClickHouseAuditor(ViewAuditor):
     spills, memory_overhead = ClickHouse.spills, ClickHouse.memory_overhead
     rendering = ClickHouse.rendering
     memory_factor = 1.5
+
+    native_type = ClickHouse.native_type  # pyright: ignore[reportAssignmentType]
+
+    def load(self, table: Table, files: Sequence[Path]) -> None:
+        super().load(table, files)
+        if table.layout and table.layout.native:
+            self.files[table.name] = f"({native_rows(table, self.files[table.name])})"
+            self._redefine(table.name)
 
     def scan(self, folder: Path) -> str:
         return f"file('{folder.name}/*.parquet', Parquet)"

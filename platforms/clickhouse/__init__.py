@@ -20,10 +20,11 @@ from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Session, Setup, es
 from ..limits import Limit
 from ..profile import EngineProfile
 from ..releases import Releases, is_older
-from ..table_sql import Rows, as_text, inserts, script
+from ..table_sql import Rows, as_text, converted_rows, inserts, script
 from . import explain_analyze
 from .in_place import create_view, s3_arguments
 from .server import SECURE_BY_SCHEME, count_nodes, explained, kill_queries, pool_without_retries, server_arguments
+from .types import file_type, from_text, native_rows, native_type
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -64,16 +65,6 @@ NAMES = {"threads": "max_threads", "memory_limit": "max_memory_usage", "join_alg
 # By default it spills only when the whole machine is short, and a query that reaches its own limit fails.
 SPILL_BEYOND = tuple(f"max_bytes_before_external_{operator}" for operator in ("group_by", "sort", "join"))
 SPILL_DIVISOR = 6  # of memory_limit: a query has several such operators, and merging what they spilled takes memory too
-TYPES = {
-    "int32": "Int32",
-    "int64": "Int64",
-    "float64": "Float64",
-    "bool": "Bool",
-    "text": "String",
-    "date": "Date32",
-    "timestamp": "DateTime64(6, 'UTC')",  # it has no type without a zone
-    "timestamptz": "DateTime64(6, 'UTC')",
-}
 JOINS = "hash|parallel_hash|grace_hash|partial_merge|full_sorting_merge|auto"
 ASSIGNMENT = re.compile(r"(\w+)\s*=\s*('[^']*'|[^\s,]+)")
 PARTS_AT_ONCE = 4
@@ -82,13 +73,10 @@ KILL_SECONDS = 10
 STATEMENT_SECONDS = 7 * 24 * 3600  # the worker keeps the time limit
 
 
-def _column_type(column: Column) -> str:
-    name = TYPES.get(column.kind, column.sql_type)
-    return f"Nullable({name})" if column.nullable else name
-
-
 def create_table(table: Table) -> str:
-    columns = ", ".join(f"{column.sql_name} {_column_type(column)}" for column in table.columns)
+    columns = ", ".join(
+        f"{column.sql_name} {table.native_type(column) or file_type(column)}" for column in table.columns
+    )
     nullable = {column.name for column in table.columns if column.nullable}
     key = table.layout.sort if table.layout else [name for name in table.key if name not in nullable]
     order = f"order by ({', '.join(map(sql_name, key))})" + " settings allow_nullable_key = 1" * bool(nullable & {*key})
@@ -133,17 +121,20 @@ class ClickHouseSession(Session):
 
     def fill(self, table: Table, file: Address) -> None:
         if (store := self.engine.setup.object_store) and isinstance(file, str):
-            self.client.command(
-                f"insert into {table.sql_name} select * from s3({s3_arguments(file, store)}, 'Parquet')"
-            )
+            self._insert_from(table, f"s3({s3_arguments(file, store)}, 'Parquet')")
             return
         with Path(file).open("rb") as content:
-            if self.engine.server:
+            if not self.engine.server:  # by descriptor, since ClickHouse takes a path for a pattern
+                self._insert_from(table, f"file('/dev/fd/{content.fileno()}', Parquet)")
+            elif table.layout and table.layout.native:
+                columns = ", ".join(f"{column.sql_name} {file_type(column)}" for column in table.columns)
+                rows = native_rows(table, f"input({escaped(columns)})")
+                self.client.command(f"insert into {table.sql_name} {rows} format Parquet", data=content)  # pyright: ignore[reportArgumentType]
+            else:
                 self.client.raw_insert(table.sql_name, insert_block=content, fmt="Parquet")
-            else:  # by descriptor, since ClickHouse takes a path for a pattern
-                self.client.command(
-                    f"insert into {table.sql_name} select * from file('/dev/fd/{content.fileno()}', Parquet)"
-                )
+
+    def _insert_from(self, table: Table, rows: str) -> None:
+        self.client.command(f"insert into {table.sql_name} {native_rows(table, rows)}")
 
     def insert(self, change: Insert) -> None:
         self.client.command(f"insert into {change.table} {change.select}")
@@ -224,10 +215,15 @@ class ClickHouse(Engine):
         return ("clickhouse-connect",) if url else cls.packages
 
     @classmethod
+    def native_type(cls, column: Column) -> str | None:
+        return native_type(column)
+
+    @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         """A timestamp stays text, since a cast to DateTime would drop its fraction of a second."""
         texts = [[as_text(v).removesuffix("+00:00") if isinstance(v, datetime) else v for v in row] for row in rows]
-        return script(table, create_table(table), inserts(table.sql_name, texts, cls.dialect))
+        filling = inserts(table.sql_name, converted_rows(table, texts, cls.dialect, from_text), cls.dialect)
+        return script(table, create_table(table), filling)
 
     def connect(self, patience: int, pool: "PoolManager | None" = None, **arguments: Any) -> "Client":
         from clickhouse_connect import get_client
@@ -271,7 +267,7 @@ class ClickHouse(Engine):
         self.builder.build(self.loader.client.command, table)
 
     def attach(self, table: Table, stored: StoredTable) -> None:
-        self.loader.client.command(create_view(table, stored, self.setup.object_store, _column_type))
+        self.loader.client.command(create_view(table, stored, self.setup.object_store))
 
     def session(self) -> ClickHouseSession:
         self.sessions.append(ClickHouseSession(self))

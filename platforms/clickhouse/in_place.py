@@ -2,31 +2,33 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from ...contracts.storage import ObjectStore, StoredTable
-from ...contracts.tables import Column, Table, sql_name
+from ...contracts.tables import Table, sql_name
 from ...storage.object_store import is_remote, key
 from ..engine import escaped
 from ..table_sql import select_list
+from .types import file_type, from_text
 
 LOG_READERS = {"delta": "deltaLake", "iceberg": "iceberg"}
 
 
-def create_view(table: Table, stored: StoredTable, store: ObjectStore | None, type_of: Callable[[Column], str]) -> str:
+def create_view(table: Table, stored: StoredTable, store: ObjectStore | None) -> str:
     store = store if is_remote(stored.location) else None
-    rows = _parquet(table, stored, store, type_of) if stored.format == "parquet" else _by_its_log(stored, store)
-    return f"create view {table.sql_name} as select {select_list(table, stored, type_of)} from {rows}"
+    rows = _parquet(table, stored, store) if stored.format == "parquet" else _by_its_log(stored, store)
+    return (
+        f"create view {table.sql_name} as select {select_list(table, stored, file_type, convert=from_text)} from {rows}"
+    )
 
 
 def s3_arguments(uri: str, store: ObjectStore) -> str:
     return ", ".join(map(escaped, (f"{store.endpoint}/{key(uri)}", *store.secrets)))
 
 
-def _parquet(table: Table, stored: StoredTable, store: ObjectStore | None, type_of: Callable[[Column], str]) -> str:
+def _parquet(table: Table, stored: StoredTable, store: ObjectStore | None) -> str:
     """The columns are declared, or every query would infer them again, and take them all to be nullable."""
-    types = {stored.name_of(c): type_of(c) for c in table.columns} | dict.fromkeys(stored.partitions, "String")
+    types = {stored.name_of(c): file_type(c) for c in table.columns} | dict.fromkeys(stored.partitions, "String")
     columns = ", ".join(f"{sql_name(name)} {kind}" for name, kind in types.items())
     if store:
         names = ",".join(file.rpartition("/")[2] for file in stored.files)  # a wildcard would list them in each query

@@ -5,12 +5,12 @@ from datetime import datetime
 from pathlib import Path
 
 from ...contracts.errors import invalid
-from ...contracts.tables import Table
+from ...contracts.tables import Column, Table
 from ..engine import SIZE, Engine, EngineInfo, Option, Setup, size_in_bytes
 from ..limits import Limit
 from ..private_server import own_schema
-from ..table_sql import Rows, as_text, inserts, script
-from . import tables
+from ..table_sql import Rows, as_text, converted_rows, inserts, script
+from . import bulk_load, tables
 from .connection import IN_UTC, SET_NAMES, STANDARD_SQL, USUAL_NAMES, connect, create_database, login_from, set_session
 from .server import Server, default_memory_limit, find_server
 from .session import MySQLSession
@@ -77,10 +77,14 @@ class MySQL(Engine):
             find_server()
 
     @classmethod
+    def native_type(cls, column: Column) -> str | None:
+        return tables.native_type(column)
+
+    @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         table = tables.sized(table, lambda c: max((len(str(r[table.columns.index(c)])) for r in rows), default=0))
         texts = [[as_text(v).removesuffix("+00:00") if isinstance(v, datetime) else v for v in row] for row in rows]
-        filling = inserts(table.sql_name, texts, cls.dialect)
+        filling = inserts(table.sql_name, converted_rows(table, texts, cls.dialect, bulk_load.from_text), cls.dialect)
         loading = [SET_NAMES, set_session(STANDARD_SQL)]
         loading += script(table, tables.create_table(table), filling, tables.add_indexes(table))
         usual = ", ".join(f"{name} = default" for name in STANDARD_SQL if name not in IN_UTC)

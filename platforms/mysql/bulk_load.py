@@ -22,12 +22,20 @@ LOAD_DATA = (
 )
 
 
+def from_text(text: str, column: Column) -> str:
+    return f"unhex(substr({text}, 3))" if column.logical == "binary" else text
+
+
 def load_data(cursor: "Cursor", table: Table, files: Sequence[Path], scratch: Path) -> None:
+    binary = {c: f"@field{n}" for n, c in enumerate(table.columns) if c.logical == "binary" and table.native_type(c)}
+    fields = ", ".join(binary.get(column, column.sql_name) for column in table.columns)
+    decoded = ", ".join(f"{column.sql_name} = {from_text(field, column)}" for column, field in binary.items())
+    ending = f" ({fields}) set {decoded}" if binary else ""
     for rows in _one_ahead(_blocks(table, files)):
         with NamedTemporaryFile(dir=scratch) as block:
             block.write(_joined(rows, "\n") + b"\n")
             block.flush()
-            cursor.execute(LOAD_DATA.format(file=literal(block.name), table=table.sql_name))
+            cursor.execute(LOAD_DATA.format(file=literal(block.name), table=table.sql_name) + ending)
         if cursor.warning_count:  # LOCAL turns every error into a warning, and skips or changes the row
             cursor.execute("show warnings limit 1")
             raise ValueError(f"{table.name} could not be loaded as it is: {cursor.fetchall()[0][2]}")
@@ -35,7 +43,7 @@ def load_data(cursor: "Cursor", table: Table, files: Sequence[Path], scratch: Pa
 
 def insert_rows(cursor: "Cursor", table: Table, files: Sequence[Path]) -> None:
     """For a user's server. LOAD DATA LOCAL is often off there, and would let the server ask for any of our files."""
-    for rows in _one_ahead(_blocks(table, files)):
+    for rows in _one_ahead(_blocks(table, files, for_insert=True)):
         step = max(1, INSERT_BYTES * len(rows) // rows.nbytes)
         for start in range(0, len(rows), step):
             cursor.execute(f"insert into {table.sql_name} values ({_joined(rows.slice(start, step), '),(').decode()})")
@@ -64,7 +72,7 @@ def _batches(files: Sequence[Path], columns: list[str]) -> "Iterator[pa.RecordBa
                     yield batch.select(columns)
 
 
-def _blocks(table: Table, files: Sequence[Path]) -> "Iterator[pa.Array]":
+def _blocks(table: Table, files: Sequence[Path], *, for_insert: bool = False) -> "Iterator[pa.Array]":
     """One text for each row, such as: 7,'it\\'s',NULL"""
     import pyarrow as pa
 
@@ -76,6 +84,8 @@ def _blocks(table: Table, files: Sequence[Path]) -> "Iterator[pa.Array]":
         texts = values.cast(by_way_of).cast(pa.large_string())
         for special in "\\'" if column.kind == "text" else "":
             texts = pc.replace_substring(texts, special, f"\\{special}")
+        if for_insert and column.logical == "binary" and table.native_type(column):
+            return pc.replace_substring_regex(texts, "^0x(.*)", r"x'\1'")
         return texts if column.kind in ("int32", "int64") else pc.binary_join_element_wise(quote, texts, quote, nothing)
 
     for batch in _batches(files, table.column_names):

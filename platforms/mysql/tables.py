@@ -21,9 +21,16 @@ ROW_ID = ", benchgate_row_id bigint unsigned not null auto_increment invisible p
 DEMANDS_KEY = ("sql_require_primary_key", "innodb_force_primary_key")  # MySQL's setting, and MariaDB's
 
 
+def native_type(column: Column) -> str | None:
+    """Its enums would compare in one order and sort in another."""
+    return (
+        "json" if column.parts else {"json": "json", "time": "time(6)", "binary": "longblob"}.get(column.logical or "")
+    )
+
+
 def sized(table: Table, longest: Callable[[Column], int]) -> Table:
     """Text of no stated length becomes a VARCHAR with room to spare, as LONGTEXT is slow to group and to join."""
-    texts = [column for column in table.columns if column.kind == "text"]
+    texts = [column for column in table.columns if column.kind == "text" and not table.native_type(column)]
     sizes, room = {column: column.size or 2 * longest(column) + 1 for column in texts}, MOST_IN_ROW
     for column in sorted(texts, key=sizes.__getitem__):
         room -= sizes[column]
@@ -35,7 +42,7 @@ def sized(table: Table, longest: Callable[[Column], int]) -> Table:
 def column_definitions(table: Table) -> str:
     def definition(column: Column) -> str:
         kind = "longtext" if column.kind == "text" and not column.size else TYPES.get(column.kind, column.sql_type)
-        return f"{column.sql_name} {kind}{'' if column.nullable else ' not null'}"
+        return f"{column.sql_name} {table.native_type(column) or kind}{'' if column.nullable else ' not null'}"
 
     return ", ".join(map(definition, table.columns))
 
@@ -96,6 +103,6 @@ def _fits_an_index(table: Table, names: tuple[str, ...]) -> bool:
 
 def _index_columns(table: Table, names: tuple[str, ...]) -> str:
     """Where the whole of a text does not fit, its beginning."""
-    long = [c.name for c in table.columns if c.kind == "text" and not 0 < c.size <= PREFIX]
+    long = [c.name for c in table.columns if c.kind == "text" and not 0 < c.size <= PREFIX and c.logical != "time"]
     cut = () if _fits_an_index(table, names) else long
     return ", ".join(sql_name(name) + f"({PREFIX})" * (name in cut) for name in names)

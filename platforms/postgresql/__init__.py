@@ -8,15 +8,16 @@ from pathlib import Path
 
 from ...contracts.design import Step
 from ...contracts.errors import PlatformError, invalid
-from ...contracts.tables import Table, sql_name
+from ...contracts.tables import Column, Table, sql_name
 from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Setup
 from ..limits import Limit
 from ..private_server import own_schema
-from ..table_sql import index_steps, own_key
+from ..table_sql import Rows, index_steps, own_key
 from .cluster import Cluster, find_programs
 from .connection import checked_url, connect
 from .session import PooledPostgreSQLSession, PostgreSQLSession, column_definitions, drop_schema
 from .settings import FIXED, settings_for
+from .types import create_types, native_type, own_text
 
 REPORTED = (
     *("shared_buffers", "work_mem", "maintenance_work_mem", "effective_cache_size", "random_page_cost", "jit"),
@@ -67,6 +68,16 @@ class PostgreSQL(Engine):
         super().check_installed(url)
         if url is None:
             find_programs()
+
+    @classmethod
+    def native_type(cls, column: Column) -> str | None:
+        return native_type(column)
+
+    @classmethod
+    def table_script(cls, table: Table, rows: Rows) -> list[str]:
+        native = [column if table.native_type(column) else None for column in table.columns]
+        texts = [[own_text(str(v), c) if c and v else v for v, c in zip(row, native, strict=True)] for row in rows]
+        return [*create_types(table), *super().table_script(table, texts)]
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -120,6 +131,7 @@ class PostgreSQL(Engine):
     def load(self, table: Table, files: Sequence[Path]) -> None:
         name = f"{self.schema}.{table.sql_name}"
         with self.loader.transaction():
+            self.builder.create_types(self.loader.execute, create_types(table))
             self.builder.create(self.loader.execute, table, f"create table {name} ({column_definitions(table)})")
             self.loader.fill(name, table, files)
         index = "alter table {} add primary key ({})" if table.key_stays_unique else "create index on {} ({})"

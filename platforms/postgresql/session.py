@@ -1,5 +1,6 @@
 """One connection through psycopg: straight to the server, or through a pooler."""
 
+import json
 import os
 import socket
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,7 @@ from ..engine import Session, arrow_table, quoted
 from ..profile import EngineProfile
 from . import explain_analyze
 from .settings import PooledSession
+from .types import own_text
 
 if TYPE_CHECKING:
     import psycopg
@@ -26,6 +28,8 @@ ARROW_TYPES = {
     **{16: "bool", 20: "int64", 21: "int16", 23: "int32", 25: "string", 701: "double", 1043: "string"},
     **{700: "float", 1042: "string", 1082: "date32", 1114: "timestamp[us]"},
 }
+# The driver would make objects of these that Arrow lacks, or lose digits and months. They stay PostgreSQL's text.
+AS_TEXT = ("json", "jsonb", "interval", "uuid", "inet", "cidr", "timetz", "time")
 # What CASCADE would also drop outside the schema, such as a view or a foreign key that someone put on our table.
 DEPENDENTS = """
     select distinct pg_describe_object(classid, objid, objsubid) from (
@@ -43,8 +47,9 @@ def column_definitions(table: Table) -> str:
     is_source = bool(table.layout and table.layout.is_source)
 
     def definition(column: Column) -> str:
-        collation = ' collate "C"' if column.kind == "text" and not is_source else ""
-        return f"{column.sql_name} {column.sql_type}{collation}{'' if column.nullable else ' not null'}"
+        own = table.native_type(column)
+        collation = ' collate "C"' if column.kind == "text" and own in (None, "text[]") and not is_source else ""
+        return f"{column.sql_name} {own or column.sql_type}{collation}{'' if column.nullable else ' not null'}"
 
     return ", ".join(map(definition, table.columns))
 
@@ -53,35 +58,54 @@ def _as_arrow(values: Sequence[object], field: "psycopg.Column") -> "pa.Array":
     import pyarrow as pa
 
     array = pa.array(values, ARROW_TYPES.get(field.type_code))
-    if pa.types.is_decimal256(array.type):  # a quotient can have more places than any other engine's decimal holds
-        return array.cast(pa.decimal128(38, array.type.scale - (array.type.precision - 38)), safe=False)
-    return array
+    return array.cast(pa.string()) if pa.types.is_decimal256(array.type) else array  # no other engine has such digits
+
+
+def _as_sent(cursor: "psycopg.Cursor[Any]") -> "pa.Table":
+    """Each value as the server's text, for an answer with one that Python or Arrow lacks, such as an infinite date."""
+    import pyarrow as pa
+
+    sent, fields = cursor.pgresult, cursor.description or ()
+    assert sent
+    columns = [pa.array([sent.get_value(r, c) for r in range(sent.ntuples)], pa.string()) for c in range(len(fields))]
+    return pa.table(columns, names=[field.name for field in fields])
 
 
 class PostgreSQLSession(Session):
     def __init__(self, connection: "psycopg.Connection[Any]", schema: str) -> None:
+        from psycopg.types.string import TextLoader
+
         self.connection = connection
         self.schema = schema
+        for name in AS_TEXT:
+            connection.adapters.register_loader(name, TextLoader)
+            connection.adapters.register_loader(connection.adapters.types[name].array_oid, TextLoader)
 
     def send(self, sql: str) -> "psycopg.Cursor[Any]":
         return self.connection.execute(sql.encode())
 
     def execute(self, sql: str) -> "pa.Table":
+        import psycopg
+
         with self.send(sql) as cursor:
             fields = cursor.description
-            return arrow_table(cursor.fetchall() if fields else (), fields, _as_arrow)
+            try:
+                return arrow_table(cursor.fetchall() if fields else (), fields, _as_arrow)
+            except (psycopg.DataError, ValueError, TypeError):
+                return _as_sent(cursor)
 
     def profile(self, query: Query) -> EngineProfile:
         operators = []
         for sql in query.statements:
-            [([report],)] = self.send(f"explain (analyze, format json) {sql}").fetchall()
-            operators += explain_analyze.operators(report["Plan"])
+            [(report,)] = self.send(f"explain (analyze, format json) {sql}").fetchall()
+            operators += explain_analyze.operators(json.loads(report)[0]["Plan"])
         return EngineProfile(operators, explain_analyze.NOTE)
 
     def fill(self, name: str, table: Table, files: Sequence[Path]) -> None:
         """Of a table that this transaction created."""
         [(kind,)] = self.send(f"select relkind from pg_class where oid = {quoted(name)}::regclass").fetchall()
-        copy_rows(self.connection, name, table.column_names, files, frozen=kind != "p")
+        native = [column for column in table.columns if table.native_type(column)]
+        copy_rows(self.connection, name, table.column_names, files, native, frozen=kind != "p")
 
     def stage(self, staged: Staged) -> None:
         self._replace(f"pg_temp.{staged.table.sql_name}", staged, "table")
@@ -159,10 +183,19 @@ def drop_schema(execute: "Callable[[str], pa.Table]", command: Callable[[str], o
 
 
 def copy_rows(
-    connection: "psycopg.Connection[Any]", table: str, columns: list[str], files: Sequence[Path], *, frozen: bool = True
+    connection: "psycopg.Connection[Any]",
+    table: str,
+    columns: list[str],
+    files: Sequence[Path],
+    native: Sequence[Column] = (),
+    *,
+    frozen: bool = True,
 ) -> None:
     """No query has to mark frozen rows later. COPY cannot freeze those of a partitioned table, which VACUUM marks."""
-    blocks, statement = _csv_blocks(columns, files), f"copy {table} from stdin (format csv, freeze {frozen})".encode()
+    blocks, statement = (
+        _csv_blocks(columns, files, native),
+        f"copy {table} from stdin (format csv, freeze {frozen})".encode(),
+    )
     with connection.cursor() as cursor, cursor.copy(statement) as copy, ThreadPoolExecutor(1) as converter:
         coming = converter.submit(next, blocks, None)
         while (block := coming.result()) is not None:
@@ -170,7 +203,7 @@ def copy_rows(
             copy.write(block)
 
 
-def _csv_blocks(columns: list[str], files: Sequence[Path]) -> Iterator[memoryview]:
+def _csv_blocks(columns: list[str], files: Sequence[Path], native: Sequence[Column]) -> Iterator[memoryview]:
     """Text is always quoted, which is how COPY tells an empty one from NULL."""
     import pyarrow as pa
     from pyarrow import csv, parquet
@@ -178,6 +211,9 @@ def _csv_blocks(columns: list[str], files: Sequence[Path]) -> Iterator[memoryvie
     for file in files:
         with parquet.ParquetFile(file) as source:
             for batch in source.iter_batches(BLOCK_ROWS, columns=columns, use_threads=False):
+                for column in (each for each in native if each.parts or each.logical == "binary"):
+                    texts = [own_text(text, column) for text in batch[column.name].to_pylist()]
+                    batch = batch.set_column(columns.index(column.name), column.name, pa.array(texts, pa.string()))
                 writable = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in batch.schema]
                 block = pa.BufferOutputStream()
                 csv.write_csv(batch.cast(pa.schema(writable)), block, csv.WriteOptions(include_header=False))

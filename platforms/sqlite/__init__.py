@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...contracts.errors import PlatformError, invalid
-from ...contracts.tables import Table
+from ...contracts.tables import Column, Table
 from ...contracts.workload import Query, Staged
 from ..engine import SIZE, Engine, EngineInfo, Session, Setup, arrow_table, in_transaction, quoted, size_in_bytes
 from ..limits import Limit
@@ -107,6 +107,11 @@ class SQLite(Engine):
                     "Use the one in the package adbc-driver-sqlite: "
                     "benchgate platform add lite --from adbc --driver adbc_driver_sqlite --dialect sqlite",
                 )
+
+    @classmethod
+    def native_type(cls, column: Column) -> str | None:
+        """Its JSON functions work on text."""
+        return "blob" if column.logical == "binary" else "text" if column.parts or column.logical == "json" else None
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

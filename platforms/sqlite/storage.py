@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...contracts.design import Index, Step
-from ...contracts.tables import Table, sql_name
-from ..table_sql import Rows, create_index, inserts, own_key, script, secondary_indexes
+from ...contracts.tables import Column, Table
+from ..table_sql import Rows, converted_rows, create_index, inserts, own_key, script, secondary_indexes
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,17 +18,21 @@ FILE = "benchmark.sqlite"
 BATCH_ROWS = 16_384
 # A column declared DECIMAL would hold 17.00 as an integer, and then divide as one.
 TYPES = {"int32": "integer", "int64": "integer", "bool": "integer", "decimal": "real", "float64": "real"}
-ARROW_TYPES = {"integer": "int64", "real": "float64", "text": "string"}
+ARROW_TYPES = {"integer": "int64", "real": "float64", "text": "string", "blob": "binary"}
 PRAGMAS = {"cache_size": str(-256 * 1024), "mmap_size": str(2**40)}  # KiB, and bytes
 STANDARD_SQL = {"case_sensitive_like": "on"}
 
 
 def create_table(table: Table, name: str) -> str:
-    def definition(column_name: str, kind: str, nullable: bool) -> str:
-        key = " primary key" if _is_keyed_by_rowid(table) and column_name in table.key else ""
-        return f"{sql_name(column_name)} {TYPES.get(kind, 'text')}{key}{'' if nullable else ' not null'}"
+    def definition(column: Column) -> str:
+        key = " primary key" if _is_keyed_by_rowid(table) and column.name in table.key else ""
+        return f"{column.sql_name} {_type(table, column)}{key}{'' if column.nullable else ' not null'}"
 
-    return f"create table {name} ({', '.join(definition(c.name, c.kind, c.nullable) for c in table.columns)})"
+    return f"create table {name} ({', '.join(map(definition, table.columns))})"
+
+
+def _type(table: Table, column: Column) -> str:
+    return table.native_type(column) or TYPES.get(column.kind, "text")
 
 
 def indexes(table: Table) -> Iterator[Step]:
@@ -48,26 +52,30 @@ def _is_keyed_by_rowid(table: Table) -> bool:
 
 
 def rows(table: Table, files: Sequence[Path]) -> "pa.RecordBatchReader":
-    """With only integers, floats and text."""
+    """With only integers, floats, text and binary."""
     import pyarrow as pa
     from pyarrow import parquet
 
-    schema = pa.schema((column.name, ARROW_TYPES[TYPES.get(column.kind, "text")]) for column in table.columns)
+    schema = pa.schema((column.name, ARROW_TYPES.get(_type(table, column), "string")) for column in table.columns)
 
     def batches() -> "Iterator[pa.RecordBatch]":
         for file in files:
             with parquet.ParquetFile(file) as source:
                 for batch in source.iter_batches(BATCH_ROWS, use_threads=False):
-                    yield pa.record_batch([_held(batch[field.name]).cast(field.type) for field in schema], schema)
+                    yield pa.record_batch(
+                        [_held(batch[field.name], field.type).cast(field.type) for field in schema], schema
+                    )
 
     return pa.RecordBatchReader.from_batches(schema, batches())
 
 
-def _held(values: "pa.Array") -> "pa.Array":
+def _held(values: "pa.Array", wanted: "pa.DataType") -> "pa.Array":
     import pyarrow as pa
     from pyarrow.compute import call_function
 
     kind = values.type
+    if wanted == pa.binary():
+        return pa.array([text and bytes.fromhex(text[2:]) for text in values.to_pylist()], wanted)
     if pa.types.is_decimal(kind):  # one division gives the float nearest to the decimal, as a literal is read
         unscaled = values.cast(pa.decimal128(38, kind.scale)).view(pa.decimal128(38, 0)).cast(pa.int64())
         return call_function("divide", [unscaled.cast(pa.float64()), pa.scalar(float(10**kind.scale))])
@@ -89,6 +97,7 @@ def table_script(table: Table, rows: Rows) -> list[str]:
         is_infinite = isinstance(value, float) and isinf(value)
         return Decimal("1e309").copy_sign(Decimal(str(value))) if is_infinite else as_held(value)
 
+    rows = converted_rows(table, rows, "sqlite", lambda text, c: f"x'{text[3:]}" if c.logical == "binary" else text)
     filling = inserts(table.sql_name, [list(map(written, row)) for row in rows], "sqlite")
     pragmas = [] if table.layout and table.layout.is_source else [f"pragma {n} = {v}" for n, v in STANDARD_SQL.items()]
     return [*pragmas, *script(table, create_table(table, table.sql_name), filling, indexes(table)), analyze(table)]

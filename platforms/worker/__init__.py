@@ -50,6 +50,7 @@ class Worker:
     ) -> None:
         """`target` names the engine's class, as `module:Class`. `while_waiting` may raise to abandon a call."""
         self.target, self.design = target, setup.design
+        setup = replace(setup, tables=[table.laid_out(self.design) for table in setup.tables])
         self.url, self.secrets = setup.url, setup.secrets
         self.python, self.refresh_sets = python, RefreshSets(setup)
         self.private_sql: dict[tuple[str, ...], tuple[str, ...]] = {}  # as it was sent, by query id and parameters

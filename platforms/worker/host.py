@@ -30,7 +30,7 @@ from .checkout import adapter_commit, driver_commit
 from .clock import Clock, Execution
 from .own_tables import OwnTables
 from .process import positions_in
-from .transfers import readable
+from .transfers import readable, with_only_its_columns
 
 HEARTBEAT_SECONDS = 0.5
 CLOSE_SECONDS = 20
@@ -95,6 +95,7 @@ class Host:
 
     def load(self, table: Table, files: Sequence[Address]) -> float:
         paths = cast("Sequence[Path]", readable(self.clock.engine, files))  # objects only for an engine that reads them
+        paths = with_only_its_columns(self.clock.engine, table, paths)
         return self._load_seconds(table, partial(self.clock.engine.load, table, paths))
 
     def attach(self, table: Table, stored: StoredTable) -> float:

@@ -1,4 +1,4 @@
-"""Bring files to where an engine can read them, when the data is in an object store. All of it is off the clock."""
+"""Bring files to where an engine can read them, in a form that it can. All of it is off the clock."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from ...contracts.errors import ExecutionError
 from ...contracts.storage import Address
+from ...contracts.tables import Table
 from ...contracts.workload import Refresh
 from ...storage import object_store
 from ..engine import Engine, Setup
@@ -21,6 +22,23 @@ def readable(engine: Engine, files: Sequence[Address]) -> Sequence[Address]:
     copies = [folder / f"{number:06}.parquet" for number in range(len(files))]
     for uri, copy in zip(files, copies, strict=True):
         object_store.download(str(uri), copy, store)
+    return copies
+
+
+def with_only_its_columns(engine: Engine, table: Table, files: Sequence[Path]) -> Sequence[Path]:
+    """Copies, if the files have a column that the engine cannot hold."""
+    if not (table.layout and table.layout.omitted):
+        return files
+    import pyarrow.parquet as pq
+
+    folder = engine.setup.folder.with_name(f"{engine.setup.folder.name}.objects") / uuid4().hex
+    folder.mkdir(parents=True)
+    copies = [folder / f"{number:06}.parquet" for number in range(len(files))]
+    for file, copy in zip(files, copies, strict=True):
+        schema = pq.read_schema(file).empty_table().select(table.column_names).schema
+        with pq.ParquetFile(file) as rows, pq.ParquetWriter(copy, schema) as writer:
+            for batch in rows.iter_batches(columns=table.column_names):
+                writer.write_batch(batch)
     return copies
 
 

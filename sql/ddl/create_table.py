@@ -78,13 +78,10 @@ class CreateTable:
     others: list[Clause]  # the constraints and indexes among the columns
     options: list[Clause]
 
-    def without_layout(self, dialect: str) -> str:
-        """Its columns, types and keys alone, in a form that sqlglot can parse."""
-        kept = r"(not )?null|primary key.*|references .*"
-        types = (each.type.sql for each in self.columns)
-        if dialect == "mysql":  # sqlglot takes it for a 4-byte float
-            types = (re.sub(r"(?i)^real\b", "double", each) for each in types)
-        columns = (" ".join(map(str, (c.name, t, *c.having(kept)))) for c, t in zip(self.columns, types, strict=True))
+    def keys_only(self) -> str:
+        """Its columns' names and its keys alone, in a form that sqlglot can parse."""
+        kept = r"primary key.*|references .*"
+        columns = (" ".join(map(str, (each.name, "int", *each.having(kept)))) for each in self.columns)
         keys = (each.sql for each in self.others if is_key(each))
         return f"create table {self.name} ({', '.join([*columns, *keys])})"
 

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from sqlglot import Dialect, exp
+from sqlglot import exp
 from sqlglot.optimizer.annotate_types import annotate_types
 
 from ..resolution import Statement, schema_of
+from ..types import typing_rules
 
 FLOATS, INTEGERS, TEXTS = exp.DataType.FLOAT_TYPES, exp.DataType.INTEGER_TYPES, exp.DataType.TEXT_TYPES
 WHOLE_NUMBERS = ("smallint", "int", "bigint")
@@ -94,7 +95,7 @@ def retype(statement: Statement, dialect: str) -> None:
 
 @cache
 def _metadata(dialect: str) -> dict[type[exp.Expr], dict[str, Any]]:
-    usual = Dialect.get_or_raise(dialect).EXPRESSION_METADATA
+    usual = typing_rules(dialect)
 
     def corrected(kind: type[exp.Expr], correction: Callable[[Any], str | None]) -> dict[str, Any]:
         def annotator(annotating: Any, node: exp.Expr) -> None:

@@ -14,7 +14,7 @@ from ...storage.signed_cache import Entry, Values
 from .discovery import SourceTable
 from .errors import unreadable
 
-READER_CODE = ("workloads/data", "storage")
+READER_CODE = ("workloads/data", "storage", "sql/types")
 READER_PACKAGES = ("duckdb", "pyarrow", "sqlglot")
 
 
@@ -56,10 +56,15 @@ def cached_table(
         if not kept or not file.exists() or (rehash and sha256(file) != kept["sha256"]):
             entry.write(kept := _convert(source, declared, hashed, file))
     stored = kept["table"]
-    columns = tuple(Column(**column) for column in stored["columns"])
+    columns = tuple(map(_column, stored["columns"]))
     foreign = tuple(ForeignKey(tuple(each["columns"]), each["references"]) for each in stored["foreign_keys"])
     table = Table(stored["name"], columns, tuple(stored["key"]), foreign)
     return CachedTable(table, kept["rows"], tuple(kept["notes"]), tuple(kept["narrowed"]), file, kept["sha256"])
+
+
+def _column(stored: Values) -> Column:
+    listed = {"parts": tuple(map(_column, stored["parts"])), **{n: tuple(stored[n]) for n in ("labels", "codes")}}
+    return Column(**{**stored, **listed})
 
 
 def _convert(source: SourceTable, declared: Table | None, hashed: list[tuple[int, int]], file: Path) -> Values:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...contracts.tables import Column
 from ...platforms.engine import quoted
-from .declared import column_of
+from ...sql.types import column_of
 
 MISFIT = "benchgate misfit"  # starts the message of the error that such a value raises
 ISO_DATE = r"\d{4}-\d\d?-\d\d?"
@@ -36,7 +36,7 @@ def checked(value: str, converted: str, column: Column, notation: Notation) -> s
     missing = f"{value} is null"
     if notation.nulls:
         missing += f" or trim({value}) in ({', '.join(map(quoted, notation.nulls))})"
-    message = f"{quoted(chr(10).join([MISFIT, column.name, column.sql_type, '']))} || {value}::varchar"
+    message = f"{quoted(chr(10).join([MISFIT, column.name, column.full_type, '']))} || {value}::varchar"
     return f"case when {missing} then null else coalesce({converted}, error({message})) end"
 
 
@@ -89,8 +89,8 @@ def from_typed(value: str, sql_type: str, column: Column) -> str | None:
     if column.kind == "text":
         return value if sql_type == "VARCHAR" else None if is_nested(sql_type) else f"{value}::varchar"
     own = Column("", "int64") if sql_type in WIDE_INTEGERS else column_of("", sql_type)
-    if own and own.kind == "text":
-        return from_text(value, column, Notation())
+    if own and own.kind == "text" and not own.parts:
+        return from_text(f"{value}::varchar", column, Notation())
     if not own or not any({own.kind, column.kind} <= {*kinds} for kinds in ((*NUMBERS, "bool"), MOMENTS)):
         return None
     typed = f"try_cast({value} as {column.sql_type})"
@@ -102,12 +102,12 @@ def from_typed(value: str, sql_type: str, column: Column) -> str | None:
     return f"case when try_cast({typed} as {sql_type}) = {value} then {typed} end"
 
 
-def natural_column(name: str, sql_type: str) -> Column | None:
+def natural_column(name: str, sql_type: str) -> Column:
     """The column for values of a DuckDB type, where no other is declared."""
     if sql_type in WIDE_INTEGERS:
         return Column(name, "int64", nullable=True)
-    as_text = sql_type in ("BLOB", "UUID", "JSON", "TIME", '"NULL"') or sql_type.startswith("ENUM")
-    return Column(name, "text", nullable=True) if as_text and not is_nested(sql_type) else column_of(name, sql_type)
+    other = Column(name, "text", nullable=True, logical="other", type_name=sql_type.lower())
+    return column_of(name, sql_type) or other
 
 
 def is_nested(sql_type: str) -> bool:

@@ -13,17 +13,20 @@ import pyarrow as pa
 from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid
 from ...contracts.tables import Column, Table, folded
 from ...platforms.engine import quoted
+from ...sql.types import column_of
 from ...storage.scratch_duckdb import scratch_duckdb
 from ...storage.tables.parquet import first_damaged
-from .casts import MISFIT, MOMENTS, Notation, checked, from_text, from_typed, identifier, natural_column
-from .declared import CHOICES, AnyDecimal, Narrowed, column_of
+from .casts import MISFIT, MOMENTS, WIDE_INTEGERS, Notation, checked, from_text, from_typed, identifier, natural_column
+from .declared import CHOICES, AnyDecimal, Narrowed, Untyped
 from .delimited import file_list
 from .discovery import SourceTable
 from .errors import distinct_columns, name_problem, setting, shown, typed, unreadable
 from .inference import Inference
+from .logical import as_stored, widened
 from .scans import Field, Scanner, describe, write_parquet
 
 GENERATORS = ("unnest", "range", "generate_series")  # the table functions that read nothing
+MISFIT_MESSAGE = f"{MISFIT}\n(.*)\n(.*)\n((?s:.*))"  # the column, its type and the value
 YEARS = "Dates and timestamps must lie in the years 1 to 9999, and be no finer than microseconds."
 
 
@@ -36,11 +39,15 @@ class Converted:
 
 
 def convert(source: SourceTable, declared: Table | None, scratch: Path, target: Path) -> Converted:
-    with scratch_duckdb(scratch) as connection:
-        try:
-            return _Conversion(connection, source, declared, scratch).write(target)
-        except (duckdb.Error, pa.ArrowException, OSError) as error:
-            raise _explain(source, error) from None
+    """It starts again for each column that has a value which only the source engine can hold."""
+    while True:
+        with scratch_duckdb(scratch) as connection:
+            try:
+                return _Conversion(connection, source, declared, scratch).write(target)
+            except (duckdb.Error, pa.ArrowException, OSError) as error:
+                misfit = re.search(MISFIT_MESSAGE, str(error))
+                if not (misfit and declared and (declared := widened(declared, misfit[1], misfit[3], source.dialect))):
+                    raise _explain(source, error) from None
 
 
 class _Conversion:
@@ -70,10 +77,24 @@ class _Conversion:
         counts = ", ".join(f"count({identifier(column.name)})" for column, _ in ordered)
         written = f"read_parquet({file_list([target])}, hive_partitioning = false)"
         [(rows, *filled)] = self.connection.sql(f"select count(*), {counts} from {written}").fetchall()
-        columns = (replace(c, nullable=not rows or count < rows) for (c, _), count in zip(ordered, filled, strict=True))
-        table = replace(self.declared, columns=tuple(c for c, _ in ordered)) if self.declared else None
+        nulls = [count < rows for count in filled]
+        columns = tuple(
+            replace(
+                column,
+                nullable=column.nullable if self.declared else has_nulls or not rows,
+                has_nulls=bool(column.parts) and (has_nulls or self._has_inner_nulls(column, written)),
+            )
+            for (column, _), has_nulls in zip(ordered, nulls, strict=True)
+        )
+        table = replace(self.declared or Table(self.name, ()), columns=columns)
         notes = tuple(dict.fromkeys(self.notes))
-        return Converted(table or Table(self.name, tuple(columns)), rows, notes, tuple(self.narrowed))
+        return Converted(table, rows, notes, tuple(self.narrowed))
+
+    def _has_inner_nulls(self, column: Column, rows: str) -> bool:
+        return any(part.parts for part in column.parts) and self._any(rows, f"{identifier(column.name)} like '%null%'")
+
+    def _any(self, rows: str, condition: str) -> bool:
+        return bool(self.connection.sql(f"select 1 from {rows} where {condition} limit 1").fetchall())
 
     def _size_decimals(self, view: str, own_names: Mapping[str, str]) -> None:
         for name, column in self.declared_columns.items():
@@ -90,7 +111,7 @@ class _Conversion:
         if not isinstance(column, Narrowed):
             return column, sql
         held = column.held.format(f"({sql})")
-        if self.connection.sql(f"select 1 from result where {held} <> ({sql}) limit 1").fetchall():
+        if self._any("result", f"{held} <> ({sql})"):
             self.narrowed.append(column.name)
             how = "lost its trailing blanks" if column.kind == "text" else "was rounded to 4-byte floats"
             self.notes.append(f"Column {column.name} {how}, as its declared type demands.")
@@ -105,7 +126,7 @@ class _Conversion:
         stated = self._stated_types(fields)
         # A `select` may make a declared column from another type. Text and decimals would lose digits by inference.
         declared = {n: c for n, c in self.declared_columns.items() if not self.select or c.kind in ("text", "decimal")}
-        declared = {name: column for name, column in declared.items() if not isinstance(column, AnyDecimal)}
+        declared = {name: column for name, column in declared.items() if not isinstance(column, AnyDecimal | Untyped)}
         inference = Inference(self.connection, self.source, ";" in scanner.delimiters, self.notes)
         readings = inference.readings([field for field in fields if field.origin != "typed"], declared | stated)
         selected = []
@@ -114,9 +135,10 @@ class _Conversion:
             if reading := readings.get(field.name):
                 converted = from_text(value, reading.column, reading.notation)
                 sql = checked(value, converted, reading.column, reading.notation)
-            elif field.name in stated:
+            elif field.name in stated and not stated[field.name].logical:
                 sql = self._cast(value, field.sql_type, stated[field.name])
             selected.append(f"{sql} as {value}")
+        self.logical = {name: column for name, column in stated.items() if column.logical}
         self.ready = set() if self.select else {*readings, *stated}
         self.connection.execute(f"create view source as select {', '.join(selected)} from raw")
 
@@ -150,14 +172,27 @@ class _Conversion:
         if problem := name_problem(name):
             action = setting(self.name, "`select` or `columns` to rename it")
             raise unreadable(self.name, f"the name of column {shown(name)} {problem}", action)
+        value, declared = identifier(own_name), self.declared_columns.get(name)
         natural = natural_column(name, sql_type)
-        if not (column := self.declared_columns.get(name) or natural):
-            raise self._needs_select(name, f"has the type {sql_type[:80]}, which not every engine has")
-        if name in self.ready and natural and natural.sql_type == column.sql_type:
-            return column, identifier(own_name)
-        if name not in self.declared_columns and (sql_type == "FLOAT" or not column_of(name, sql_type)):
-            self.notes.append(f"Column {name} was converted from {sql_type[:30].lower()} to {column.sql_type}.")
-        return column, self._cast(identifier(own_name), sql_type, column)
+        if (
+            sql_type == "BLOB"
+            and not declared
+            and not self._any("result", f"try(decode({value})) is null and {value} is not null")
+        ):
+            natural = replace(natural, logical=None)  # some writers do not mark their text as such
+        column = declared or self.logical.get(name) or natural
+        if isinstance(column, Untyped):
+            column = replace(natural, nullable=column.nullable)
+        if column.logical:
+            if column.type_name or column.logical == "numeric":
+                self.notes.append(f"Column {name} has values that not every engine has, and is text on the others.")
+            converted = as_stored(self.connection, value, sql_type, column, self.source.dialect)
+            return column, checked(value, converted, column, Notation())
+        if name in self.ready and natural.full_type == column.sql_type and sql_type != "BLOB":
+            return column, value
+        if not declared and sql_type in ("FLOAT", "BLOB", *WIDE_INTEGERS, '"NULL"'):
+            self.notes.append(f"Column {name} was converted from {sql_type.lower()} to {column.sql_type}.")
+        return column, self._cast(value, sql_type, column)
 
     def _cast(self, value: str, sql_type: str, column: Column) -> str:
         if not (converted := from_typed(value, sql_type, column)):
@@ -169,7 +204,7 @@ class _Conversion:
         choices = (
             f"select = 'select * {how} from source'" for how in (f"replace (... as {column})", f"exclude {column}")
         )
-        cause = "A workload's columns hold numbers, booleans, dates, times or text, so that every engine can load them."
+        cause = "benchgate makes no conversion that could change the meaning of a value."
         return unreadable(self.name, f"column {name} {problem}", setting(self.name, *choices), cause)
 
 
@@ -215,7 +250,7 @@ def _nodes(tree: Any) -> Iterator[Mapping[str, Any]]:
 
 def _explain(source: SourceTable, error: Exception) -> BenchgateError:
     text = str(error)
-    if misfit := re.search(f"{MISFIT}\n(.*)\n(.*)\n((?s:.*))", text):
+    if misfit := re.search(MISFIT_MESSAGE, text):
         name, sql_type, value = misfit.groups()
         choices = [f"{typed(name, '...')} to another type", "`select` to convert it"]
         choices += ["`null`, `decimal`, `thousands` or `date_format`"] if source.format == "csv" else []

@@ -1,5 +1,6 @@
-"""The tables that schema.sql declares, and the types that workload.toml states, read through sqlglot."""
+"""The tables that schema.sql declares, read through sqlglot."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,8 +11,10 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
-from ...contracts.tables import Column, ForeignKey, Kind, Table, folded
+from ...contracts.tables import Column, ForeignKey, Table, folded
 from ...sql.ddl import create_table as ddl
+from ...sql.types import as_column, parse_type
+from ...sql.types.definitions import SHAPES, UserTypes
 from ..design.files import not_sql, read_statements, schema_file
 from .errors import distinct_columns, shown
 
@@ -25,19 +28,12 @@ NARROWING = {
     "rtrim({}, ' ')": (("mysql", "postgres", "spark", "trino"), (exp.DType.CHAR, exp.DType.NCHAR, exp.DType.BPCHAR)),
     "{}::float::double": (("clickhouse", "duckdb", "mysql", "postgres", "spark", "trino"), (exp.DType.FLOAT,)),
 }
-_TYPE_NAMES: dict[Kind, str] = {
-    "int32": "TINYINT UTINYINT SMALLINT USMALLINT MEDIUMINT UMEDIUMINT INT SERIAL SMALLSERIAL",
-    "int64": "UINT BIGINT UBIGINT BIGSERIAL",
-    "float64": "FLOAT DOUBLE",
-    "bool": "BOOLEAN",
-    "date": "DATE DATE32",
-    "timestamp": "TIMESTAMP TIMESTAMPNTZ DATETIME DATETIME2 DATETIME64 TIMESTAMP_S TIMESTAMP_MS TIMESTAMP_NS",
-    "timestamptz": "TIMESTAMPTZ TIMESTAMPLTZ",
-    "text": "CHAR NCHAR VARCHAR NVARCHAR BPCHAR TEXT TINYTEXT MEDIUMTEXT LONGTEXT FIXEDSTRING",
-    "decimal": "DECIMAL",
-}
-KINDS: dict[str, Kind] = {name: kind for kind, names in _TYPE_NAMES.items() for name in names.split()}
-CHOICES = "integer, bigint, double, decimal(P,S) with P up to 38, boolean, date, timestamp, timestamptz or text"
+# SQLite takes any words for a type. These say what it holds, and for any others the data does.
+AFFINITIES = {"int": "bigint", "char|clob|text|uuid|^time$": "text", "real|floa|doub": "double"}
+CHOICES = (
+    "integer, bigint, double, decimal(P,S) with P up to 38, boolean, date, timestamp, timestamptz, text, json, uuid, "
+    "time, interval, blob, an enum, a list, a struct or a map"
+)
 
 
 @dataclass(frozen=True)
@@ -53,16 +49,20 @@ class AnyDecimal(Column):
 
 
 @dataclass(frozen=True)
+class Unsigned(Column):
+    """A 64-bit integer without a sign. It becomes a decimal if a value is too large for a bigint."""
+
+
+@dataclass(frozen=True)
+class Untyped(Column):
+    """One of SQLite's. It gets the type that its data has."""
+
+    typed_by_data: bool = True
+
+
+@dataclass(frozen=True)
 class _Reference(ForeignKey):
     targets: tuple[str, ...]  # as written, which may be none
-
-
-def column_of(name: str, sql_type: str) -> Column | None:
-    """The nullable column that holds values of a DuckDB type, if there is one."""
-    try:
-        return _column(name, exp.DataType.build(sql_type, dialect="duckdb"))
-    except (SqlglotError, ValueError):
-        return None
 
 
 def declared_tables(folder: Path, dialect: str) -> dict[str, Table]:
@@ -70,12 +70,13 @@ def declared_tables(folder: Path, dialect: str) -> dict[str, Table]:
     if not (file := schema_file(folder)):
         return {}
     tables: dict[str, Table] = {}
-    for statement in _statements(file, dialect):
-        if isinstance(statement, exp.Create) and statement.kind == "TABLE" and isinstance(statement.this, exp.Schema):
+    types = UserTypes((statement for _, statement in read_statements(file, dialect)), dialect)
+    for statement, created in _statements(file, dialect):
+        if created:
             name = folded(statement.this.this.name)
             if name in tables:
                 raise _bad_schema(f"creates table {name} twice", "Keep one of the two statements.")
-            columns = [_declared_column(name, each, dialect) for each in statement.this.find_all(exp.ColumnDef)]
+            columns = [_declared_column(name, each, types) for each in created.columns]
             distinct_columns(name, [column.name for column in columns], "Rename one in the schema file.")
             tables[name] = _with_keys(Table(name, tuple(columns)), statement.this, dialect)
         elif isinstance(statement, exp.Alter) and (name := folded(statement.this.name)) in tables:
@@ -83,14 +84,14 @@ def declared_tables(folder: Path, dialect: str) -> dict[str, Table]:
     return {name: _with_foreign_keys_to_primary_keys(table, tables) for name, table in tables.items()}
 
 
-def _statements(file: DesignFile, dialect: str) -> Iterator[exp.Expr]:
+def _statements(file: DesignFile, dialect: str) -> Iterator[tuple[exp.Expr, ddl.CreateTable | None]]:
     """Those that create a table or add a key, without their design, of which sqlglot can parse only a part."""
     statements = read_statements(file, dialect)
     attaching = (each.match(rf"alter table .* {ddl.ATTACH_PARTITION}") for _, each in statements)
     partitions = {found[1].name for found in attaching if found}
     for line, statement in statements:
         if created := ddl.create_table(statement, dialect):
-            texts = [] if created.name.name in partitions else [created.without_layout(dialect)]
+            texts = [] if created.name.name in partitions else [created.keys_only()]
         elif altered := statement.match(ddl.ALTER_TABLE):
             added = (found[1] for action in altered[2].items() if (found := action.match("add (.*)")))
             texts = [f"alter table {altered[1]} add {key}" for key in added if ddl.is_key(key)]
@@ -98,7 +99,7 @@ def _statements(file: DesignFile, dialect: str) -> Iterator[exp.Expr]:
             is_known = not statement.match("create table .*") or statement.match(".* (partition of|as|like) .*")
             texts = [] if is_known and statement.match(STATEMENT) else [statement.sql]
         for sql in texts:
-            yield _parsed(sql, dialect, file.source, line)
+            yield _parsed(sql, dialect, file.source, line), created
 
 
 def _parsed(sql: str, dialect: str, source: str, line: int) -> exp.Expr:
@@ -112,34 +113,43 @@ def _parsed(sql: str, dialect: str, source: str, line: int) -> exp.Expr:
     return parsed
 
 
-def _declared_column(table: str, definition: exp.ColumnDef, dialect: str) -> Column:
-    name, sql_type = folded(definition.name), definition.kind
-    if sql_type and sql_type.is_type(exp.DType.DECIMAL) and not sql_type.expressions:
-        column = Column(name, "decimal", 10) if dialect in DECIMALS_HAVE_TEN_DIGITS else AnyDecimal(name, "decimal", 38)
-    elif not sql_type or not (column := _column(name, sql_type)):
-        problem = f"gives {table}.{definition.name} the type {sql_type.sql() if sql_type else '(none)'}"
-        raise _bad_schema(f"{problem}, which a workload cannot have", f"Declare it as {CHOICES}.")
+def _declared_column(table: str, definition: ddl.ColumnDefinition, types: UserTypes) -> Column:
+    name, written, dialect = definition.name.name, definition.type, types.dialect
+    sql_type = types.resolved(written)
+    if dialect == "mysql" and written.match(r"real\b.*"):  # sqlglot takes it for a 4-byte float
+        sql_type = parse_type("double", dialect)
+    column = sql_type and _column(name, sql_type, dialect)
+    if dialect == "sqlite" and not (column and column.logical in (None, "json", "binary")):
+        affinity = next((own for words, own in AFFINITIES.items() if re.search(words, written.code)), None)
+        column = as_column(name, exp.DataType.build(affinity)) if affinity else Untyped(name, "text")
+    elif dialect == "mysql" and not column and written.match(rf"(bit|{SHAPES})\b.*"):
+        column = Column(name, "text", logical="binary")
+    if not column:
+        logical = "other" if types.is_available(written) else "extension"
+        if logical == "extension" and not (sql_type and dialect == "postgres"):
+            problem = f"gives {table}.{name} the type {shown(written.sql) if written else '(none)'}"
+            raise _bad_schema(f"{problem}, which {dialect} does not have", f"Declare it as {CHOICES}.")
+        column = Column(name, "text", logical=logical, type_name=types.unqualified(written).sql)
+    return replace(column, nullable=not definition.having("not null") and not (sql_type and _refuses_null(sql_type)))
+
+
+def _column(name: str, sql_type: exp.DataType, dialect: str) -> Column | None:
+    if sql_type.is_type(exp.DType.DECIMAL) and not sql_type.expressions:
+        return Column(name, "decimal", 10) if dialect in DECIMALS_HAVE_TEN_DIGITS else AnyDecimal(name, "decimal", 38)
+    if not (column := as_column(name, sql_type)) or column.logical:
+        return column
+    own = [each.this for each in sql_type.find_all(exp.DataType)]
     for held, (dialects, types) in NARROWING.items():
-        if dialect in dialects and any(each.this in types for each in sql_type.find_all(exp.DataType)):
-            column = Narrowed(**vars(column), held=held)
-    required = any(not each.args.get("allow_null") for each in definition.find_all(exp.NotNullColumnConstraint))
-    return replace(column, nullable=not required and not _refuses_null(sql_type))
+        if dialect in dialects and any(each in types for each in own):
+            return Narrowed(**vars(column), held=held)
+    return Unsigned(**vars(column)) if exp.DType.UBIGINT in own else column
 
 
 def _refuses_null(sql_type: exp.DataType) -> bool:
     """As a ClickHouse type does unless it is Nullable, which comes inside LowCardinality."""
-    inner = sql_type.expressions[0] if sql_type.this == exp.DType.LOWCARDINALITY else sql_type
-    return inner.args.get("nullable") is False
-
-
-def _column(name: str, sql_type: exp.DataType) -> Column | None:
-    if sql_type.this == exp.DataType.Type.LOWCARDINALITY:
-        return _column(name, sql_type.expressions[0])
-    kind = KINDS.get(getattr(sql_type.this, "name", ""))
-    size, scale, *_ = [int(each.name) for each in sql_type.expressions if each.name.isdigit()] + [0, 0]
-    if kind == "decimal":
-        return Column(name, kind, size, scale, nullable=True) if scale <= size <= 38 and size else None
-    return kind and Column(name, kind, size if kind == "text" else 0, nullable=True)
+    is_wrapped = sql_type.this in (exp.DType.LOWCARDINALITY, exp.DType.SIMPLEAGGREGATEFUNCTION)
+    inner = sql_type.expressions[-1] if is_wrapped else sql_type
+    return inner.args.get("nullable") is False and inner.this not in (exp.DType.DYNAMIC, exp.DType.VARIANT)
 
 
 def _with_keys(table: Table, definition: exp.Expr, dialect: str) -> Table:

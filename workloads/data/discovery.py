@@ -35,6 +35,7 @@ class SourceTable:
     files: tuple[DataFile, ...]
     options: TableOptions
     log_columns: tuple[LogColumn, ...] = ()
+    dialect: str = "duckdb"  # of its workload
 
     @property
     def has_log(self) -> bool:

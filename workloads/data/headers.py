@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ...contracts.tables import Table, folded
+from ...sql.types import column_of
 from ...storage.tables.delimited import DELIMITERS, HEAD_LINES, Layout, Row, find_layout, is_wide, unquoted
 from .casts import NULL_SIGNS, NULL_WORDS
-from .declared import column_of
 from .errors import ambiguous, shown, toml_list
 from .options import TableOptions
 

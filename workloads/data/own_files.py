@@ -35,6 +35,8 @@ def own_table(source: SourceTable, table: Table, format: TableFormat, links: Pat
         raise NotInPlace(f"its files are {source.format}")
     if source.options.select:
         raise NotInPlace("it is made by a `select`")
+    if odd := next((column for column in table.columns if column.logical), None):
+        raise NotInPlace(f"not every engine reads its column {odd.name}, of the type {odd.logical}, alike")
     if any(has_split_bytes(file.path) for file in source.files):
         raise NotInPlace("not every engine decodes its columns in BYTE_STREAM_SPLIT")
     stored, found = _as_parquet(source, table, links) if format == "parquet" else _by_its_log(source, format)

@@ -9,19 +9,25 @@ from typing import Literal
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ...contracts.tables import Table, folded
 from ...platforms.engine import quoted
+from ...sql.types import column_of
 from ...storage.tables import DataFile
 from ...storage.tables.copy_text import COPY_TEXT
 from ...storage.tables.parquet import has_split_bytes, rewritten
 from .casts import identifier
-from .declared import column_of
 from .delimited import CsvOptions, DelimitedReader, duckdb_compression, file_list
 from .discovery import SourceTable
 from .errors import ambiguous, distinct_columns, setting, shown, toml_list, unreadable
 
 TEXT = "VARCHAR"
+OBJECTS_ARE_JSON = ("mysql", "postgres", "sqlite")  # in JSON Lines; in other dialects they are structs
+DURATIONS = {
+    **{"s": "to_seconds({})", "ms": "to_milliseconds({})", "us": "to_microseconds({})"},
+    "ns": "to_microseconds(if({0} % 1000 <> 0, error('a duration is finer than microseconds'), {0} // 1000))",
+}
 ROW_GROUP_VALUES = 4_000_000  # DuckDB holds a row group in memory, uncompressed, for each thread
 
 # Whether a column's type is in its files, or must be inferred: from bare text, from JSON strings, which are
@@ -79,7 +85,8 @@ class Scanner:
         for (columns, _), files in groups.items():
             names, path = self._names([name for name, _ in columns]), originals[columns]
             own = dict(zip(names, (name for name, _ in columns), strict=True))
-            selects.append(self._select(_read_parquet([file.path for file in files]), own, files))
+            rows = _read_parquet([file.path for file in files])
+            selects.append(self._select(rows, own, files, _durations(files[0].path)))
             examples[path] = {*names, *files[0].partition}
             for name, (_, sql_type) in zip(names, columns, strict=True):
                 first, seen_in = fields.setdefault(name, (sql_type, path))
@@ -105,9 +112,11 @@ class Scanner:
         self.connection.execute(f"create view raw as {' union all by name '.join(selects)}")
         return [Field(name, sql_type, "typed") for name, sql_type in describe(self.connection, "raw")]
 
-    def _select(self, scan: str, columns: Mapping[str, str], files: Sequence[DataFile]) -> str:
-        """`columns` maps each folded name to the scan's own."""
-        selected = [f"{identifier(own)} as {identifier(name)}" for name, own in columns.items()]
+    def _select(
+        self, scan: str, columns: Mapping[str, str], files: Sequence[DataFile], values: Mapping[str, str] = {}
+    ) -> str:
+        """`columns` maps each folded name to the scan's own, and `values` some of the latter to SQL for them."""
+        selected = [f"{values.get(own, identifier(own))} as {identifier(name)}" for name, own in columns.items()]
         for key in dict.fromkeys(key for file in files for key in file.partition):
             if key in columns:
                 self._check_agreement(key, scan, identifier(columns[key]), _by_file(key, files))
@@ -169,9 +178,14 @@ class Scanner:
             raise unreadable(self.table.name, f"{paths[0].name} is empty", "Add its rows, or remove the file.")
         whole = "records = true, sample_size = -1, maximum_sample_files = -1, map_inference_threshold = -1"
         found = dict(describe(self.connection, f"read_json({files}, {whole}, field_appearance_threshold = 0)"))
-        stated = {folded(name) for name in self.table.options.types}
-        nested = {key for key, kind in found.items() if kind[-1] in ")]" and folded(key) not in stated}
-        columns = ", ".join(f"{quoted(key)}: {quoted(found[key] if key in nested else TEXT)}" for key in found)
+        stated = {folded(name): column_of("", kind) for name, kind in self.table.options.types.items()}
+        declared = self.declared.columns if self.declared and not self.table.options.select else ()
+        wanted = {column.name: column for column in declared if column.logical} | stated
+        nested = {key: kind for key, kind in found.items() if kind[-1] in ")]" and folded(key) not in wanted}
+        if self.table.dialect in OBJECTS_ARE_JSON and not self.table.options.select:
+            nested |= {key: "JSON" for key, kind in nested.items() if kind.startswith(("STRUCT", "JSON"))}
+        nested |= {key: "JSON" for key in found if (own := wanted.get(folded(key))) and own.logical == "json"}
+        columns = ", ".join(f"{quoted(key)}: {quoted(nested.get(key, TEXT))}" for key in found)
         names = dict(zip(self._names(list(found)), found, strict=True))
         if clash := next((name for name in names if name.endswith("_1") and name[:-2] in names), None):
             # DuckDB renames the second of two keys that differ by case, and would then find no such key.
@@ -259,6 +273,14 @@ def _read_parquet(paths: Sequence[Path]) -> str:
     return f"read_parquet({file_list(paths)}, hive_partitioning = false)"
 
 
+def _durations(file: Path) -> dict[str, str]:
+    """Parquet has no type for them, so DuckDB reads them as integers. Arrow's schema in the file has their unit."""
+    with suppress(pa.ArrowException, OSError):
+        units = {each.name: each.type.unit for each in pq.read_schema(file) if pa.types.is_duration(each.type)}
+        return {name: DURATIONS[unit].format(identifier(name)) for name, unit in units.items()}
+    return {}
+
+
 def _apart(columns: Columns, file: DataFile) -> object:
     """A column of this name hides DuckDB's own, so each partition then needs a scan to itself."""
     return tuple(file.partition.items()) if any(name.lower() == "file_index" for name, _ in columns) else None
@@ -275,4 +297,4 @@ def _by_file(key: str, files: Sequence[DataFile]) -> str:
 def _family(sql_type: str) -> str:
     """Parts may differ in the width of an integer or a float, since the wider type holds both."""
     column = column_of("", sql_type)
-    return column.kind.rstrip("2346") if column and column.kind != "decimal" else sql_type
+    return column.kind.rstrip("2346") if column and column.kind != "decimal" and not column.logical else sql_type

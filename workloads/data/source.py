@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -50,6 +50,7 @@ def read_data(
         raise invalid("workload", "workload.toml has two tables whose names differ only by case.", "Merge the two.")
     try:
         sources, notes = find_tables(folder, own)
+        sources = [replace(source, dialect=dialect) for source in sources]
         declared = declared_tables(folder, dialect)
         _check_settings(sources, declared, own)
         report("hashing the source files", None)

@@ -5,9 +5,9 @@ indexes or sorts anything. A design file for a platform replaces all but the key
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from ...contracts.design import Design, DesignFile, Layout, Step
@@ -15,12 +15,14 @@ from ...contracts.errors import ClientError
 from ...contracts.redaction import without_texts
 from ...contracts.tables import Table
 from ...reference.outline import Target
+from ...sql.types.definitions import UserTypes
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import PLATFORMS
 from .draft import Draft, Feature, unused_name
 from .equivalents import as_indexes, as_sort_order, described
 from .exact_checks import exact_checks
 from .files import design_file, design_files, read_file, read_statements, schema_file
+from .holding import is_source_engine, native_types
 from .reading import ANSWERS_AHEAD, Reader
 
 FOREIGN_KEYS_UNINDEXED = ("clickhouse", "postgres", "spark", "sqlite", "trino")  # by the engines of these dialects
@@ -28,13 +30,19 @@ SORTED_BY_CREATE_TABLE = ("clickhouse", "trino")
 VIEWS_TAKE_TYPES = ("clickhouse", "duckdb")
 IN_PLACE = "parquet"  # the name of the design file for every engine that reads Parquet in place
 Drafts = dict[str, Draft]
+Unheld = Mapping[str, Mapping[str, str]]  # by table and column: what the engine cannot hold
 
 
 def design_of(
-    folder: Path, dialect: str, index_files: Sequence[str], tables: Sequence[Table], target: Target
+    folder: Path,
+    dialect: str,
+    index_files: Sequence[str],
+    tables: Sequence[Table],
+    target: Target,
+    unheld: Unheld | None = None,
 ) -> Design:
     """Raises a ClientError for a design that may not run."""
-    return _Designer(folder, dialect, tables, target).design(index_files)
+    return _Designer(folder, dialect, tables, target, unheld or {}).design(index_files)
 
 
 @dataclass
@@ -43,6 +51,7 @@ class _Designer:
     dialect: str
     tables: Sequence[Table]
     target: Target
+    unheld: Unheld
     left_out: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
 
@@ -68,17 +77,26 @@ class _Designer:
             for name, draft in drafts.items():
                 draft.types = stated[name].types
         layouts = {name: self._layout(draft, is_source) for name, draft in drafts.items()}
+        for table, columns in self.unheld.items():
+            self.left_out += [
+                f"the column {table}.{name}: the engine cannot hold {why}" for name, why in columns.items()
+            ]
         beyond_keys = any(map(_is_beyond_keys, drafts.values()))
         left_out = (without_texts(each, self.dialect, self.tables) for each in (*self.left_out, *self._misnamed()))
         return Design(layouts, tuple(dict.fromkeys(left_out)), tuple(self.files), beyond_keys)
 
     @property
     def _is_source(self) -> bool:
-        """An adapter without `underlying` may only borrow the dialect."""
-        return bool(self.target.engine.underlying) and self.target.engine.reads_as_written(self.dialect)
+        return is_source_engine(self.target.engine, self.dialect)
+
+    @cached_property
+    def _types(self) -> UserTypes:
+        statements = read_statements(file, self.dialect) if (file := schema_file(self.folder)) else []
+        return UserTypes((statement for _, statement in statements), self.dialect)
 
     def _empty(self, dialect: str) -> Drafts:
-        return {table.name: Draft(table, dialect) for table in self.tables}
+        omitted = {table: self.unheld.get(table.name, {}).keys() for table in self.tables}
+        return {table.name: Draft(table.without(names), dialect, omitted=names) for table, names in omitted.items()}
 
     def _own_file(self) -> DesignFile | None:
         """With the check that the platform can build it, and any layers."""
@@ -103,7 +121,7 @@ class _Designer:
     def _read(self, file: DesignFile, drafts: Drafts, dialect: str, *, is_schema: bool) -> None:
         self.files.append(file.source)
         statements = [statement for _, statement in read_statements(file, dialect)]
-        reader = Reader(drafts, dialect, partial(self._not_built, file, is_schema))
+        reader = Reader(drafts, dialect, self._types, partial(self._not_built, file, is_schema))
         reader.read(statements, is_schema=is_schema)
         self.left_out += ["CHECK constraints: they do not lay out a table"] * reader.has_checks
 
@@ -157,7 +175,12 @@ class _Designer:
             sort, partition = tuple(dict.fromkeys([*partition, *sort])), ()
         if not (sort or in_place or draft.definitions) and engine.designs == "sorting":
             sort = draft.table.key
+        is_declared = bool(draft.definitions or (draft.types and draft.dialect in VIEWS_TAKE_TYPES))
+        native = native_types(engine, draft.table, is_declared=is_declared)
         return Layout(
+            create_types=tuple(self._types.statements()) if is_source else (),
+            native=native,
+            omitted=tuple(draft.omitted),
             is_source=is_source,
             create=_create_table(draft),
             before=tuple(draft.before),
@@ -166,7 +189,7 @@ class _Designer:
             indexes=tuple(draft.plain_indexes),
             after=tuple(draft.after),
             types=draft.types if draft.dialect in VIEWS_TAKE_TYPES else {},
-            **exact_checks(draft) if is_source or draft.definitions else {},
+            **exact_checks(draft, native, as_declared=is_source or bool(draft.definitions)),
         )
 
 

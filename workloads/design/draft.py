@@ -1,6 +1,7 @@
 """One table's design while its statements are read, in the SQL of one dialect."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ...contracts.design import Index, Step
@@ -35,6 +36,7 @@ class Draft:
     indexes: list[Feature] = field(default_factory=list)
     sort: Feature | None = None
     partition: Feature | None = None
+    omitted: Collection[str] = ()  # columns that the engine cannot hold, and that `table` lacks
     sorts_the_load: bool = False  # no statement gives it its `sort`, so the adapter must
     tuning: list[str] = field(default_factory=list)  # encodings, statistics and options, which no other engine has
 
@@ -51,16 +53,16 @@ class Draft:
     def feature(self, what: str, keys: Clause, name: str = "") -> Feature:
         """`keys` is a list of columns, each of which may have a direction, a prefix's length or a collation."""
         columns, items = [], keys.inside().items()
+        sortable = [each.name for each in self.table.columns if not each.parts and each.logical != "json"]
         for item in items:
             found = item.match(rf"({NAME}|'~*')(?: [\w$\"~. ]+)?") or (self.dialect == "mysql" and _prefix(item))
-            if not (found and found[1].name in self.table.column_names):
+            if not (found and found[1].name in sortable):
                 break
             columns.append(found[1].name)
         return Feature(what, tuple(dict.fromkeys(columns)), name, len(columns) == len(items))
 
     def columns_in(self, expression: Clause) -> tuple[str, ...]:
-        words = (expression.cut(*found.span()).name for found in re.finditer(rf"{NAME}(?![\w$(])", expression.code))
-        return tuple(dict.fromkeys(word for word in words if word in self.table.column_names))
+        return tuple(dict.fromkeys(word for word in words_in(expression) if word in self.table.column_names))
 
     def drop_index(self, name: str) -> None:
         self.after = [step for step in self.after if step.index != name]
@@ -68,6 +70,10 @@ class Draft:
         self.indexes = [index for index in self.indexes if index.name != name]
         if self.sort and self.sort.name == name:
             self.sort = None
+
+
+def words_in(expression: Clause) -> list[str]:
+    return [expression.cut(*found.span()).name for found in re.finditer(rf"{NAME}(?![\w$(])", expression.code)]
 
 
 def unused_name(wanted: str, taken: set[str]) -> str:

@@ -1,5 +1,6 @@
 """How our checks read a table that has the user's types and collations, so that they stay exact."""
 
+from collections.abc import Collection
 from typing import Any
 
 from ...contracts.tables import Column
@@ -19,6 +20,14 @@ PLAIN = {
     "spark": DOUBLE,
     "trino": DOUBLE,
 }
+# By dialect and logical type: the text of a value that the engine holds in a type of its own.
+AS_TEXT = {
+    "clickhouse": {"": "toString({})", "nested": "toJSONString({})", "binary": "('0x' || lower(hex({})))"},
+    "duckdb": {"": "cast({} as text)", "nested": "cast(to_json({}) as text)", "binary": "('0x' || lower(hex({})))"},
+    "mysql": {"": "cast({} as char)", "binary": "concat('0x', lower(hex(cast({} as binary))))"},
+    "postgres": {"": "cast({} as text)", "binary": "('0x' || encode({}, 'hex'))"},
+    "sqlite": {"": "cast({} as text)", "binary": "case when {0} is not null then '0x' || lower(hex({0})) end"},
+}
 BYTEWISE = {
     "duckdb": '{} collate "C"',
     "mysql": "cast(cast({} as char) as binary)",
@@ -28,14 +37,17 @@ BYTEWISE = {
 }
 USUALLY_BYTEWISE = ("duckdb", "spark", "sqlite")
 PADS_WHEN_READ = ("spark", "trino")
-SETTINGS = {"clickhouse": " settings cast_keep_nullable = 1"}
+SETTINGS = {"clickhouse": " settings cast_keep_nullable = 1, output_format_json_quote_denormals = 1"}
 
 
-def exact_checks(draft: Draft) -> dict[str, Any]:
-    """Fields of a `Layout`."""
-    dialect, columns = draft.dialect, draft.table.columns
+def exact_checks(draft: Draft, native: Collection[str], *, as_declared: bool) -> dict[str, Any]:
+    """Fields of a `Layout`. `native` names the columns that are converted from the files' text."""
+    dialect, columns = draft.dialect, [column for column in draft.table.columns if as_declared or column.name in native]
 
     def plain(column: Column) -> str:
+        if column.name in native:
+            forms = AS_TEXT.get(dialect, {"": "cast({} as varchar)"})
+            return forms.get("nested" if column.parts else column.logical or "", forms[""]).format(column.sql_name)
         is_padded = dialect in PADS_WHEN_READ and draft.types.get(column.name, ("",))[0].lower().startswith("char")
         return ("rtrim({})" if is_padded else PLAIN.get(dialect, {}).get(column.kind, "{}")).format(column.sql_name)
 
@@ -45,5 +57,5 @@ def exact_checks(draft: Draft) -> dict[str, Any]:
     return {
         "plain": {column.name: plain(column) for column in columns},
         "bytewise": {c.name: BYTEWISE.get(dialect, "{}").format(plain(c)) for c in columns if is_collated(c)},
-        "check_settings": SETTINGS.get(dialect, ""),
+        "check_settings": SETTINGS.get(dialect, "") if columns else "",
     }

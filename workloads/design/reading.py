@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 
 from ...contracts.design import Step
 from ...sql.ddl import GROUP, NAME, QUALIFIED, Clause
 from ...sql.ddl import create_table as ddl
-from .draft import Draft, Feature, unused_name
+from ...sql.types.definitions import ADD_LABEL, CREATE_TYPE, UserTypes
+from .draft import Draft, Feature, unused_name, words_in
 
 # What a dump holds besides its tables. None of it changes how a query runs.
 HOUSEKEEPING = (
@@ -34,9 +36,11 @@ class NotBuilt(Exception):
 
 
 class Reader:
-    def __init__(self, drafts: dict[str, Draft], dialect: str, refuse: Callable[[str, str], None]) -> None:
+    def __init__(
+        self, drafts: dict[str, Draft], dialect: str, types: UserTypes, refuse: Callable[[str, str], None]
+    ) -> None:
         """`refuse` is told of each statement or clause that is not built, and why. It may raise."""
-        self.drafts, self.dialect, self.refuse = drafts, dialect, refuse
+        self.drafts, self.dialect, self.types, self.refuse = drafts, dialect, types, refuse
         self.partitions: dict[str, Draft] = {}
         self.attached: set[str] = set()  # the partitions and their indexes, which pg_dump first creates apart
         self.is_schema = self.has_checks = False
@@ -59,7 +63,9 @@ class Reader:
             ddl.ALTER_TABLE: self._alter_table,
         }
         for statement in statements:
-            if statement.match(DONE_ANYWAY) or (is_schema and statement.match(HOUSEKEEPING)):
+            if statement.match(DONE_ANYWAY) or (
+                is_schema and statement.match(f"{HOUSEKEEPING}|{CREATE_TYPE}|{ADD_LABEL}")
+            ):
                 continue
             try:
                 if statement.match(r"create (or replace )?(materialized|live|window) view\b.*"):
@@ -85,6 +91,9 @@ class Reader:
 
     def _own(self, draft: Draft, clause: Clause) -> str:
         """The text of a clause that can refer to nothing but the table's columns and the engine's own functions."""
+        clause = self.types.unqualified(clause, before=":: ?")
+        if omitted := [word for word in words_in(clause) if word in draft.omitted]:
+            raise NotBuilt(f"has the column {omitted[0]}, which the engine cannot hold")
         code = re.sub(r"\bpg_catalog\.|(?<![\w$])\d+\.\d*", "", clause.code)
         if re.search(r"\.|\b(select|tablespace|directory|dictget\w*|joinget\w*)\b", code):
             raise NotBuilt("refers to something outside the table")
@@ -94,10 +103,11 @@ class Reader:
         if created.name.name in self.attached or (self.is_schema and created.name.name not in self.drafts):
             return  # the workload ignores that table
         old = self._draft(created.name)
+        created = replace(created, columns=[each for each in created.columns if each.name.name not in old.omitted])
         if old.table.columns and [column.name.name for column in created.columns] != old.table.column_names:
             raise NotBuilt(f"must have the table's columns, in their order: {', '.join(old.table.column_names)}")
         kept = deepcopy({"after": old.after, "indexes": old.indexes, "plain_indexes": old.plain_indexes})
-        draft = Draft(old.table, self.dialect, **kept)
+        draft = Draft(old.table, self.dialect, omitted=old.omitted, **kept)
         draft.after = [step for step in draft.after if step.index != _key_name(draft)]
         draft.definitions = [self._column(draft, column) for column in created.columns]
         self.drafts[draft.table.name] = draft
@@ -114,7 +124,8 @@ class Reader:
 
     def _column(self, draft: Draft, column: ddl.ColumnDefinition) -> str:
         name, where = column.name.name, f"on {draft.table.name}.{column.name.name}"
-        self._own(draft, column.type)
+        column = replace(column, type=self.types.unqualified(column.type))
+        self._own(replace(draft, omitted=()), column.type)
         draft.types[name] = column.type.sql, " ".join(map(str, column.having("collate .*")))
         parts = [draft.quoted(name), column.type.sql]
         for attribute in column.attributes:
