@@ -1,9 +1,9 @@
 """What the gates find, as plain values that a result records."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, InstanceOf
 
@@ -113,10 +113,16 @@ class PlatformInfo(Record):
     registered: RegisteredInfo | None = Field(default=None, description="Null for an installed platform.")
     data: DataLocation | None = Field(default=None, description="Null if the data lay on this machine.")
 
-    @property
-    def with_variant(self) -> str:
-        """Its name."""
-        return f"{self.name}:variant={self.variant.name}" if self.variant and self.variant.name else self.name
+    def spec(self, settings: Mapping[str, str]) -> str:
+        """As a command names it, such as `duckdb:threads=1,variant=faster`."""
+        storage, variant = self.storage.format, self.variant and self.variant.name
+        parts = {**settings, "storage": storage != "native" and storage, "variant": variant}
+        listed = ",".join(f"{name}={value}" for name, value in parts.items() if value)
+        return f"{self.name}:{listed}" if listed else self.name
+
+    def title(self, request: Mapping[str, Any]) -> str:
+        """With the settings that the request chose, as they were in force."""
+        return f"{self.spec(request.get('settings', {}) | self.overridden)} {self.version or ''}".strip()
 
     def as_run(self, spec: str) -> str:
         """A platform's name, such as `duckdb:threads=1`, with the values that were in force."""

@@ -82,6 +82,7 @@ class Outline:
     traits: tuple[str, ...] = ()  # what its queries demand of an engine; see Engine.trait_settings
     scales: tuple[int, ...] = LISTED_SCALES  # those at which a run can be qualified
     features: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of SQL -> the queries that need it
+    parameter_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each query's, for reports
     scaled: bool = True  # false if its files decide its size
     has_generator: bool = True  # false if its data is copied from files on this machine, with no generator to test
     in_key_order: bool = True  # each table's rows ascend by its key, so that their order is no part of the data

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
+from math import log
+from statistics import median_low
 from typing import Literal
 
 from ..results.stored import Failure
 from ..results.verdicts import Verdict
 
 Range = tuple[float, float | None, float | None]  # a value, and the two ends of its spread or interval
+FLATTENS = 30  # a bar so many times as long as the median one leaves the others no visible length
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,9 @@ class Error:
     def blocks(self) -> list["Block"]:
         """For HTML and Markdown. The terminal prints it as it does any error."""
         error = self.failure
-        reasons = {"error": error.message, "likely cause": error.likely_cause, "action": error.action}
-        return [Heading(f"{error.code} ({error.category})"), Fields(reasons)]
+        said = Text(error.message, "code") if "\n" in error.message.strip() else Fields({"error": error.message})
+        reasons = {"likely cause": error.likely_cause, "action": error.action}
+        return [Heading(f"{error.code} ({error.category})"), said, Fields(reasons)]
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class Panels:
-    """Small bar charts side by side, each on its own scale from zero. Only HTML shows them."""
+    """Small bar charts side by side, each on its own scale. Only HTML shows them."""
 
     heading: str
     caption: str
@@ -151,6 +155,19 @@ class Page:
 
 def warning_blocks(warnings: Iterable[str]) -> list[Block]:
     return [Text(warning, "warning") for warning in warnings]
+
+
+def needs_log_scale(values: Iterable[float]) -> bool:
+    positive = [value for value in values if value > 0]
+    return len(positive) > 2 and max(positive) > FLATTENS * median_low(positive)
+
+
+def bar_scale(values: Sequence[float], end: float) -> Callable[[float], float]:
+    """Gives a value's share of the full length, which `end` has. A log scale begins at a third of the least value."""
+    if not needs_log_scale(values):
+        return lambda value: value / (end or 1)
+    start = min(value for value in values if value > 0) / 3
+    return lambda value: log(max(1, value / start)) / log(end / start)
 
 
 def interval(low: float | None, high: float | None) -> str:

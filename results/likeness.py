@@ -13,6 +13,8 @@ class Figure:
     name: str
     text: str
     time: float | None = None  # given only if `compare` reports the ratio of two such figures
+    score: float | None = None  # of a query in a check, or of a case: higher is better
+    key: str = ""  # by which it is paired with another run's, if not by its name
 
 
 @dataclass(frozen=True)
@@ -20,14 +22,17 @@ class Likeness:
     work: dict[str, Any]  # runs can be compared only if they agree in all of it
     conditions: dict[str, Any]  # each warning, and the value in which runs must agree to go without it
     warnings: list[str]  # about this run alone
-    figures: list[Figure]
+    figures: list[Figure]  # of the whole run
+    made_of: str  # `queries` or `cases`. The dashboard also shows runs that share only some of them
+    parts: list[Figure]  # one for each of those
+    better_and_worse: tuple[str, str] = ("improved", "worsened")  # what a change in a part's score is called
 
 
 def likeness_of(result: Stored) -> Likeness:
     """Refuses a run that can be compared with none."""
     require_figures([result])
     if not (likeness := getattr(kinds.load(result.kind, "compare"), "likeness", None)):
-        raise not_comparable({"kind": [result.kind]}, f"A {result.kind} run cannot be compared with another run.")
+        raise not_comparable({"kind": [result.kind]}, f"A {result.kind} run has no figures to set beside another's.")
     return likeness(result)
 
 

@@ -60,6 +60,10 @@ class BenchmarkInfo(Record):
     def identity(self) -> str | None:
         return self.workload.identity if self.workload else None
 
+    def parameter_names(self, query: str) -> Sequence[str]:
+        """Empty where the benchmark gives them none."""
+        return (self.workload.queries if self.workload else self.outline().parameter_names).get(query, ())
+
     def outline(self) -> Outline:
         """It needs no folder, and no name to be registered."""
         return recorded_outline(self.name, self.workload) if self.workload else find_outline(self.name)
@@ -233,8 +237,7 @@ class Result(Stored):
 
     @property
     def title(self) -> str:
-        platform = f"{self.platform.with_variant} {self.platform.version or ''}".strip()
-        return f"{self.benchmark.work} on {platform}"
+        return f"{self.benchmark.work} on {self.platform.title(self.request)}"
 
     @property
     def finding(self) -> str:

@@ -94,6 +94,11 @@ class Stored(Record):
         return summary.finding if (summary := getattr(self, "summary", None)) else ""
 
     @property
+    def shown_status(self) -> str:
+        """The word that heads its page, and that lists show."""
+        return self.status
+
+    @property
     def public_key(self) -> str | None:
         return self.signature.public_key if self.signature else None
 

@@ -27,6 +27,7 @@ def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> Querie
         if query and worst.blamed:
             keep_text(run, query, worst.detail)
         elif query and worst.status in FAILURES:
+            keep_text(run, query, doubt="")
             failing.append((worst, query))
     second.keep_answers()
     keep_disputes(run, second)

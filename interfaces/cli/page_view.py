@@ -80,8 +80,9 @@ def _print_block(block: blocks.Block, failure_colour: str) -> None:
 
 
 def _print_with_bars(table: blocks.Table, abreast: int) -> None:
-    longest, header, height = max(table.bars), [*table.header, ""], ceil(len(table.rows) / abreast)
-    bars = (Bar(longest, 0, max(length, longest / 110), width=BAR_WIDTH, color="cyan") for length in table.bars)
+    header, height = [*table.header, "log scale" * blocks.needs_log_scale(table.bars)], ceil(len(table.rows) / abreast)
+    share = blocks.bar_scale(table.bars, max(table.bars))
+    bars = (Bar(1, 0, max(share(length), 1 / 110), width=BAR_WIDTH, color="cyan") for length in table.bars)
     rows = [(*row, bar) for row, bar in zip(table.rows, bars, strict=True)]
     lines = [[cell for row in rows[line::height] for cell in row] for line in range(height)]
     print_table(header * abreast, lines, [n for n in range(len(header) * abreast) if n % len(header) in table.numeric])

@@ -15,11 +15,13 @@ from ...storage.names import plugins
 from ...storage.names.registry import fold
 from ...storage.names.workload_names import WORKLOADS, find_name, name_of
 
+STATUSES = (*get_args(Status), "failed")  # the last is for a check with a new failure, whose status is trial
+
 
 class RunFilter(Request):
     benchmark: str | None = Field(default=None, max_length=4000)
     platform: str | None = Field(default=None, max_length=400)
-    status: str | None = Field(default=None, json_schema_extra={"enum": [*get_args(Status)]})
+    status: str | None = Field(default=None, json_schema_extra={"enum": [*STATUSES]})
     kind: str | None = Field(default=None, json_schema_extra={"enum": [*KINDS]})
     label: Label = None
 
@@ -38,7 +40,7 @@ class RunFilter(Request):
     @field_validator("status", "kind")
     @classmethod
     def _one_of(cls, given: str | None, info: Any) -> str | None:
-        choices = KINDS if info.field_name == "kind" else get_args(Status)
+        choices = KINDS if info.field_name == "kind" else STATUSES
         if given is not None and given.lower() not in choices:
             raise unknown(info.field_name, given, choices)
         return given and given.lower()
@@ -49,9 +51,10 @@ class RunFilter(Request):
 
     def matches(self, document: dict[str, Any]) -> bool:
         request = document.get("request") or {}
+        failed = self.status == "failed" and (document.get("summary") or {}).get("new_failures")
         found = {
             "benchmark": benchmark_of(document),
-            "status": document.get("status"),
+            "status": "failed" if failed else document.get("status"),
             "kind": document.get("kind", "benchmark"),
             "label": request.get("label"),
         }

@@ -27,6 +27,7 @@ class RunEntry(Record):
     timestamp: datetime
     kind: str
     status: Status
+    shown_status: str = Field(description="For a check, passed, failed or unconfirmed. Otherwise the status.")
     title: str
     benchmark: str | None = Field(description="This, the scale and the platform are null for other kinds of run.")
     scale_factor: float | None
@@ -90,6 +91,7 @@ def _entry(result: Stored) -> RunEntry:
         timestamp=result.run.timestamp,
         kind=result.kind,
         status=result.status,
+        shown_status=result.shown_status,
         title=result.title,
         benchmark=run and run.benchmark.name,
         scale_factor=run.benchmark.scale_factor if run and run.benchmark.scaled else None,

@@ -4,6 +4,14 @@ from ...contracts.workload import COMMA_JOINS, CORRELATED_SUBQUERIES, JOIN_FILTE
 from ..outline import Outline
 from .sizes import check_scale, check_streams
 
+# Of Q1 to Q22, as the specification calls them.
+PARAMETERS = (
+    "DELTA; SIZE TYPE REGION; SEGMENT DATE; DATE; REGION DATE; DATE DISCOUNT QUANTITY; NATION1 NATION2; "
+    "NATION REGION TYPE; COLOR; DATE; NATION FRACTION; SHIPMODE1 SHIPMODE2 DATE; WORD1 WORD2; DATE; DATE; "
+    "BRAND TYPE SIZE1 SIZE2 SIZE3 SIZE4 SIZE5 SIZE6 SIZE7 SIZE8; BRAND CONTAINER; QUANTITY; "
+    "BRAND1 BRAND2 BRAND3 QUANTITY1 QUANTITY2 QUANTITY3; COLOR DATE NATION; NATION; I1 I2 I3 I4 I5 I6 I7"
+)
+
 OUTLINE = Outline(
     name="tpch",
     title="TPC-H",
@@ -30,6 +38,7 @@ OUTLINE = Outline(
     check_streams=check_streams,
     uncompressed_up_to=10,
     refreshes=True,
+    parameter_names={f"Q{number}": names.split() for number, names in enumerate(PARAMETERS.split(";"), 1)},
     features={
         COMMA_JOINS: tuple(f"Q{number}" for number in range(1, 23) if number not in (1, 4, 6, 13, 22)),
         JOIN_FILTERS: ("Q13",),

@@ -1,6 +1,7 @@
 """What the dashboard holds for one stored result: its page, its half of a side by side, and its row in the list."""
 
 import json
+import re
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -71,6 +72,8 @@ def _page(result: Stored) -> str:
     }
     anchors = "".join(f'<a href="{INDEX}#{escape(view)}">{escape(text)}</a>' for text, view in links.items())
     head, body = html.rendered(page_of(result)).split("</head>\n<body>", 1)
+    for run in filter(str.isalnum, result.parts):  # wherever the text, and not a tag, names one of its runs
+        body = re.sub(rf"\b{run}\b(?![^<]*>)", f'<a href="{INDEX}#run?id={run}" target="_top">{run}</a>', body)
     return f'{head}<style>{STYLE}</style></head>\n<body><nav id="framed"><b>benchgate</b>{anchors}</nav>{body}'
 
 
@@ -80,7 +83,7 @@ def _row(result: Stored, point: Point | None) -> dict[str, Any]:
         "id": result.run.id,
         "time": f"{result.run.timestamp:%Y-%m-%d %H:%M}",
         "kind": result.kind,
-        "status": result.status,
+        "status": result.shown_status,
         "title": result.title,
         "benchmark": benchmark_of(document),
         "platforms": [each["platform"] for each in platforms_of(document)],
@@ -103,4 +106,7 @@ def _side(result: Stored) -> dict[str, Any]:
         "conditions": [(warning, digest(repr(value).encode())) for warning, value in likeness.conditions.items()],
         "warnings": likeness.warnings,
         "figures": list(map(vars, likeness.figures)),
+        "made_of": likeness.made_of,
+        "parts": [{name: value for name, value in vars(each).items() if value is not None} for each in likeness.parts],
+        "better_and_worse": likeness.better_and_worse,
     }

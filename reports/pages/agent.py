@@ -9,7 +9,7 @@ from ...results.agent.compare import FIGURES, AgentComparison, Difference
 from ...results.agent_record import AgentResult, AgentSummary, Total
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts, warning_blocks
 from .common import result_page
-from .transcripts import TAGS, excerpt, passes, transcripts
+from .transcripts import LONGEST_ID, TAGS, excerpt, passes, transcripts
 
 MOST_ROWS, MOST_CHANGES = 25, 200
 
@@ -56,7 +56,11 @@ def _scores(summary: AgentSummary) -> Iterator[Block]:
             "steps": steps and f"mean {steps.mean:.1f}, at most {steps.max:g}",
             "latency": latency and f"p50 {latency.p50:,.1f} ms, p95 {latency.p95:,.1f} ms, p99 {latency.p99:,.1f} ms",
             "tokens": ", ".join(filter(None, tokens)),
-            "cost": _spent(summary.cost_usd, "${:,.4f}", answers),
+            "cost": _spent(
+                summary.cost_usd,
+                "${:,.4f}" if summary.cost_usd and summary.cost_usd.total >= 0.001 else "${:.7f}",
+                answers,
+            ),
         }
     )
     if summary.interval and summary.accuracy is not None:
@@ -82,7 +86,7 @@ def _failing_cases(result: AgentResult) -> Iterator[Block]:
     cases, scores = {case.id: case for case in result.cases}, {score.id: score for score in result.summary.per_case}
     rows = [
         (
-            excerpt(name, 30),
+            excerpt(name, LONGEST_ID),
             f"{score.passed}/{score.scored}"
             + (f" (+{score.extra_passed}/{score.extra_scored})" if score.extra_scored else ""),
             excerpt(cases[name].question, 80),
@@ -123,7 +127,7 @@ def _changes(comparison: AgentComparison, difference: Difference) -> Iterator[Bl
         f"worsened: {len(difference.worsened):,} (sign test, p = {difference.p_value:.2g})."
     )
     rows = [
-        (excerpt(each.case, 30), way, passes(each.before), passes(each.after), excerpt(each.question, 80))
+        (excerpt(each.case, LONGEST_ID), way, passes(each.before), passes(each.after), excerpt(each.question, 80))
         for way, each in changes[:MOST_CHANGES]
     ]
     if rows:

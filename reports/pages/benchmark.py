@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...contracts.counting import counted, first_few, number
-from ...results.record import QueryStatistics, Result
+from ...results.record import QueryStatistics, Result, unconfirmed_in
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
-from .common import LEVEL_HEADER, environment_blocks, level_cells, result_page, seconds, size, stored
+from .common import LEVEL_HEADER, cost_unit, environment_blocks, level_cells, result_page, seconds, size, stored
 
 METRIC, QUERIES, DEVIATIONS = "Metric", "Queries", "Deviations from the specification"
 
@@ -16,7 +16,7 @@ def page(result: Result) -> Page:
     figures = [*_metric(result), *_queries(result), *_measures(result), *_throughput(result), *_stages(result)]
     deviations = [Heading(DEVIATIONS), Bullets(result.deviations)] if result.deviations else []
     environment = environment_blocks(result.system, result.platform)
-    return result_page(result, *figures, *environment, *deviations, first=_failed(result))
+    return result_page(result, *figures, *environment, *deviations, first=[*_headline(result), *_failed(result)])
 
 
 def brief(result: Result) -> Page:
@@ -31,6 +31,13 @@ def brief(result: Result) -> Page:
     blocks += [Error(result.error, to_stderr=True)] if result.error else []
     blocks.append(Text(f"\nStored as run {run}. For settings and deviations: benchgate show {run}"))
     return Page(result.title, result.status, blocks)
+
+
+def _headline(result: Result) -> Iterator[Block]:
+    if timing := result.summary.timing:
+        queries = counted(len(result.benchmark.queries), "query")
+        trial = ", in a trial" * (result.status == "trial") + " with unconfirmed answers" * bool(unconfirmed_in(result))
+        yield Text(f"Geometric mean of {queries}: {number(timing.geometric_mean_ms)} ms{trial}.", "answer")
 
 
 def _failed(result: Result) -> Iterator[Block]:
@@ -66,12 +73,17 @@ def _measures(result: Result) -> Iterator[Block]:
                 f"geometric mean {number(cold.geometric_mean_ms)} ms, {seconds(cold.total_ms / 1000)} in all"
             )
         if cost:
-            both = f"{number(cost.per_pass)} a pass, {number(cost.per_1000_queries)} for 1,000 queries"
-            fields["cost"] = f"{both}, at {cost.price_per_hour:g} an hour"
+            each = _cost(cost.per_pass, "pass", "passes"), _cost(cost.per_1000_queries / 1000, "query", "queries")
+            fields["cost"] = f"{', '.join(each)}, at {cost.price_per_hour:g} an hour"
         yield from (Heading("Resources"), Fields(fields))
     if levels := result.summary.concurrency:
         yield Heading("Concurrency")
         yield Table(LEVEL_HEADER, list(map(level_cells, levels)), range(len(LEVEL_HEADER)))
+
+
+def _cost(of_one: float, one: str, many: str) -> str:
+    count, words = cost_unit(of_one, one, many)
+    return f"{number(of_one * count)} for {words}"
 
 
 def _queries(result: Result) -> Iterator[Block]:

@@ -18,13 +18,12 @@ def result_page(result: Stored, *blocks: Block, first: Iterable[Block] = ()) -> 
     """The verdicts, warnings and any error, then the given blocks, then the run's id, signer and command."""
     opening = [*first, Verdicts(result.verdicts), *warning_blocks(warnings_of(result))]
     opening += [Error(result.error)] if result.error else []
-    return Page(result.title, result.status, [*opening, *blocks, Heading("Origin"), *origin_blocks(result)])
+    return Page(result.title, result.shown_status, [*opening, *blocks, Heading("Origin"), *origin_blocks(result)])
 
 
 def origin_blocks(result: Stored) -> list[Block]:
     origin = {
         "run": f"{result.run.id}, started {result.run.timestamp:%Y-%m-%d %H:%M:%S} UTC",
-        "label": result.run_label,
         "signed by": result.signature and str(signer_of(result.signature.public_key)),
     }
     return [Fields(origin), *([Text(result.command, "code")] if result.command else [])]
@@ -86,6 +85,12 @@ def size(count: float | None) -> str:
         return UNKNOWN if count is None else "0"
     unit, name = next(((u, n) for u, n in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB")) if count >= u), (1e3, "kB"))
     return f"{count / unit:,.{0 if count >= 100 * unit else 1}f} {name}"
+
+
+def cost_unit(least: float, one: str, many: str) -> tuple[float, str]:
+    """How many passes or queries to price, so that the least of their costs has few zeros; and that count in words."""
+    counts = {1: f"a {one}", 1e3: f"1,000 {many}", 1e6: f"a million {many}", 1e9: f"a billion {many}"}
+    return next((each for each in counts.items() if least * each[0] >= 0.01), (1e9, counts[1e9]))
 
 
 def stored(resources: Resources, in_memory: bool) -> str:

@@ -10,7 +10,7 @@ from ...contracts.counting import counted, grouped
 from ...results.agent_record import AgentResult, CaseScore
 from ..page import Entry, Part
 
-LONGEST_TEXT = 20_000
+LONGEST_TEXT, LONGEST_ID = 20_000, 200
 TAGS = ("failed", "unstable", "unscored", "unfaithful", "passed")
 HIDDEN = regex.compile(r"[[\p{Cc}\u202a-\u202e\u2066-\u2069]--[\n\t]]", regex.VERSION1)
 
@@ -29,7 +29,11 @@ def transcripts(result: AgentResult) -> Iterator[Entry]:
         counted = [attempt for attempt in attempts if attempt.repeat <= result.run.repeats]
         parts = [_case(case), *(_attempt(attempt, result.run.repeats) for attempt in attempts)]
         yield Entry(
-            excerpt(case.id, 40), passes(scores.get(case.id)), excerpt(case.question, 160), _tags(counted), parts
+            excerpt(case.id, LONGEST_ID),
+            passes(scores.get(case.id)),
+            excerpt(case.question, 160),
+            _tags(counted),
+            parts,
         )
 
 

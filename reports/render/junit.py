@@ -33,7 +33,9 @@ def junit(result: CheckResult) -> str:
         else:
             tag = "failure" if each.status == "wrong" else "error"
             failure = ElementTree.SubElement(element, tag, type=each.status, message=each.detail.partition("\n")[0])
-            failure.text = evidence_of(deciding(result.attempts, each.query))
+            failure.text = evidence_of(
+                deciding(result.attempts, each.query), result.benchmark.parameter_names(each.query)
+            )
     tags = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib.update({name: str(len(suite.findall(tag))) for name, tag in tags.items()}, time="0")
     suites = ElementTree.Element("testsuites")

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from ...contracts.answer_check import FAILURES, QueryStatus
 from ...contracts.sample import Record
-from ..likeness import differing
-from ..stored import Rows, SideBySide, not_comparable
+from ..likeness import Figure, Likeness, differing
+from ..stored import Rows, SideBySide, not_comparable, warnings_of
 from .record import CheckResult
 
 Kind = Literal["broke", "mended", "changed", "still failing"]
@@ -37,11 +37,26 @@ class CheckComparison(SideBySide):
         return [each.model_dump() for each in self.changes] or [{"finding": self.finding}]
 
 
+def likeness(result: CheckResult) -> Likeness:
+    asked, run = result.benchmark, result.run
+    work = {"benchmark": asked.identity or asked.name, "scale": asked.scale_factor}
+    seeds = {
+        "The checks used different parameters, which alone can change a query's status.": (run.seed, run.iterations)
+    }
+    assert result.summary
+    queries = [
+        Figure(each.query, each.status, score=0 if each.failed else 1 if each.status == "right" else None)
+        for each in result.summary.per_query
+    ]
+    figures = [Figure(status, str(count)) for status, count in result.summary.totals.items()]
+    return Likeness(work, seeds, warnings_of(result), figures, "queries", queries, ("mended", "broke"))
+
+
 def compare(results: Sequence[CheckResult]) -> CheckComparison:
     if len(results) != 2:
         raise not_comparable({"runs": [each.run.id for each in results]}, "Checks are compared two at a time.")
-    asked = [each.benchmark for each in results]
-    if unlike := differing([{"benchmark": each.identity or each.name, "scale": each.scale_factor} for each in asked]):
+    alike = list(map(likeness, results))
+    if unlike := differing([each.work for each in alike]):
         raise not_comparable(unlike)
     before, after = ({q.query: q for q in (each.summary.per_query if each.summary else ())} for each in results)
     if not (shared := [query for query in before if query in after]):
@@ -55,8 +70,7 @@ def compare(results: Sequence[CheckResult]) -> CheckComparison:
     warnings = []
     if apart := [query for query in before | after if query not in shared]:
         warnings.append(f"Only one of the checks ran {', '.join(apart)}.")
-    if len({(each.run.seed, each.run.iterations) for each in results}) > 1:
-        warnings.append("The checks used different parameters, which alone can change a query's status.")
+    warnings += differing([each.conditions for each in alike])
     first, second = (f"{r.platform.name} {r.platform.version}, run {r.run.id}: {r.finding}" for r in results)
     return CheckComparison(
         finding=f"Broke: {', '.join(broke) or 'none'}. Mended: {', '.join(mended) or 'none'}.",

@@ -67,11 +67,18 @@ class CheckResult(Stored):
 
     @property
     def title(self) -> str:
-        return f"Check of {self.benchmark.work} on {self.platform.name} {self.platform.version or ''}".strip()
+        return f"Check of {self.benchmark.work} on {self.platform.title(self.request)}"
 
     @property
     def is_negative(self) -> bool:
         return bool(self.summary and self.summary.new_failures)
+
+    @property
+    def shown_status(self) -> str:
+        """Its status is `trial` whatever it finds."""
+        if not self.summary:
+            return self.status
+        return "failed" if self.is_negative else "unconfirmed" if self.summary.totals["unconfirmed"] else "passed"
 
     def _rows(self) -> Rows:
         run, fields = {"run": self.run.id}, {"query", "seed", "status", "cause", "detail", "against", "empty"}

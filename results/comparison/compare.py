@@ -78,16 +78,20 @@ def likeness(result: Result) -> Likeness:
         "The runs had different query parameters, which also moves their times.": parameters,
         "The runs had different phases or streams, so only their power tests are compared.": _protocol(result),
     }
-    queries = [row for row in result.summary.per_query if row.query in asked.queries]
-    times = [("geometric mean", timing.geometric_mean_ms), *((row.query, row.mean_ms) for row in queries)]
     warnings, no_ratio = list(warnings_of(result)), set()
     if result.failed_queries:
         warnings.append(f"{failed_in_words(result.failed_queries)}, and no figure of this run includes that.")
     if unconfirmed := unconfirmed_in(result):
         no_ratio = {"geometric mean", *unconfirmed}
         warnings.append(f"Some figures get no ratio, as {reasons(unconfirmed)}.")
-    figures = [Figure(name, f"{number(ms)} ms", None if name in no_ratio else ms) for name, ms in times]
-    return Likeness(work, conditions, warnings, figures)
+
+    def figure(name: str, ms: float) -> Figure:
+        return Figure(name, f"{number(ms)} ms", None if name in no_ratio else ms)
+
+    queries = [figure(row.query, row.mean_ms) for row in result.summary.per_query if row.query in asked.queries]
+    return Likeness(
+        work, conditions, warnings, [figure("geometric mean", timing.geometric_mean_ms)], "queries", queries
+    )
 
 
 def _protocol(result: Result) -> tuple[tuple[str, ...], int]:
@@ -218,7 +222,7 @@ def _query_set(result: Result, results: Sequence[Result]) -> str:
 def _names(results: Sequence[Result]) -> list[str]:
     """The shortest description that tells the runs apart."""
     described = [
-        (each.platform.with_variant, each.platform.version, *(f"{k}={v}" for k, v in each.settings.items()))
+        (each.platform.spec({}), each.platform.version, *(f"{k}={v}" for k, v in each.settings.items()))
         for each in results
     ]
     for names in ([each[0] for each in described], [" ".join(map(str, each)) for each in described]):

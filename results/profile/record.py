@@ -36,8 +36,7 @@ class ProfileResult(Stored):
 
     @property
     def title(self) -> str:
-        platform = f"{self.platform.name} {self.platform.version or ''}".strip()
-        return f"Profile of {self.request['query']}, {self.benchmark.work} on {platform}"
+        return f"Profile of {self.request['query']}, {self.benchmark.work} on {self.platform.title(self.request)}"
 
     def _rows(self) -> Rows:
         run = {"run": self.run.id, "status": self.status, "query": self.request["query"]}

@@ -22,13 +22,15 @@ def are_private(result: Stored) -> bool:
     return getattr(getattr(result, "benchmark", None), "workload", None) is not None
 
 
-def for_reports(run_id: str, *, seems_public: bool = False) -> dict[str, str]:
-    """None of a workload. The stored run decides, since any file may claim its id. Without one, `seems_public` does."""
+def may_be_shared(run_id: str, *, seems_public: bool = False) -> bool:
+    """Not a workload's. The stored run decides, since any file may claim its id. Without one, `seems_public` does."""
     with suppress(ClientError):
-        kept, file = all_of(run_id), find_file(run_id)
-        if kept and (not are_private(read(file)) if file else seems_public):
-            return kept
-    return {}
+        return not are_private(read(file)) if (file := find_file(run_id)) else seems_public
+    return False
+
+
+def for_reports(run_id: str, *, seems_public: bool = False) -> dict[str, str]:
+    return kept if (kept := all_of(run_id)) and may_be_shared(run_id, seems_public=seems_public) else {}
 
 
 def keep_sides(run_id: str, plans: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:

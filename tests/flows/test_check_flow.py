@@ -106,6 +106,14 @@ def test_the_flow_run_fails_and_each_report_starts_with_the_finding(result):
 
 
 @pytest.mark.prefect
+def test_a_failure_is_reported_with_its_sql_its_named_parameters_and_a_command_that_takes_it_further(result):
+    text = report(result, "md")
+    assert "QUANTITY = 25" in text and "l_quantity < 25" in text
+    [command] = (line for line in text.splitlines() if "--reproduce" in line)
+    assert "--queries Q1,Q3,Q6,Q13,Q14,Q15 " in command and "--platform unfinished" in command
+
+
+@pytest.mark.prefect
 def test_it_verifies_unless_its_summary_attempts_or_parameters_are_forged(result):
     def fails(forged):
         return {each.name for each in forged.checks() if not each.passed}

@@ -40,6 +40,13 @@ def test_each_filter_keeps_the_runs_that_match_and_no_others():
     assert (len(first.runs), first.total) == (1, sum(run.kind == "benchmark" for run in every))
 
 
+def test_failed_checks_can_be_listed_and_a_title_has_the_settings(empty_home):
+    shutil.copytree(RELEASED.parents[2] / "d80b019" / "home" / "results", empty_home / "results", dirs_exist_ok=True)
+    failed = listed(status="failed").runs
+    assert failed == [run for run in listed(kind="check").runs if run.shown_status == "failed"]
+    assert len(failed) == 2 and any("on faulty:fault=" in run.title for run in failed)
+
+
 @pytest.mark.parametrize("wanted", [{"platform": "duckbd"}, {"benchmark": "tpcx"}, {"status": "ok"}, {"kind": "run"}])
 def test_a_misspelt_filter_is_refused(wanted):
     with pytest.raises(ClientError, match="VALIDATION_UNKNOWN"):

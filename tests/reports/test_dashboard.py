@@ -1,6 +1,7 @@
 """The dashboard: what a browser shows of it, and what it does to its folder."""
 
 import json
+import shutil
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -70,6 +71,8 @@ def test_a_browser_shows_what_got_slower_without_a_network(tmp_path, page):
     shows("tpch at scale 1 on duckdb")
     for mark in (step_of(None), "3.0", MARKUP[:20]):
         expect(page.locator(".chart.large text", has_text=mark)).to_have_count(1)
+    times = [f"{run.milliseconds:,.1f} ms" for run in history.history(9, platform="duckdb", queries=[]).series[0].runs]
+    expect(page.locator("tbody td.number")).to_have_text(times[::-1])
     page.locator(".card", has_text="Q9").click()
     shows("Q9 in tpch")
     expect(page.locator(".chart.large text.slower")).to_have_text(step_of("Q9"))
@@ -97,13 +100,48 @@ def test_a_browser_shows_what_got_slower_without_a_network(tmp_path, page):
     assert warnings == comparison.warnings and "different hardware" in warnings[0]
 
     page.goto(f"{index}#compare?a={id_of(2)}&b={id_of(8)}")
-    shows("cannot be compared")
-    expect(page.get_by_text("They differ in queries")).to_be_visible()
+    expect(page.locator("tbody td:first-child")).to_have_text(["geometric mean of 2 queries", "Q1", "Q6"])
+    mean, q1, q6 = map(float, page.locator("tbody td:nth-child(4)").all_inner_texts())
+    assert mean == pytest.approx((q1 * q6) ** 0.5, abs=0.01)
+    agent = next(run["id"] for run in listed(site)["runs"] if run["kind"] == "agent")
+    page.goto(f"{index}#compare?a={id_of(2)}&b={agent}")
+    expect(page.get_by_text("Their figures cannot be compared")).to_be_visible()
     expect(page.locator("table")).to_have_count(0)
     expect(page.frame_locator("iframe >> nth=1").locator("h1")).to_be_visible()
     page.goto(f"{index}#run?id={id_of(7)}")
     shows("on polars")
     assert problems == []
+
+
+@pytest.mark.slow
+def test_a_browser_sets_checks_and_agent_runs_side_by_side_and_follows_a_comparison_to_its_runs(empty_home, page):
+    shutil.copytree(FIXTURES.parent / "compatibility" / "d80b019" / "home" / "results", empty_home / "results")
+    results = list(map(store.read, store.stored()))
+    first = next(each for each in results if each.kind == "agent" and each.summary.passed)
+    *kept, last = (case for case in first.summary.per_case)
+    changed = last.model_copy(update={"passed": 0 if last.passed else last.scored})
+    summary, run = first.summary.model_copy(update={"per_case": [*kept, changed]}), {"id": id_of(1)}
+    store.save(first.model_copy(update={"summary": summary, "run": first.run.model_copy(update=run)}).signed())
+    index = build(empty_home / "site").index.as_uri()
+    page.set_viewport_size({"width": 360, "height": 700})
+
+    def changes(a, b):
+        page.goto(f"{index}#compare?a={a}&b={b}")
+        expect(page.locator("h3", has_text="A: ").locator(f"a[href*='{a}']")).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        return [row.split("\t") for row in page.locator("table").first.locator("tbody tr").all_inner_texts()]
+
+    page.goto(f"{index}#runs?status=failed")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    assert changes("80c590fb0de2", "3f75af8e0066") == [["Q6", "right", "wrong", "broke"]]
+    assert changes("3f75af8e0066", "80c590fb0de2") == [["Q6", "wrong", "right", "mended"]]
+    case, *_, change = changes(first.run.id, id_of(1))[0]
+    assert case.startswith(last.id) and change == ("worsened" if last.passed else "improved")
+
+    comparison = next(each for each in results if each.kind == "comparison" and each.status == "qualified")
+    page.goto(f"{index}#run?id={comparison.run.id}")
+    page.get_by_role("link", name=comparison.parts[1]).first.click()
+    expect(page.locator("h1")).to_have_text(store.read(store.find(comparison.parts[1])).title)
 
 
 def test_a_build_writes_only_what_changed_and_forgets_what_is_gone_or_edited(tmp_path):

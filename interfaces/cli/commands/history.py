@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from ....contracts.counting import counted
+from ....contracts.counting import counted, number
 from ....contracts.errors import invalid
 from ....contracts.workload import Folder
 from ....storage.names import plugins
@@ -116,6 +116,7 @@ def _print_series(series: "Series") -> None:
             (
                 f"{change.after.timestamp:%Y-%m-%d %H:%M}",
                 change.after.run_id,
+                f"{number(change.before.milliseconds)} to {number(change.after.milliseconds)}",
                 f"{change.ratio - 1:+.0%}",
                 f"{change.net_ratio - 1:+.0%}",
                 " to ".join(dict.fromkeys((change.before.version, change.after.version))),
@@ -123,7 +124,7 @@ def _print_series(series: "Series") -> None:
             )
             for change in series.changes
         ]
-        print_table(("date (UTC)", "first run", "step", "net", "version", "rerun"), rows, (2, 3))
+        print_table(("date (UTC)", "first run", "ms", "step", "net", "version", "rerun"), rows, (2, 3, 4))
     for warning in series.warnings:
         out.print(warning, style="yellow")
     out.print()

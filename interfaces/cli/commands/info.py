@@ -64,7 +64,7 @@ def runs(
     platform
         Only runs in which this platform took part, with its version and settings if you give them.
     status
-        Only qualified, trial or rejected.
+        Only qualified, trial or rejected runs, or failed checks.
     kind
         Only this kind of run, such as benchmark, comparison or regression.
     label
@@ -84,8 +84,8 @@ def runs(
             (
                 r.id,
                 f"{r.timestamp:%Y-%m-%d %H:%M}",
-                f"{r.benchmark} {r.scale_factor:g} {r.platform}" if r.scale_factor else f"{r.kind}: {r.title}",
-                r.status,
+                r.title if r.kind in ("benchmark", "check") else f"{r.kind}: {r.title}",
+                r.shown_status,
                 r.outcome,
                 *[r.label or ""] * labelled,
             )

@@ -2,6 +2,7 @@
 "use strict";
 
 const LEAST_RANGE = 1.2; // of the axis, so that noise is not drawn as if it were a change
+const FLATTENS = 30; // a time so many times the median gets a logarithmic axis
 const MOST_DOTS = 200;
 const LETTER_WIDTH = 6.5;
 
@@ -18,12 +19,14 @@ function trendChart(runs, times, steps, { large = false } = {}) {
 
 function drawn(runs, times, steps, width, height, large) {
   const points = times.map((ms, at) => ({ ms, at, run: runs[at] })).filter(({ ms }) => ms !== null);
-  const ticks = ticksFor(points.map(({ ms }) => ms), large ? 5 : 2);
+  const sorted = points.map(({ ms }) => ms).sort((a, b) => a - b);
+  const scale = sorted.at(-1) > FLATTENS * sorted[(sorted.length - 1) >> 1] ? Math.log10 : (ms) => ms;
+  const ticks = scale === Math.log10 ? powersOfTen(sorted[0], sorted.at(-1)) : ticksFor(sorted, large ? 5 : 2);
   const tickText = (tick) => tick.toLocaleString("en", { maximumSignificantDigits: 4 });
   const left = 10 + LETTER_WIDTH * Math.max(...ticks.map((tick) => tickText(tick).length));
   const [right, top, bottom] = [width - 4, large ? 54 : 18, height - (large ? 24 : 8)];
   const x = (at) => left + ((at + 0.5) / runs.length) * (right - left);
-  const y = (ms) => bottom - ((ms - ticks[0]) / (ticks.at(-1) - ticks[0])) * (bottom - top);
+  const y = (ms) => bottom - ((scale(ms) - scale(ticks[0])) / (scale(ticks.at(-1)) - scale(ticks[0]))) * (bottom - top);
   const rule = (at, from, tone) => shape("line", { x1: x(at), x2: x(at), y1: from, y2: bottom, class: tone });
   const [versionRow, labelRow, stepRow, dateRow] = [11, 27, top - 6, height - 6].map((row) => captions(row, right));
   const versions = runs.map((run, at) => ({ run, at })).filter(({ run, at }) => run.version !== runs[at - 1]?.version);
@@ -71,8 +74,13 @@ function captions(y, right) {
   };
 }
 
-function ticksFor(values, count) {
-  const [least, most] = [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+function powersOfTen(least, most) {
+  const first = Math.floor(Math.log10(least));
+  return Array.from({ length: Math.ceil(Math.log10(most)) - first + 1 }, (_, at) => 10 ** (first + at));
+}
+
+function ticksFor(sorted, count) {
+  const [least, most] = [sorted[0], sorted.at(-1)];
   const margin = Math.sqrt(Math.max(1, (LEAST_RANGE * least) / most));
   const [low, high] = [least / margin, most * margin];
   const power = 10 ** Math.floor(Math.log10((high - low) / count));

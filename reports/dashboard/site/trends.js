@@ -2,6 +2,7 @@
 "use strict";
 
 const CARDS_AT_ONCE = 24;
+const LATEST_LISTED = 10;
 const SUSPECT = "A step may be noise until an interleaved rerun, with benchgate regress, confirms it.";
 
 const gotSlower = (trend) => trend.slowdown > 1;
@@ -69,8 +70,8 @@ function trendsView(index) {
   ];
 }
 
-// What the chart marks, as a table: it has room for every caption, and links.
-function events(runs, steps) {
+// The chart as a table, which has room for every caption, and links. Of older runs it lists those at which something changed.
+function events(runs, { times, steps }) {
   const rows = runs.flatMap((run, at) => {
     const [before, step] = [runs[at - 1], steps.find(({ after }) => after === run.id)];
     const what = present([
@@ -81,10 +82,12 @@ function events(runs, steps) {
       run.label && badge("label", run.label),
     ]);
     const beside = before && link(address("compare", { a: step?.before ?? before.id, b: run.id }), "beside the run before");
-    return what.length ? [[run.time, what, link(pageOf(run.id), run.id), beside]] : [];
+    const time = times[at] && element("span", { class: "whole" }, `${milliseconds(times[at])} ms`);
+    const listed = what.length > 0 || at >= runs.length - LATEST_LISTED;
+    return listed ? [[run.time, time, what, link(pageOf(run.id), run.id), beside]] : [];
   });
   const latest = rows.reverse().slice(0, ROWS_AT_ONCE);
-  return rows.length > 0 && table(["started (UTC)", "what changed", "run", ""], latest);
+  return table(["started (UTC)", "time", "what changed", "run", ""], latest, { numeric: [1] });
 }
 
 async function seriesView(index, wanted) {
@@ -110,7 +113,7 @@ async function seriesView(index, wanted) {
       `Versions are marked in grey, and labels in purple. Each point opens its run. ${SUSPECT} `,
       known.total > index.window && [`Steps are looked for in the latest ${index.window} runs. `, other],
     ),
-    events(runs, trend.steps),
+    events(runs, trend),
     element("h2", {}, "Queries"),
     element("div", { class: "cards small" }, slowerFirst.map((each) => card(to(each.name), each.name, shown(each), runs, index))),
   ];

@@ -88,10 +88,7 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
         ranking,
         *replacement_notes(comparison.deviations),
         *(Text(note, "note") for note in _notes(comparison, contenders)),
-        *(
-            Text(f"{each.name} failed with {each.error.code}: {each.error.message}", "warning")
-            for each in comparison.failed
-        ),
+        *_failures(comparison),
         *warning_blocks(warnings),
         *(measured if comparison.confirmed else ()),
         *_set_up(contenders),
@@ -109,6 +106,14 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
         *_settings(contenders),
         *_plans(contenders, seem_public=comparison.plans_seem_public),
     ]
+
+
+def _failures(comparison: Comparison) -> Iterator[Block]:
+    for each in comparison.failed:
+        first, _, rest = each.error.message.partition("\n")
+        yield Text(f"{each.name} failed with {each.error.code}: {first}", "warning")
+        if rest.strip():
+            yield Text(rest.strip("\n"), "code")
 
 
 def _notes(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[str]:
@@ -166,7 +171,8 @@ def _set_up(contenders: Sequence[Contender]) -> Iterator[Block]:
         main = {name: value for name, value in run.platform.settings.items() if name in MAIN_SETTINGS}
         return ", ".join(f"{name}={value}" for name, value in (main | run.chosen_settings).items())
 
-    cells = [(name, str(run.platform.version), settings(run)) for name, run in runs.items()]
+    ids = {each.name: each.entry.run_id for each in contenders}
+    cells = [(name, str(run.platform.version), settings(run), ids[name]) for name, run in runs.items()]
     yield Heading("Set-up")
     yield Fields(
         {
@@ -175,7 +181,7 @@ def _set_up(contenders: Sequence[Contender]) -> Iterator[Block]:
             "price": shared(lambda run: f"{run.cost.price_per_hour:g} an hour" if run.cost else ""),
         }
     )
-    yield Table(("platform", "version", "main settings"), cells)
+    yield Table(("platform", "version", "main settings", "run"), cells)
 
 
 def _runs(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[Block]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ....contracts.counting import counted, number
 from ....results.comparison_record import Comparison, FailedRun, Ratio, RunDetails
-from ....results.record import ConcurrencyLevel
+from ....results.record import ConcurrencyLevel, Cost
 from ...page import Bar, Block, Folded, Panel, Table, Text, interval
-from ..common import UNKNOWN, seconds, size, stored
+from ..common import UNKNOWN, cost_unit, seconds, size, stored
 from .contenders import Contender, took_turns
 
 NOT_MEASURED = "-"
@@ -98,6 +98,10 @@ def _figures(contenders: Sequence[Contender]) -> list[Figure]:
         texts = [f"{number(own.p50_ms)} / {number(own.p95_ms)}" if own else NOT_MEASURED for own in levels]
         return Figure(f"p50/p95 ms, {counted(clients, 'client')}", [own and own.p95_ms for own in levels], texts, False)
 
+    def cost(of_one: Callable[[Cost], float], one: str, many: str) -> Figure:
+        count, words = cost_unit(min((of_one(run.cost) for run in runs if run and run.cost), default=1), one, many)
+        return figure(f"cost of {words}", lambda run: run.cost and count * of_one(run.cost), number, NOT_MEASURED)
+
     on_disk = figure("stored", lambda run: run.resources.storage_bytes, size, UNKNOWN)
     always = [
         figure("load time", lambda run: run.resources.load_seconds, seconds, UNKNOWN),
@@ -116,7 +120,7 @@ def _figures(contenders: Sequence[Contender]) -> list[Figure]:
         figure("cold geomean ms", lambda run: run.cold and run.cold.geometric_mean_ms, number, NOT_MEASURED),
         *map(rate, clients),
         *map(latency, clients[-1:]),
-        figure("cost a pass", lambda run: run.cost and run.cost.per_pass, number, NOT_MEASURED)._replace(charted=False),
-        figure("cost of 1,000 queries", lambda run: run.cost and run.cost.per_1000_queries, number, NOT_MEASURED),
+        cost(lambda own: own.per_pass, "pass", "passes")._replace(charted=False),
+        cost(lambda own: own.per_1000_queries / 1000, "query", "queries"),
     ]
     return [*(always if any(always[0].values) else ()), *(each for each in asked if any(each.values))]
