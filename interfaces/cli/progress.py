@@ -7,7 +7,7 @@ from time import monotonic
 from ...contracts.progress import Progress, Report
 from .terminal import console
 
-IN_DETAIL = ("start", "waiting", "measure", "interleave", "confirm", "settle")  # stages with a line for each step
+IN_DETAIL = ("start", "waiting", "measure", "interleave", "confirm", "settle", "pull")  # a line for each step
 LINE_SECONDS = 30  # between the lines that give a long stage's time left
 
 

@@ -1,12 +1,13 @@
 """Listings, plans and query texts, shared by the command line and the MCP server. Nothing here starts a run."""
 
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from ...contracts.errors import BenchgateError
+from ...contracts.errors import BenchgateError, invalid
 from ...contracts.evidence import System
 from ...contracts.request import QueryRequest, RunRequest
 from ...contracts.sample import Record
@@ -179,6 +180,19 @@ def _check_connection(request: RunRequest) -> None:
 def connection_url(name: str, platform: str) -> str:
     with _stored_connections(name):
         return connections.url_for(name, platform)
+
+
+def file_or_url(given: str) -> Path | str:
+    """What `--from` names: a database file, or else a stored connection."""
+    if "://" in given:
+        action = "Store it with `benchgate connection add NAME`, and then give --from NAME."
+        raise invalid("source", "--from takes no URL, since other users and the shell's history would see it.", action)
+    if (file := Path(given).expanduser()).is_file():
+        return file
+    if not re.fullmatch(connections.CONNECTIONS.pattern, name := given.strip().lower()):
+        raise invalid("source", f"{given[:200]} is not a file.", "Name a database file, or a stored connection.")
+    with _stored_connections(name):
+        return connections.CONNECTIONS.read(name)
 
 
 def _stored_connections(wanted: str) -> AbstractContextManager[object]:

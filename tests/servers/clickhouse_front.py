@@ -19,6 +19,7 @@ from faulty_front import Handler
 
 PASSWORD = "s3cret/p@ss word"
 LOGINS = {f"{user}:{PASSWORD}" for user in ("tester", "reader", "balanced", "cloud", "stubborn", "blind")}
+OPEN_TO_ALL = ("system.settings", "system.tables", "system.columns")
 USERS = Path("users.xml")
 TRANSPORT = re.compile(r"query|query_id|database|wait_end_of_query|client_protocol_version|.*http.*")
 
@@ -79,7 +80,7 @@ def as_met_by(user, sql):
 def check_system_tables(sql):
     """A server wants a grant for most of them, and chdb for none."""
     for table in re.findall(r"\bsystem\.\w+", sql) if USERS.exists() else ():
-        if table != "system.settings" and f"GRANT SELECT ON {table}<" not in USERS.read_text():
+        if table not in OPEN_TO_ALL and f"GRANT SELECT ON {table}<" not in USERS.read_text():
             raise RuntimeError(f"Code: 497. DB::Exception: Not enough privileges: SELECT ON {table}")
 
 

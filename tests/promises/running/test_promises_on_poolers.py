@@ -2,7 +2,6 @@
 
 import os
 import select
-import shutil
 import signal
 import socket
 import threading
@@ -11,13 +10,13 @@ from contextlib import closing, contextmanager, suppress
 import psycopg
 import pytest
 from helpers import cli_json, eventually
+from pooler import pgbouncer, rows, start_pgbouncer, unused_port
 
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.workload import Delete, Insert, Refresh, Staged, Stream
 from benchgate.platforms.contract import data, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.postgresql.cluster import Cluster
-from benchgate.platforms.private_server import FOLDER, Launch, PrivateServer
 from benchgate.platforms.worker import Worker
 
 pytestmark = pytest.mark.slow
@@ -37,17 +36,6 @@ OURS_AT_WORK = "select query from pg_stat_activity where application_name ~ '^be
 SLEEP = data.query("select count(*) as n from pg_sleep(600)")
 
 
-def unused_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def rows(url, sql):
-    with psycopg.connect(url, autocommit=True) as connection:
-        cursor = connection.execute(sql)
-        return cursor.fetchall() if cursor.description else []
-
-
 class Shop:
     """An application's database, with tables named as ours are, and a pooler that hands its connections round."""
 
@@ -61,15 +49,7 @@ class Shop:
         self.direct, self.pooled = self.url(server), self.url(self.port)
         rows(self.direct, "create table orders as select 7 as mine")
         rows(self.direct, "create table stock as select 1 as i_sample, 99 as i_line, 0 as i_price")
-        configuration = f"""[databases]\nshop = host=127.0.0.1 port={server}\n[pgbouncer]
-listen_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\nauth_type = plain\nauth_file = {FOLDER}/users
-pool_mode = transaction\ndefault_pool_size = {POOL_SIZE}\nserver_round_robin = 1\nlog_connections = 0\n"""
-        files = {"pgbouncer.ini": configuration, "users": '"app" "open-sesame"\n'}
-        self.pooler = PrivateServer("PgBouncer", folder / "pooler")
-        self.pooler.start(
-            Launch([pgbouncer(), f"{FOLDER}/pgbouncer.ini"], files=files, unprivileged=True),
-            lambda: psycopg.pq.PGconn.ping(self.pooled.encode()) == psycopg.pq.Ping.OK,
-        )
+        self.pooler = start_pgbouncer(folder / "pooler", server, self.pooled, POOL_SIZE)
         self.on_each_connection("select 1")
         self.state = rows(self.pooled, STATE)
 
@@ -111,13 +91,6 @@ pool_mode = transaction\ndefault_pool_size = {POOL_SIZE}\nserver_round_robin = 1
             thread.join()
         seen += [rows(self.pooled, STATE) for _ in range(2 * POOL_SIZE)]
         assert [each for each in seen if each != self.state][:1] == []
-
-
-def pgbouncer():
-    if not (path := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")):
-        assert not os.environ.get("CI"), "CI needs pgbouncer"
-        pytest.skip("pgbouncer is not installed")
-    return path
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,165 @@
+"""Make a workload's folder from a database: its tables, its schema, and the queries of its log."""
+
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from duckdb import DuckDBPyConnection
+
+from ...contracts.errors import invalid
+from ...contracts.progress import ProgressMeter, Report
+from ...contracts.sample import Record
+from ...storage.scratch_duckdb import scratch_duckdb
+from ..data.declared import declared_tables
+from ..settings import FILE
+from .copying import Copied, copy_table, has_changed
+from .inventory import Inventory
+from .origins import Origin, open_source
+from .schema import Schema, broken_keys
+from .source import Source, Table
+from .starters import write_starters
+
+MEMORY_LIMIT = "500MB"  # of DuckDB, which reads each file back
+
+
+class Size(Record):
+    """Before a pull, the source's own estimate."""
+
+    tables: int
+    rows: int
+    bytes: int
+    free_bytes: int
+
+
+class PulledTable(Record):
+    name: str
+    rows: int
+    bytes: int
+
+
+class Pulled(Record):
+    folder: Path
+    dialect: str
+    now: datetime
+    tables: list[PulledTable]
+    left_out: dict[str, str]  # tables and views, and why
+    queries: list[str]
+    notes: list[str]
+
+
+def pull(
+    folder: Path,
+    origin: Origin,
+    wanted: Sequence[str],
+    log_file: Path | None,
+    top: int,
+    announce: Callable[[Size], object],
+    report: Report,
+) -> Pulled:
+    with _new_folder(folder) as draft, closing(scratch_duckdb(draft.parent)) as scratch:
+        scratch.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
+        with closing(open_source(origin, scratch)) as source:
+            # LOG: log = read_log(source.dialect, source.rows, log_file, report)
+            inventory = Inventory(source, wanted)
+            with source.snapshot(list(inventory.tables.values())):
+                now, tables = datetime.now(UTC).replace(microsecond=0), inventory.describe()
+                schema = Schema(source.dialect, source.types(), inventory.views())
+                files = {name: draft / "data" / f"{name}.parquet" for name in tables}
+                for file in files.values():
+                    file.touch()
+                schema.write(draft, tables)
+                declared_tables(draft, source.dialect)  # a schema that cannot be read should cost no copy
+                rows, size = (
+                    sum(getattr(inventory.tables[name], each) for name in tables) for each in ("rows", "bytes")
+                )
+                announce(Size(tables=len(tables), rows=rows, bytes=size, free_bytes=shutil.disk_usage(draft).free))
+                copies = _copy(source, inventory, tables, files, scratch, report)
+                notes = list(_notes(source, copies))
+        report("keys", None)
+        tables = {name: copies[name].table for name in tables}
+        schema.write(draft, tables)
+        broken = list(broken_keys(draft, source.dialect, copies, scratch))
+        schema.write(draft, tables, broken)
+        notes += [
+            f"{t} has rows that break its {kind} ({', '.join(on)}), so schema.sql lacks that." for t, kind, on in broken
+        ]
+        (draft / FILE).write_text(f'dialect = "{source.dialect}"\nnow = {now:%Y-%m-%dT%H:%M:%SZ}\n', encoding="utf-8")
+        # LOG: found = write_queries(log, draft, top)
+        queries = write_starters(draft, source.dialect, copies, scratch)
+        notes.append(
+            "The queries are starters that benchgate made up, and say nothing of your work. "
+            f"Put yours in {folder / 'queries'}, one in each .sql file, and delete the starters."
+        )
+        pulled = [PulledTable(name=name, rows=copies[name].rows, bytes=files[name].stat().st_size) for name in files]
+    notes.append(f"{folder} now holds a copy of your data. Guard it as you guard the database, and do not commit it.")
+    return Pulled(
+        folder=folder,
+        dialect=source.dialect,
+        now=now,
+        tables=pulled,
+        left_out=inventory.left_out,
+        queries=queries,
+        notes=notes,
+    )
+
+
+def check_new(folder: Path) -> None:
+    """An empty folder will do, if another can take its place."""
+    is_empty = folder.is_dir() and not any(folder.iterdir())
+    if folder.is_symlink() or (folder.exists() and (not is_empty or folder.is_mount() or folder.samefile("."))):
+        raise invalid("folder", f"{folder} exists, and a pull overwrites nothing.", "Name a new folder.")
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    """A draft that only this user can read. It lies a level down, so what a killed pull leaves is no workload."""
+    try:
+        check_new(folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        work = TemporaryDirectory(prefix=f"{folder.name[:50]}.unfinished-", dir=folder.parent.absolute())
+    except OSError as error:
+        message = f"Cannot write {folder}: {error.strerror}."
+        raise invalid("folder", message, "Name a folder that you may write.") from None
+    with work:
+        (draft := Path(work.name, "_draft")).mkdir(mode=0o700)
+        (draft / "data").mkdir()
+        yield draft
+        check_new(folder)
+        draft.rename(folder)  # which fails rather than replace anything that has content
+
+
+def _copy(
+    source: Source,
+    inventory: Inventory,
+    tables: Mapping[str, Table],
+    files: Mapping[str, Path],
+    scratch: DuckDBPyConnection,
+    report: Report,
+) -> dict[str, Copied]:
+    sizes = {name: max(1, inventory.tables[name].bytes) for name in tables}
+    meter, copies = ProgressMeter(report, sum(sizes.values())), {}
+    for name in sorted(tables, key=sizes.__getitem__):
+        meter.add(name, 0)
+        copies[name] = copy_table(
+            source, tables[name], files[name], scratch, lambda part, name=name: meter.add(name, part * sizes[name])
+        )
+    return copies
+
+
+def _notes(source: Source, copies: Mapping[str, Copied]) -> Iterator[str]:
+    for name, copied in copies.items():
+        if copied.table.note:
+            yield f"{name} {copied.table.note}."
+        yield from (f"{name}.{column.name} {column.note}." for column in copied.table.columns if column.note)
+    loose = [name for name, copied in copies.items() if not copied.table.in_snapshot]
+    if loose and len(copies) > 1:
+        which = "across tables" if len(loose) == len(copies) else f"of {', '.join(loose)}"
+        changed = [name for name in loose if has_changed(source, copies[name])]
+        yield f"{source.title} has no snapshot {which}, so each was copied as of a moment of its own. " + (
+            f"These changed during the pull, and may not match the others: {', '.join(changed)}."
+            if changed
+            else "Their counts and sums were still the same at the end."
+        )

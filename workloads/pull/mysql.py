@@ -1,0 +1,165 @@
+"""Pull from MySQL or MariaDB, as mysqldump --single-transaction reads them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import pyarrow as pa
+import pymysql
+
+from ...platforms.engine import escaped
+from ...platforms.mysql.connection import IN_UTC, connect, login_from, set_session
+from .parquet import BLOCK_BYTES, from_csv, write_blocks
+from .source import (
+    BINARY,
+    DATE,
+    MARK,
+    SUMS,
+    TEXT,
+    TIMESTAMP,
+    Advance,
+    Column,
+    Listed,
+    Source,
+    Table,
+    decimal_type,
+    select,
+)
+
+SETTINGS = {
+    **IN_UTC,
+    "sql_mode": "",
+    "sql_quote_show_create": "1",
+    "sql_select_limit": str(2**64 - 1),
+    "net_write_timeout": "3600",
+    "wait_timeout": "86400",
+    "lock_wait_timeout": "30",
+}
+# Each server reads only its own comment. MySQL would store the estimates that it is asked for.
+OWN_SETTINGS = (
+    "/*!80000 , max_execution_time = 0, information_schema_stats_expiry = 0 */ /*M! , max_statement_time = 0 */"
+)
+STORES_ITS_ROWS = "InnoDB|RocksDB|TokuDB|MyISAM|Aria|MEMORY|ARCHIVE|CSV|MRG_MyISAM|Columnstore"
+LISTING = f"""
+select table_schema, table_name, coalesce(table_rows, 0), coalesce(data_length, 0), table_type = 'VIEW', engine
+from information_schema.tables as {MARK} where table_type <> 'SEQUENCE' and table_schema not like 'benchgate\\_%'
+and table_schema not in ('mysql', 'sys', 'information_schema', 'performance_schema') order by 1, 2"""
+COLUMNS = f"""
+select column_name, data_type, column_type, numeric_precision, numeric_scale from information_schema.columns as {MARK}
+where table_schema = {{}} and table_name = {{}} order by ordinal_position"""
+BYTES = r"\w*(binary|blob)|bit|vector|geom\w+|\w*(point|linestring|polygon)"
+
+
+class MySQL(Source):
+    title = "MySQL"
+    dialect = "mysql"
+    errors = (pymysql.MySQLError,)
+    sums = {
+        **SUMS,
+        "time": "sum(timestampdiff(microsecond, '1970-01-01', {0}))",
+        "binary": "sum(length({0}))",
+        "text": "sum(length({0}))",
+    }
+
+    def __init__(self, url: str) -> None:
+        self.url, self.database = url, unquote(urlsplit(url).path.strip("/"))
+        self.connection = connect(login_from(url), database=self.database or None)
+        self.in_snapshot = False
+        self.rows(set_session(SETTINGS) + OWN_SETTINGS)
+        self.rows("set session transaction isolation level repeatable read, read only")
+
+    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(sql)
+            rows = list(cursor.fetchall())
+        self._unlock()
+        return rows
+
+    def _unlock(self) -> None:
+        """Lets go of the table that was read, for which an ALTER TABLE may be waiting. The snapshot stays."""
+        if self.in_snapshot:
+            self.connection.query(f"rollback to savepoint {MARK}")
+
+    def listing(self) -> list[Listed]:
+        def problem(engine: str | None) -> str:
+            is_local = not engine or re.fullmatch(STORES_ITS_ROWS, engine, re.IGNORECASE)
+            return "" if is_local else f"its engine, {engine}, keeps no rows of its own"
+
+        return [Listed(*row[:2], *map(int, row[2:4]), bool(row[4]), problem(row[5])) for row in self.rows(LISTING)]
+
+    @contextmanager
+    def snapshot(self, tables: Sequence[Listed]) -> Iterator[None]:
+        self.rows("start transaction with consistent snapshot, read only")
+        self.rows(f"savepoint {MARK}")
+        self.in_snapshot = True
+        yield  # closing the connection ends it
+
+    def describe(self, table: Listed) -> Table:
+        name, schema = _name(table), _quoted(table.schema)
+        self.rows(f"select * from {name} as {MARK} limit 0")
+        [(_, create)] = self.rows(f"show create table {name}")
+        create = re.sub(r"(^CREATE TABLE |\) REFERENCES )(?=(`[^`]*`)+ \()", lambda at: f"{at[1]}{schema}.", create)
+        columns = self.rows(COLUMNS.format(escaped(table.schema), escaped(table.name)))
+        has_snapshots = re.search(r"(?m)^\) ENGINE=(InnoDB|ROCKSDB|TokuDB)", create)
+        return Table(name, [_column(*each) for each in columns], create, in_snapshot=bool(has_snapshots))
+
+    def view(self, view: Listed) -> str:
+        """Without its definer. The server leaves the current database out of its text."""
+        [(_, create, *_)] = self.rows(f"show create view {_name(view)}")
+        return re.sub(r"^CREATE .*? VIEW (`[^`]*`\.?)+", lambda _: f"CREATE VIEW {_name(view)}", create)
+
+    def write(self, table: Table, file: Path, advance: Advance) -> None:
+        """The server makes each row a line of CSV, since the driver is slow over single values."""
+        line = f"concat_ws(',', {', '.join(map(_field, table.columns))})"
+        cursor = self.connection.cursor(pymysql.cursors.SSCursor)
+        cursor.execute(select([f"cast({line} as binary)"], table))
+        write_blocks(table, _blocks(cursor), from_csv, file, advance)
+        self._unlock()
+
+    def close(self) -> None:
+        with suppress(pymysql.MySQLError):
+            self.connection.close()
+
+
+def _blocks(cursor: pymysql.cursors.SSCursor) -> Iterator[bytearray]:
+    block = bytearray(b"\n")
+    for (line,) in iter(cursor.read_next, None):
+        block += line + b"\n"
+        if len(block) > BLOCK_BYTES:
+            yield block
+            block = bytearray(b"\n")
+    if len(block) > 1:
+        yield block
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _name(table: Listed) -> str:
+    return f"{_quoted(table.schema)}.{_quoted(table.name)}"
+
+
+def _field(column: Column) -> str:
+    quoting = {TEXT: """concat('"', replace({}, '"', '""'), '"')""", BINARY: """concat('"', hex({}), '"')"""}
+    return f"ifnull({quoting.get(column.type, 'concat({})').format(column.sql)}, '')"
+
+
+def _column(name: str, plain: str, sql_type: str, precision: int, scale: int) -> Column:
+    sql = _quoted(name)
+    text = Column(name, TEXT, f"convert({sql} using utf8mb4)")
+    if re.fullmatch(r"(tiny|small|medium|big)?int|year", plain):
+        is_unsigned = "unsigned" in sql_type
+        wide = {"bigint": pa.uint64() if is_unsigned else pa.int64(), "int": pa.int64() if is_unsigned else pa.int32()}
+        return Column(name, wide.get(plain, pa.int32()), sql)
+    if plain in ("float", "double"):  # a FLOAT's own text has only six digits
+        return Column(name, pa.float64(), f"({sql} + 0e0)")
+    if plain == "decimal" and (held := decimal_type(precision, scale)) != TEXT:
+        return Column(name, held, sql)
+    if plain in ("date", "datetime", "timestamp"):  # 0000-00-00 and 2024-02-31 are no dates
+        is_real = f"year({sql}) > 0 and day({sql}) between 1 and day(last_day({sql}))"
+        return Column(name, DATE if plain == "date" else TIMESTAMP, sql, is_real, text)
+    return Column(name, BINARY, f"cast({sql} as binary)") if re.fullmatch(BYTES, plain) else text
