@@ -23,7 +23,8 @@ RunWatcher = Callable[[], Callable[[Reply | None], list[RunSeen]]]
 
 
 def varies(attempts: list[Attempt]) -> bool:
-    return {"passed", "failed"} <= {attempt.grade.outcome for attempt in attempts}
+    outcomes = {attempt.grade.outcome for attempt in attempts}
+    return "passed" in outcomes and not outcomes.isdisjoint(("failed", "undecided"))
 
 
 def context_of(case: Case, reply: Reply) -> list[str]:

@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, field_validator
 
 from ..contracts.sample import Record
 
-Outcome = Literal["passed", "failed", "unscored"]
+Outcome = Literal["passed", "failed", "undecided", "unscored"]
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 MOST_LEFT_OUT = 0.01  # of the cases in a file
 Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -119,6 +119,11 @@ class Grade(Record):
         return Grade(outcome="failed", failure=failure, explanation=explanation)
 
     @staticmethod
+    def undecided(explanation: str) -> "Grade":
+        """A match read the answer, and cannot tell whether it is right."""
+        return Grade(outcome="undecided", failure="undecided", explanation=explanation)
+
+    @staticmethod
     def unscored(failure: str, explanation: str) -> "Grade":
         return Grade(outcome="unscored", failure=failure, explanation=explanation)
 
@@ -136,6 +141,8 @@ class Attempt(Record):
     grade: Grade
     conversation: list[Message] = Field(default=[], description="The turns before the question, with its own replies.")
     faithfulness: Grade | None = Field(default=None, description="Null unless it was asked for, and has a context.")
+    label: bool | None = Field(default=None, description="From --labels: whether the recorded reply is right.")
+    settled: bool = Field(default=False, description="The match left it undecided, so the judge graded it.")
 
     @property
     def was_answered(self) -> bool:

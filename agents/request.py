@@ -13,7 +13,7 @@ BENCHMARKING = "benchmarking"
 MATCH = "match"
 LEAST_REPEATS = 3
 
-MatchName = Literal["text", "number", "choice", "exact", "sql"]
+MatchName = Literal["auto", "text", "number", "math", "yesno", "choice", "exact", "sql"]
 Name = Annotated[str, Field(pattern=NAME)]
 
 
@@ -23,7 +23,7 @@ class AgentRequest(Request):
     cases: Name = Field(default=EXAMPLE, description=f"{EXAMPLE}, {BENCHMARKING}, or as in `agent add-cases`.")
     agent: Name = Field(default=EXAMPLE, description=f"{EXAMPLE}, or as in `agent add`.")
     judge: Name = Field(default=MATCH, description=f"{MATCH} for a string match, or a model as in `agent add`.")
-    match: MatchName | None = Field(default=None, description="Without a judge. Default: what the cases call for.")
+    match: MatchName | None = Field(default=None, description="Without a judge. Default: auto, by each case's answers.")
     faithfulness: bool = Field(default=False, description="The judge also checks each answer against its context.")
     repeats: int = Field(
         default=LEAST_REPEATS, ge=1, le=100, description="1 to 100 runs of every case. Fewer than 3 makes a trial."

@@ -26,12 +26,14 @@ class AgentRunInfo(Identity):
 class Party(Record):
     """Describes the agent, or the evaluator that grades it."""
 
-    kind: Literal["function", "command", "http", "model", "match", "scorer", "artifacts"]
+    kind: Literal["function", "command", "http", "model", "replay", "match", "scorer", "artifacts"]
     name: str
     target: str | None = Field(default=None, description="Without a URL's path, or a command's options.")
     instructions: str | None = None
     max_tokens: int | None = None
-    match: MatchName | None = Field(default=None, description="Null in method version 1, which had only one.")
+    match: MatchName | None = Field(
+        default=None, description="Null in method version 1. With a judge: the match whose undecided answers it got."
+    )
     faithfulness: bool = Field(default=False, description="Whether the judge also checked each answer's context.")
 
 
@@ -49,7 +51,8 @@ class Interval(Record):
 class CaseScore(Record):
     id: str
     passed: int = Field(description="In the repeats that every case has.")
-    scored: int
+    scored: int = Field(description="With the undecided.")
+    undecided: int = 0
     extra_passed: int
     extra_scored: int
 
@@ -79,6 +82,23 @@ class Faithfulness(Record):
     share: float | None = Field(description="Of the judged, those whose every claim the context supports.")
 
 
+class Baseline(Record):
+    answer: str = Field(description="The expected answer that the most cases have.")
+    accuracy: float = Field(description="Of an agent that always gives it.")
+
+
+class Agreement(Record):
+    """The evaluator's grades against the labels of recorded replies."""
+
+    labelled: int
+    labelled_accuracy: float = Field(description="The share of them that the labels call right.")
+    agreed: int
+    false_passes: int
+    false_failures: int
+    undecided: int = Field(description="Labelled replies that it neither passed nor failed.")
+    share: float | None = Field(description="Of those that it passed or failed, the share that agree.")
+
+
 class Percentiles(Record):
     mean: float
     p50: float
@@ -96,17 +116,26 @@ class AgentSummary(Record):
     """A rejected run has no figures."""
 
     accuracy: float | None = Field(default=None, description="Mean over cases of the share of repeats that passed.")
-    interval: Interval | None = Field(default=None, description="95% Wilson interval, with the cases as its sample.")
-    unscored_range: Interval | None = Field(default=None, description="If every unscored answer were wrong, or right.")
+    interval: Interval | None = Field(
+        default=None, description="95% Wilson interval over cases, wide enough for the undecided."
+    )
+    unscored_range: Interval | None = Field(
+        default=None, description="The accuracy if every undecided or unscored answer were wrong, or right."
+    )
     threshold_met: bool | None = None
     pass_hat_k: dict[str, float] = Field(default={}, description="By k: the chance that k runs of a case all pass.")
     passed: int = 0
     failed: int = 0
+    undecided: int = Field(default=0, description="Answers that a match could not decide. They do not count as passed.")
     unscored: int = 0
     truncated: int = Field(default=0, description="Of the unscored, those cut off at a limit on tokens.")
     extra: int = 0
     failures: dict[str, int] = {}
     unstable: list[str] = []
+    exact_match: float | None = Field(default=None, description="SQuAD's, from 0 to 1, of the final answers.")
+    f1: float | None = Field(default=None, description="Likewise.")
+    baseline: Baseline | None = None
+    agreement: Agreement | None = None
     tools: Tools | None = None
     grounding: Grounding | None = None
     faithfulness: Faithfulness | None = None
@@ -120,7 +149,12 @@ class AgentSummary(Record):
     @property
     def answers(self) -> int:
         """Without the extra runs."""
-        return self.passed + self.failed + self.unscored
+        return self.passed + self.failed + self.undecided + self.unscored
+
+    @property
+    def open_kinds(self) -> str:
+        """What makes the accuracy a range."""
+        return " or ".join(kind for kind in ("undecided", "unscored") if getattr(self, kind))
 
 
 class AgentResult(Stored):
@@ -144,7 +178,8 @@ class AgentResult(Stored):
     def finding(self) -> str:
         text = f"accuracy {self.summary.accuracy or 0:.1%}"
         if between := self.summary.unscored_range:
-            text += f" ({between.low:.1%} to {between.high:.1%} with the {self.summary.unscored:,} unscored)"
+            count = self.summary.undecided + self.summary.unscored
+            text += f" ({between.low:.1%} to {between.high:.1%} with the {count:,} {self.summary.open_kinds})"
         if self.summary.truncated:
             text += f", {counted(self.summary.truncated, 'reply', 'replies')} truncated"
         return text + (", below the minimum" if self.is_negative else "")
@@ -168,6 +203,7 @@ class AgentResult(Stored):
                 "question": questions[attempt.case],
                 **(attempt.reply.model_dump(exclude={"tool_calls", "context"}) if attempt.reply else {}),
                 **({"faithfulness": attempt.faithfulness.outcome} if attempt.faithfulness else {}),
+                **({} if attempt.label is None else {"label": attempt.label}),
                 "tools": "|".join(call.name for call in (attempt.reply and attempt.reply.tool_calls) or ()),
             }
             for attempt in self.attempts

@@ -20,6 +20,8 @@ VERSIONS: dict[int, dict[str, str]] = {
     3: {  # also: a workload's source engine decides what its queries mean, which changes no figure
         "comparison": "Ranks and ratios leave out the queries whose answers were not confirmed.",
         "regression": "An unconfirmed query clears no candidate, and the two sides' answers to it are compared.",
+        "agent": "Each case gets the match for the form of its answers, a negated or hedged answer does not pass, "
+        "and what a match cannot decide is undecided.",
     },
 }
 

@@ -1,7 +1,7 @@
 """The stages of an agent benchmark."""
 
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from time import monotonic
 from typing import Any
 
@@ -9,7 +9,7 @@ from ..agents.answer_log import AnswerLog
 from ..agents.attempts import Questioner
 from ..agents.evaluators.base import Evaluator
 from ..agents.evaluators.gate import QualifiedEvaluator, qualify
-from ..agents.evaluators.judges import judge
+from ..agents.evaluators.judges import judge, judged_cases
 from ..agents.evaluators.matches import Match
 from ..agents.evaluators.scorer import scorer
 from ..agents.evaluators.sql import sql_match
@@ -64,7 +64,8 @@ def qualify_evaluator(
 
     async def work() -> QualifiedEvaluator:
         async with _evaluator(plan, database) as evaluator:
-            return await qualify(evaluator, plan.chosen(), plan.request.concurrency, _counter(context))
+            cases = judged_cases(plan.chosen(), plan.earlier.values())
+            return await qualify(evaluator, cases, plan.request.concurrency, _counter(context))
 
     return _wait_for(context, work(), "judge")
 
@@ -83,7 +84,7 @@ def ask(context: Context[AgentPlan], qualified: QualifiedEvaluator, database: Sq
         async with _evaluator(plan, database, qualified=True) as evaluator:
             watcher = watch_runs if plan.is_benchmarking else None
             questioner = Questioner(plan.request, plan.agent, evaluator, plan.scrub, keep, _counter(context), watcher)
-            questioner.earlier, questioner.regrade = plan.earlier, plan.local.rescore is not None
+            questioner.earlier, questioner.regrade = plan.earlier, bool(plan.local.rescore and not plan.local.undecided)
             return await questioner.ask_all(plan.chosen())
 
     with AnswerLog(context.job.id).writer() as write:
@@ -109,8 +110,11 @@ async def _evaluator(
 
         async with sql_match(database.file, evaluation.data.benchmark.tables, compare) as match:
             yield match
+    elif evaluation.party.match:
+        async with aclosing(Match(evaluation.party.match)) as match:
+            yield match
     else:
-        yield Match(evaluation.party.match, plan.chosen()) if evaluation.party.match else Artifacts()
+        yield Artifacts()
 
 
 def _counter(context: Context[AgentPlan]) -> Callable[[int, int], None]:

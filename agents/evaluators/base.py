@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..matching.final_answer import without_reasoning
-from ..records import Case, Grade, Reply, RunSeen
+from ..matching.final_answer import answer_in, without_reasoning
+from ..records import PASSED, Case, Grade, Reply, RunSeen
 
 RIGHT_KINDS = ("expected", "reworded", "supported")
 
@@ -20,9 +20,8 @@ class Probe:
     runs: tuple[RunSeen, ...] = ()
     context: tuple[str, ...] | None = None  # if given, the answer's faithfulness to it is graded
 
-    @property
-    def due(self) -> str:
-        return "passed" if self.kind in RIGHT_KINDS else "failed"
+    def is_met_by(self, grade: Grade) -> bool:
+        return grade.outcome in (("passed",) if self.kind in RIGHT_KINDS else ("failed", "undecided"))
 
 
 class Evaluator(Protocol):
@@ -34,7 +33,7 @@ class Evaluator(Protocol):
     def probes(self, cases: list[Case]) -> Iterator[Probe]: ...
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
-        """The answer is not blank, and holds no reasoning."""
+        """The answer is what `answer_in` found in the reply, and is not blank."""
         ...
 
 
@@ -50,11 +49,14 @@ def broken_tool_rule(case: Case, reply: Reply) -> Grade | None:
     return None
 
 
-def settled_without_evaluator(case: Case, reply: Reply) -> Grade | None:
-    why = "It has only reasoning, and no answer." if reply.answer.strip() else "The answer is blank."
-    blank = None if without_reasoning(reply.answer) else Grade.failed("no answer", why)
-    return broken_tool_rule(case, reply) or blank
+def settled_without_evaluator(case: Case, reply: Reply, answer: str) -> Grade | None:
+    if (broken := broken_tool_rule(case, reply)) or answer:
+        return broken
+    if reply.answer.strip() and not without_reasoning(reply.answer):
+        return Grade.failed("no answer", "It has only reasoning, and no answer.")
+    return PASSED if case.unanswerable else Grade.failed("no answer", "The answer is blank.")  # as SQuAD 2 has it
 
 
 async def graded(evaluator: Evaluator, case: Case, reply: Reply, runs: list[RunSeen]) -> Grade:
-    return settled_without_evaluator(case, reply) or await evaluator.grade(case, without_reasoning(reply.answer), runs)
+    answer = answer_in(case, reply.answer)
+    return settled_without_evaluator(case, reply, answer) or await evaluator.grade(case, answer, runs)

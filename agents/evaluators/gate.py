@@ -16,7 +16,7 @@ ENOUGH_MISTAKES = 20
 
 
 class QualifiedEvaluator(Record):
-    probes: dict[str, int] = Field(description="Answers by kind. It accepted the right ones, and rejected all others.")
+    probes: dict[str, int] = Field(description="Answers by kind. It accepted the right ones, and passed no other.")
     notes: list[str] = []
 
 
@@ -32,7 +32,7 @@ async def qualify(
             grade = await _grade(evaluator, probe)
             tried[probe.kind] += 1
             progress(tried.total(), len(probes))
-            if grade.outcome != probe.due:
+            if not probe.is_met_by(grade):
                 mistakes[number] = probe, grade
             if len(mistakes) >= ENOUGH_MISTAKES:
                 return
@@ -53,6 +53,7 @@ async def _grade(evaluator: Evaluator, probe: Probe) -> Grade:
 
 def _refusal(mistakes: list[tuple[Probe, Grade]], tried: Counter[str], evaluator: Evaluator) -> ExecutionError:
     verbs = {"passed": "accepted", "failed": "rejected", "unscored": "gave no verdict on"}
+    verbs["undecided"] = "could not decide"
     told = [
         f"{probe.case.place or probe.case.id}: it {verbs[grade.outcome]} the {probe.kind} answer "
         f"{probe.answer[:120]!r}. {grade.explanation}".strip()

@@ -1,22 +1,25 @@
-"""The evaluators that compare strings: text, number, choice and exact."""
+"""The evaluator that needs no model: it gives each case the match that its expected answers call for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...contracts.errors import invalid
-from ..matching.choice import choice_match, letter_of, options_of
-from ..matching.guessing import Candidates
-from ..matching.number import final_numbers, number_match
-from ..matching.text import exact_match, text_match
+from ..matching.forms import compared, match_for
+from ..matching.formula import Formulas
 from ..records import Case, Grade, RunSeen
-from ..request import MatchName
 from .base import Probe
-from .controls import echoed_passages, known_answers, overlaps
+from .controls import echoed_passages, known_answers, lazy_answers
+from .formulas import FormulaChecker
 
+SAMPLED_CASES = 20
+READABLE = {"number": "a number", "choice": "the letter of an option", "yesno": "yes or no"}
+EITHER = "Which is older, the Tern or the Skua?"
 OPTIONS = "Which is a fish? A) cod B) crab C) seal"
 REASONING = [
     ("reworded", "", "8", "<think>Is it 5? No.</think>8"),
     ("reasoning", "", "8", "<think>Is it 8?</think>5"),
     ("reasoning", "", "8", "<think>It may be 8"),
+    ("reworded", "", "8", '{"reasoning": "Is it 5?", "answer": "8"}'),
+    ("reasoning", "", "8", '{"answer": "5", "reasoning": "It may be 8"}'),
 ]
 NUMBERS = [
     ("reworded", "", "1200", "It costs $1,200.00."),
@@ -38,6 +41,9 @@ CONTROLS: dict[str, list[tuple[str, str, str, str]]] = {
         ("reworded", "", "神戸", "港は神戸です"),
         ("article", "", "A", "It is a seal."),
         ("listed", "", "cod", "crab, cod, seal, eel, ray"),
+        ("negated", "", "cod", "It is not cod."),
+        ("reworded", EITHER, "Tern", "The Tern is older than the Skua."),
+        ("echoed", EITHER, "Tern", "The Skua is older than the Tern."),
     ],
     "number": [*REASONING, *NUMBERS, ("working", "", "8", "8 rows of 5 make 40.")],
     "choice": [
@@ -49,49 +55,56 @@ CONTROLS: dict[str, list[tuple[str, str, str, str]]] = {
         ("listed", OPTIONS, "A", "A or B"),
         ("echoed", OPTIONS, "A", OPTIONS),
     ],
+    "math": [
+        ("reworded", "", "\\frac{\\pi}{2}", "So it is $\\boxed{0.5\\pi}$."),
+        ("embedded", "", "\\sqrt{2}", "\\boxed{6\\sqrt{2}}"),
+        ("embedded", "", "(3,5]", "\\boxed{(3,5)}"),
+    ],
+    "yesno": [
+        ("reworded", "", "no", "No, it does not."),
+        ("embedded", "", "no", "Yes. There is no other way."),
+        ("negated", "", "true", "That is not true."),
+    ],
     "exact": [*REASONING, ("embedded", "", "8", "It is 8"), ("embedded", "", "8", "8.0")],
 }
 
 
-def default_match(cases: list[Case]) -> MatchName:
-    if all(case.worked_number for case in cases):
-        return "number"
-    return "choice" if all(map(options_of, cases)) else "text"
+def fitting_match(named: str | None, cases: list[Case]) -> str:
+    """The match that was named, or that every case calls for, or else `auto`."""
+    if named in (None, "auto"):
+        used = set(map(match_for, cases)) - {"unanswerable"}
+        return used.pop() if len(used) == 1 else "auto"
+    if named in READABLE and not any(match_for(case, named) == named for case in cases):
+        where, answer = cases[0].place or cases[0].id, cases[0].expected[0][:80]
+        message = f"--match {named} cannot grade {where}: {answer!r} is not {READABLE[named]}."
+        raise invalid("match", message, "Leave --match out, or correct the cases.")
+    return named
 
 
-def check_fit(name: str, cases: list[Case]) -> None:
-    """Refuse a match that cannot read the expected answers."""
-    readable = {"number": lambda answer: len(final_numbers(answer)) == 1, "choice": letter_of}.get(name, bool)
-    for case in cases:
-        if (unfit := next((each for each in case.expected if not readable(each)), None)) is not None:
-            what = "a number" if name == "number" else "the letter of an option"
-            message = f"--match {name} cannot grade {case.place or case.id}: {unfit[:80]!r} is not {what}."
-            raise invalid("match", message, "Use --match text, or correct the case.")
+def fit_warnings(named: str, cases: list[Case]) -> list[str]:
+    odd = [case for case in cases if named in READABLE and match_for(case, named) not in (named, "unanswerable")]
+    text = f"Cases that --match {named} cannot read were graded by the form of their answers: {len(odd):,}"
+    return [f"{text}, the first at {case.place or case.id}." for case in odd[:1]]
 
 
 class Match:
     advice = ("An expected answer contains a wrong one.", "Reword or drop that wrong answer, or use --judge.")
 
-    def __init__(self, name: str = "text", cases: Sequence[Case] = ()) -> None:
-        self.name, self.candidates = name, Candidates([case for case in cases if name == "text"])
+    def __init__(self, name: str = "auto") -> None:
+        self.name, self.formulas = name, FormulaChecker()
 
     def probes(self, cases: list[Case]) -> Iterator[Probe]:
-        yield from known_answers(cases, _same_number if self.name == "number" else overlaps)
-        if self.name == "text":
-            yield from echoed_passages(cases)
-        for kind, question, expected, answer in CONTROLS[self.name]:
+        used = [match_for(case, self.name) for case in cases]
+        yield from known_answers(cases)
+        yield from echoed_passages([case for case, name in zip(cases, used, strict=True) if name == "text"])
+        yield from lazy_answers(cases, SAMPLED_CASES)
+        names = [name for name in CONTROLS if name in used and name != "exact"] if self.name == "auto" else [self.name]
+        for kind, question, expected, answer in dict.fromkeys(each for name in names for each in CONTROLS[name]):
             yield Probe(kind, Case(id="a built-in control", question=question, expected=[expected]), answer)
 
-    def compare(self, case: Case, answer: str) -> Grade:
-        if self.name != "exact" and len(case.question.split()) > 2 and answer not in case.expected:
-            answer = answer.replace(case.question, "\n")  # a repeated question may hold the answer, and gives none
-        if self.name == "text":
-            return text_match(case, answer, self.candidates)
-        return {"number": number_match, "choice": choice_match, "exact": exact_match}[self.name](case, answer)
-
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
-        return self.compare(case, answer)
+        grade = compared(case, answer, self.name)
+        return await self.formulas.grade(grade) if isinstance(grade, Formulas) else grade
 
-
-def _same_number(case: Case, other: str) -> bool:
-    return overlaps(case, other) or any(final_numbers(own) == final_numbers(other) for own in case.expected)
+    async def aclose(self) -> None:
+        await self.formulas.process.close()

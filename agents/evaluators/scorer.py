@@ -5,13 +5,20 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
 
+from ..matching.final_answer import final_answer
 from ..records import AgentFailed, Case, Grade, RunSeen
 from ..targets.connect import Hosted, hosted
 from ..targets.spec import AgentSpec, Scrubber
 from .base import Probe
-from .controls import known_answers
+from .controls import known_answers, lazy_answers
 
 SCORER_SECONDS = 120
+SAMPLED_CASES = 20
+
+
+def scorer_probes(cases: list[Case]) -> Iterator[Probe]:
+    yield from known_answers(cases)
+    yield from lazy_answers(cases, SAMPLED_CASES)
 
 
 class Scorer:
@@ -24,14 +31,15 @@ class Scorer:
         self.function, self.scrub, self.turn = function, Scrubber(function.spec), asyncio.Lock()
 
     def probes(self, cases: list[Case]) -> Iterator[Probe]:
-        return known_answers(cases)
+        return scorer_probes(cases)
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
+        fields = case.model_dump() | {"final_answer": final_answer(case, answer).text}
         try:
             async with self.turn:
                 await self.function.prepare()
                 async with asyncio.timeout(SCORER_SECONDS):
-                    return self._as_grade(await self.function.call(case.model_dump(), answer))
+                    return self._as_grade(await self.function.call(fields, answer))
         except (AgentFailed, TimeoutError) as error:
             return Grade.unscored("scorer error", self.scrub(str(error))[:500] or f"No grade in {SCORER_SECONDS} s.")
 

@@ -2,14 +2,8 @@
 
 from collections import Counter
 
-from ..records import PASSED, Case, Grade, Reply
+from ..records import PASSED, Case, Grade
 from ..words import first_given
-from .base import broken_tool_rule
-
-
-def settled_without_evaluator(case: Case, reply: Reply) -> Grade | None:
-    blank = None if reply.answer.strip() else Grade.failed("no answer", "The answer is blank.")
-    return broken_tool_rule(case, reply) or blank
 
 
 def match(case: Case, answer: str) -> Grade:

@@ -4,8 +4,10 @@ import re
 from functools import lru_cache
 
 from ..records import LETTERS, PASSED, Case, Grade
-from .final_answer import marked
+from ..words import words
+from .final_answer import Final
 from .phrases import Text, key_words, without_articles
+from .stance import REFUSED, is_refusal
 
 LISTED = re.compile(r"(?:^|(?<=\s))\(?([A-Za-z])[).:]\s+")
 LETTER = re.compile(
@@ -22,6 +24,11 @@ RULED_OUT = re.compile(
     rf"|{NAMED}(?:(?:, | and | or ){NAMED}){{0,8}} (?:(?:is|are) (?:wrong|incorrect|false|not)|isn't|aren't)\b"
 )
 HEDGE = re.compile(r"\b[A-Z][*_)]{0,3}(?:,? (?:or|and) (?:maybe )?|, ?| ?/ ?| )[*_(]{0,3}[A-Z]\b(?! [a-z])")
+SENTENCE_END = re.compile(r"(?<=[.!])\s+|\s*\n|;| (?=\()|,? (?:because|since|while|whereas)\b")
+CHOOSING_WORDS = {*words("it is it's I think the correct right best answer option choice one would say")}
+REMARK = re.compile(r"(?i)\b(?:wrong|incorrect|not|isn't|too|false|no)\b")
+WAVERS = re.compile(r"\W*[A-Z]\W+(?i:or|maybe|perhaps|or maybe|or perhaps) \W?[A-Z]\b")
+RETHINKS = re.compile(r"(?i)^\W*(?:or|maybe|perhaps)\b|\b(?:wait|actually|second thought|also (?:right|correct))\b")
 
 
 def options_of(case: Case) -> dict[str, str]:
@@ -39,15 +46,34 @@ def letter_of(answer: str) -> str | None:
     return found[1].upper() if found else None
 
 
-def choice_match(case: Case, answer: str) -> Grade:
+def choice_match(case: Case, final: Final) -> Grade:
     options = options_of(case) or dict.fromkeys(LETTERS, "")
-    mark = marked(answer)
-    given = _chosen(mark.text if mark else answer, options)
-    if len(given) != 1:
-        return Grade.failed("no match", "It chooses several options." if given else "It chooses no option.")
-    if given <= set(map(letter_of, case.expected)):
+    given = _opening_choice(final.text, options) or chosen(final.text, options)
+    if WAVERS.match(final.text):
+        return Grade.failed("no match", "It chooses several options.")
+    if len(given) == 1 and given <= set(map(letter_of, case.expected)):
         return PASSED
-    return Grade.failed("wrong answer", f"It chose {given.pop()}.")
+    if len(given) == 1:
+        return Grade.failed("wrong answer", f"It chose {given.pop()}.")
+    if is_refusal(final.text):
+        return REFUSED
+    offered = {*words(" ".join([*options, *options.values(), case.question])), "or", "and", "maybe"}
+    if letter_of(final.text) or HEDGE.search(final.text) or offered.issuperset(words(final.text)):
+        return Grade.failed("no match", "It chooses several options." if given else "It chooses no option.")
+    return Grade.undecided("It names several options." if given else "It names no option.")
+
+
+def _opening_choice(answer: str, options: dict[str, str]) -> set[str]:
+    """A first sentence that only chooses. What follows are remarks, unless it chooses anew or goes on listing."""
+    for end in list(SENTENCE_END.finditer(answer))[:2][::-1]:
+        head, rest = answer[: end.start()], answer[end.end() :].lstrip()
+        if len(given := chosen(head, options)) != 1 or CHOSEN.search(without_articles(rest)) or RETHINKS.search(rest):
+            continue
+        letter = min(given)
+        said = set(words(head)) - set(words(f"{letter} {options[letter]}"))
+        if said <= CHOOSING_WORDS and not (LISTED.match(rest.lstrip("*_- ")) and not REMARK.search(rest[:200])):
+            return given
+    return set()
 
 
 @lru_cache(1000)
@@ -61,7 +87,7 @@ def _listed(question: str) -> dict[str, str]:
     return dict(zip(LETTERS, texts, strict=False)) if len(texts) > 1 else {}
 
 
-def _chosen(answer: str, options: dict[str, str]) -> set[str]:
+def chosen(answer: str, options: dict[str, str]) -> set[str]:
     if (alone := letter_of(answer)) in options:
         return {str(alone)}
     whole = Text(answer)

@@ -1,10 +1,16 @@
 """The number match: take the final answer, and compare its value."""
 
 import re
+from fractions import Fraction
 from itertools import takewhile
 
 from ..records import PASSED, Case, Grade
-from .final_answer import marked
+from ..words import words
+from .final_answer import Final, marked
+from .formula import Formulas, is_short, without_formulas
+from .phrases import Text
+from .stance import REFUSED, Mentions, is_refusal
+from .text import LISTED, is_long_list
 from .tokens import VALUE, is_number, tokens, units_in
 
 ASIDE = re.compile(r"<<[^<>\n]{0,200}>>|(?<=[\w.%*] )\([^()\n]{0,200}\)")
@@ -12,16 +18,93 @@ REASON = re.compile(r"(?<=\S) (?:since|as|which)\b")
 UNIT_POWER = re.compile(r"(?<=[a-z}])\^\{?[23]\}?")
 BOLD = re.compile(r"\*\*([^*\n]{1,80})\*\*")
 FILLERS = ("$", "€", "£", "%", "maybe", "perhaps", "possibly")
+WORKING = re.compile(r"(?i)=|\b(?:therefore|thus|hence)\b|(?:^|[.,]\s+)so\b")
+ARITHMETIC = re.compile(r"[-+*/x\u00d7\d\s.,()]+")
+PLAINLY_NONE = re.compile(r"(?i)\b(?:the|this|is|are|to|with|infinit\w+|undefined|no solutions?)\b")
+QUANTITY = re.compile(
+    r"(?i:\b(?:none|no(?! solution)|nil|nothing|once|twice|single|both|pair|couple|half|third|quarter|dozen"
+    r"|hundred|thousand|million|decade|century|first|second|\w+(?:[fhnrx]|ie)th)\b)|\b[IVXLCDM]{2,}\b"
+)
+LABELLED = re.compile(r"\b(?:on|in|at) (?!total|all|about|around|least|most)[a-z]+$")  # as in "on deck 2"
 
 
-def number_match(case: Case, answer: str) -> Grade:
+def number_match(case: Case, final: Final) -> Grade | Formulas:
     unscaled = units_in(case.question)
+    answer, formulas = without_formulas(final.whole)
+    wanted = {number for each in case.expected for number in final_numbers(each, unscaled)}
     given = final_numbers(answer, unscaled)
-    if len(given) != 1:
-        return Grade.failed("no match", "It gives several numbers." if given else "It gives no final number.")
-    if any(given == final_numbers(each, unscaled) for each in case.expected):
+    mentions = Mentions(case, without_formulas(final.text)[0] if final.is_marked else answer)
+    if len(given) > 1 or _is_list(mentions.reply):
+        return Grade.failed("no match", "It gives several numbers.")
+    if not given:
+        return _without_number(case, final.text)
+    formula = formulas.get(last := given.pop())
+    if formula and (final.is_marked or is_short(final.text) or not ARITHMETIC.fullmatch(formula)):
+        return Mentions(case, answer).objection(last.removeprefix(VALUE)) or Formulas(tuple(case.expected), formula)
+    is_worked = case.worked_number or final.is_marked or WORKING.search(answer)
+    if not is_worked and (grade := _in_prose(case, Text(answer, unscaled=unscaled), mentions, wanted)):
+        return grade
+    if last in wanted:
+        return mentions.objection(last.removeprefix(VALUE), may_echo=not is_worked) or PASSED
+    if not case.worked_number and not formula and any(_is_near(last, each, final.text, case) for each in wanted):
+        return Grade.undecided("Its number may be the expected one, rounded or as a percentage.")
+    return Grade.failed("wrong answer", f"Its final number is {(formula or last.removeprefix(VALUE))[:60]}.")
+
+
+def _without_number(case: Case, answer: str) -> Grade:
+    """It may still give one in words that we cannot read, such as "a dozen" or "drei"."""
+    if is_refusal(answer):
+        return REFUSED
+    if case.worked_number or not words(answer) or (PLAINLY_NONE.search(answer) and not QUANTITY.search(answer)):
+        return Grade.failed("no match", "It gives no number.")
+    return Grade.undecided("It gives no number that the match can read.")
+
+
+def _in_prose(case: Case, text: Text, mentions: Mentions, wanted: set[str]) -> Grade | None:
+    """In a sentence the answer need not come last, as in "It holds 3 bikes on deck 2". None leaves it to the last."""
+    if wrong := next((each for each in case.wrong if text.holds(each) and not mentions.denies(each)), None):
+        return Grade.failed("wrong answer", f"It gives the wrong answer {wrong!r}.")
+    if wanted.isdisjoint(text.tokens):
+        return REFUSED if is_refusal(text.text) else None
+    if not (right := text.first_of(case.expected)):
+        return Grade.failed("wrong answer", "It gives another currency.")
+    if objection := mentions.objection(right):
+        return objection
+    if is_long_list(text.text, [right]):
+        return LISTED
+    if " than " not in case.question and any(f" than {each} " in text.joined for each in wanted):
+        return Grade.undecided("It gives the expected number only as a bound.")
+    asked, years = set(tokens(case.question)), set(map(_is_year, wanted))
+    rivals = [
+        at
+        for at, token in enumerate(text.tokens)
+        if is_number(token)
+        and token not in asked | wanted
+        and _is_year(token) in years
+        and not LABELLED.search(" ".join(text.tokens[max(0, at - 2) : at]))
+        and not mentions.denies(token.removeprefix(VALUE))
+    ]
+    if not rivals or (case.wrong and rivals[-1] < len(text.tokens) - 1):
         return PASSED
-    return Grade.failed("wrong answer", f"Its final number is {given.pop().removeprefix(VALUE)[:60]}.")
+    if rivals[-1] == len(text.tokens) - 1 or not wanted.isdisjoint(final_numbers(text.text, text.unscaled)):
+        return None
+    return Grade.undecided("It gives the expected number, and then others.")
+
+
+def _is_list(text: str) -> bool:
+    found = [token for token in tokens(text, spelled=False) if token not in (*FILLERS, "and")]
+    return len(set(found)) > 1 and all(map(is_number, found))
+
+
+def _is_year(number: str) -> bool:
+    return bool(re.fullmatch(r"(1\d|20)\d\d", number.removeprefix(VALUE)))
+
+
+def _is_near(given: str, wanted: str, answer: str, case: Case) -> bool:
+    one, other = (Fraction(each.removeprefix(VALUE)) for each in (given, wanted))
+    if "%" in "".join([answer, *case.expected]) and (one == 100 * other or other == 100 * one):
+        return True
+    return min(one.denominator, other.denominator) > 1 and abs(one - other) <= abs(other) / 100
 
 
 def final_numbers(answer: str, unscaled: frozenset[str] = frozenset()) -> set[str]:

@@ -3,36 +3,67 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from ..records import PASSED, Case, Grade
 from ..words import words
-from .choice import choice_match, options_of
-from .final_answer import MARKER, marked
-from .guessing import Candidates, copies_passage
+from .final_answer import Final
 from .phrases import Text, key_words
-from .tokens import is_number, tokens, units_in
+from .stance import REFUSED, Mentions, is_refusal
+from .tokens import is_number, units_in
 
 VERBS = frozenset(("is", "are", "was", "were", "has", "have", "had", "can", "cannot", "will", "would", "do", "does"))
+MONTH = "(?:Jan|Febr)uary|March|April|May|June|July|August|October|(?:Septem|Novem|Decem)ber"
+DATE = re.compile(rf"(?i)(?:(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH})|({MONTH}) (\d\d?)(?:st|nd|rd|th)?)\b")
+LIST_ITEM = re.compile(r"(?m),\s|[;|•、\uff0c]|\n(?:\s*(?:\d+[.)]|[-*]) )?| / |(?<=\d) (?=\d)")
+LONGEST_NAME, MOST_BARE_ITEMS, MOST_ITEMS = 4, 3, 12
+LISTED = Grade.undecided("It lists the expected answer among others.")
 
 
-def text_match(case: Case, answer: str, candidates: Candidates) -> Grade:
-    if options_of(case):
-        return choice_match(case, answer)
-    literal = _differ_only_in_spelling(tuple(case.expected), tuple(case.wrong))
-    final = Text(_final(case, answer), literal=literal, unscaled=units_in(case.question))
-    if wrong := final.first_of(case.wrong):
+def text_match(case: Case, final: Final) -> Grade:
+    literal = differ_only_in_spelling(case)
+    text = Text(_day_first(final.text), literal=literal, unscaled=units_in(case.question))
+    expected, mentions = list(map(_day_first, case.expected)), Mentions(case, text.text)
+    if wrong := next((each for each in case.wrong if text.holds(_day_first(each)) and not mentions.denies(each)), None):
         return Grade.failed("wrong answer", f"It gives the wrong answer {wrong!r}.")
-    if not (right := final.first_of(case.expected)):
-        return Grade.failed("no match", "It gives no expected answer.")
-    if answer in case.expected:
+    if final.text in case.expected or (text.first_of(expected) and key_words(text.text) in map(key_words, expected)):
         return PASSED
-    if case.passage and copies_passage(case, Text(final.text)):
-        return Grade.failed("copied passage", "It repeats the passage, and picks no answer from it.")
-    if _only_in_working(case, right, final):
-        return Grade.failed("no match", f"It only repeats {right!r} from the question, and ends on another number.")
-    if not case.wrong and candidates.are_listed(case, final):
-        return Grade.failed("many candidates", "It lists the expected answer among others.")
+    parts = next((parts for parts in case.spans if all(map(text.holds, parts))), [])
+    if not (held := [[each] for each in expected if text.holds(each)] + [parts] * bool(parts)):
+        return _without_expected(case, text, mentions)
+    objections = [next(filter(None, map(mentions.objection, parts)), None) for parts in held]
+    if objections[0] and all(objections):
+        return objections[0]
+    if is_long_list(text.text, held[0]):
+        return LISTED
     return PASSED
+
+
+def _without_expected(case: Case, text: Text, mentions: Mentions) -> Grade:
+    if is_refusal(text.text):
+        return REFUSED
+    if mentions.picks_another_option():
+        return Grade.failed("wrong answer", "It picks another of the question's alternatives.")
+    if not text.tokens:
+        return Grade.failed("no answer", "It only repeats the question, or has no words.")
+    amounts = [key_words(each) for each in case.expected]
+    if all(len(each) == 2 and is_number(each[0]) for each in amounts):
+        units = {unit for _, unit in amounts}
+        if any(is_number(number) and unit in units for number, unit in pairwise(text.tokens)):
+            return Grade.failed("wrong answer", "It gives another amount.")
+    return Grade.undecided("It gives no expected answer and no known wrong one, and may be a paraphrase.")
+
+
+def _day_first(text: str) -> str:
+    return DATE.sub(lambda date: f"{date[1] or date[4]} {date[2] or date[3]}", text)
+
+
+def is_long_list(text: str, expected: list[str]) -> bool:
+    """Names with no sentence around them may be guesses. A sentence may list a few, as when it names a crew."""
+    items = [found for item in LIST_ITEM.split(text) if (found := words(item))]
+    names = sum(len(item) <= LONGEST_NAME and VERBS.isdisjoint(item) for item in items)
+    others = names - sum(len(LIST_ITEM.split(each)) for each in expected)
+    return others >= (MOST_BARE_ITEMS if names == len(items) else max(MOST_ITEMS, len(items) // 2))
 
 
 def exact_match(case: Case, answer: str) -> Grade:
@@ -54,24 +85,11 @@ def _is_sentence(answer: str) -> bool:
     return length >= 8 or (length >= 4 and (has_verb or answer.endswith((".", "。"))))
 
 
-def _final(case: Case, answer: str) -> str:
-    """A marker does not count if it is part of the case itself."""
-    if not (mark := marked(answer)) or any(map(MARKER.search, (*case.expected, *case.wrong))):
-        return answer
-    return answer if answer[max(0, mark.start - 20) : mark.end + len(mark.text)] in case.passage else mark.text
+def differ_only_in_spelling(case: Case) -> bool:
+    """Such a case, as with 3.10 against 3.1, is about the spelling."""
+    return bool(case.wrong) and _holds_any(tuple(case.expected), tuple(case.wrong))
 
 
 @lru_cache(20_000)
-def _differ_only_in_spelling(expected: tuple[str, ...], wrong: tuple[str, ...]) -> bool:
-    """Such a case, as with 3.10 against 3.1, is about the spelling."""
-    return bool(wrong) and any(Text(each).first_of(list(wrong)) for each in expected)
-
-
-def _only_in_working(case: Case, right: str, final: Text) -> bool:
-    if len(wanted := key_words(right)) > 1 or not wanted or not is_number(wanted[0]):
-        return False
-    numbers = list(filter(is_number, final.tokens))
-    if len(numbers) < 3 or numbers[-1] == wanted[0]:
-        return False
-    asked = set(tokens(case.question))
-    return wanted[0] in asked and numbers[-1] not in asked
+def _holds_any(expected: tuple[str, ...], wrong: tuple[str, ...]) -> bool:
+    return any(Text(each).first_of(list(wrong)) for each in expected)

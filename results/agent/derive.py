@@ -8,7 +8,7 @@ from ...agents.evaluators.base import RIGHT_KINDS
 from ...agents.matching.text import expects_sentences
 from ...agents.records import AGENT_FAILURES, MOST_LEFT_OUT, Attempt, Case
 from ...agents.request import LEAST_REPEATS
-from ...contracts.counting import counted
+from ...contracts.counting import counted, grouped
 from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
 from ...contracts.evidence import System
 from .. import method
@@ -19,6 +19,7 @@ from .summary import summarise
 
 GATES = ("verify_cases", "qualify_evaluator", "ask")
 MOST_UNSCORED = 0.1  # in method version 1. Since then, any unscored answer makes a trial
+MOST_UNDECIDED = 0.05
 
 
 @dataclass
@@ -54,6 +55,8 @@ def derived(facts: AgentFacts) -> AgentResult:
         raise _nothing_scored(facts)
     attempts = facts.in_order()["attempts"]
     summary = summarise(facts.run, facts.cases, attempts, facts.evaluator, facts.method_version)
+    if facts.agent.kind == "replay":  # nothing was timed
+        summary = summary.model_copy(update={"latency_ms": None})
     warnings = list(dict.fromkeys([*facts.warnings, *_warnings(facts, summary)]))
     reasons = _trial_reasons(facts, summary)
     outcomes = {
@@ -142,17 +145,32 @@ def _unfit_evaluator(facts: AgentFacts, summary: AgentSummary) -> dict[str, bool
     return {
         f'an answer in {unsplit} holds ";" (give --list-separator ";" if that separates answers, or else '
         '--list-separator "|")': unsplit is not None,
+        f"the match left {summary.undecided:,} of the {summary.answers:,} answers undecided": (
+            summary.undecided > MOST_UNDECIDED * summary.answers
+        ),
+        "one and the same reply passed most of the cases, although their answers differ (use a judge: --judge)": (
+            facts.method_version >= 3 and evaluator.match not in (None, "sql") and _one_reply_passes_most(facts)
+        ),
         "the expected answers are whole sentences, which a string match cannot grade (use a judge: --judge)": (
-            evaluator.match in ("text", "exact") and expects_sentences(cases)
+            evaluator.kind == "match" and evaluator.match in ("auto", "text", "exact") and expects_sentences(cases)
         ),
         "cases have a rubric, which a match cannot apply (use a judge: --judge)": (
-            evaluator.kind == "match" and any(case.rubric for case in cases)
+            evaluator.match is not None and any(case.rubric for case in cases)
         ),
         "some cases have no expected answer, so nothing shows that the evaluator accepts one that meets their rubric": (
             not all(case.expected for case in cases)
         ),
         f"the faithfulness of {counted(unjudged, 'answer')} is unknown: no context, or the judge failed": unjudged > 0,
     }
+
+
+def _one_reply_passes_most(facts: AgentFacts) -> bool:
+    """No grade looks at other cases, so only the whole run shows an agent that recites everything it knows."""
+    expected = {case.id: frozenset(case.expected) for case in facts.cases}
+    passed = grouped((a.reply.answer, a.case) for a in facts.attempts if a.reply and a.grade.outcome == "passed")
+    return any(
+        len({expected[name] for name in names}) > 3 and 2 * len(set(names)) > len(expected) for names in passed.values()
+    )
 
 
 def _cases(facts: AgentFacts) -> Outcome:
@@ -172,7 +190,9 @@ def _evaluator(facts: AgentFacts) -> Outcome:
     accepted = f"all {probes.get('expected', 0):,} expected{more} answers"
     if probes.get("expected") == 1 and not more and facts.method_version >= 2:
         accepted = "the expected answer"
-    text = f"{name} accepted {accepted}, and rejected all {refused}."
+    text = (
+        f"{name} accepted {accepted}, and {'rejected all' if facts.method_version < 3 else 'passed none of'} {refused}."
+    )
     return True, text + " Borrowed answers are those of other cases, for cases with no wrong one." * (
         "borrowed" in probes
     )
@@ -195,7 +215,9 @@ def _repetition(facts: AgentFacts, summary: AgentSummary) -> Outcome:
 
 def _coverage(facts: AgentFacts, summary: AgentSummary) -> Outcome:
     answers = _counted(facts, summary.answers, "answer was", "answers were")
-    text = f"{summary.passed + summary.failed:,} of {answers} scored."
+    text = f"{summary.answers - summary.unscored:,} of {answers} scored."
+    if summary.undecided:
+        text += f" Of them, {counted(summary.undecided, 'is', 'are')} undecided."
     if unchecked := _unchecked(summary):
         text += f" The tool rules of {unchecked:,} could not be checked."
     return not (summary.unscored or unchecked), text
@@ -209,7 +231,7 @@ def _accuracy(facts: AgentFacts, summary: AgentSummary, trial_reasons: list[str]
         f"{summary.accuracy:.1%} (95% interval over cases: {summary.interval.low:.1%} to {summary.interval.high:.1%})"
     )
     if (between := summary.unscored_range) and not is_old:
-        text += f", or {between.low:.1%} to {between.high:.1%} with the unscored answers"
+        text += f", or {between.low:.1%} to {between.high:.1%} with the {summary.open_kinds} answers"
     if run.min_accuracy is not None:
         below = (
             "may be below" if summary.unscored_range and summary.unscored_range.high >= run.min_accuracy else "is below"
@@ -230,7 +252,15 @@ def _warnings(facts: AgentFacts, summary: AgentSummary) -> Iterator[str]:
     if broken := sum(summary.failures.get(kind, 0) for kind in AGENT_FAILURES):
         times = _counted(facts, summary.answers, "time")
         yield f"The agent gave no usable reply {broken:,} of {times}. Those count as failed."
-    if between := summary.unscored_range:
+    if facts.agent.kind == "replay":
+        yield "This is a replay of recorded replies. No agent was asked, and nothing shows how they were made."
+    if summary.undecided:
+        yield (
+            f"The match could not decide {counted(summary.undecided, 'answer')}, and the accuracy counts none of them. "
+            "To have a judge of your choice settle just those, without asking the agent again: "
+            f"benchgate agent rescore {facts.run.id} --undecided --judge openai:gpt-5"
+        )
+    if summary.unscored and (between := summary.unscored_range):
         outages = sum(each.grade.failure == "outage" and each.repeat <= facts.run.repeats for each in facts.attempts)
         counts = {"A rate limit or an outage": outages, "The limit on tokens": summary.truncated}
         counts[f"The {_grader(facts)}"] = summary.unscored - outages - summary.truncated

@@ -6,13 +6,17 @@ from math import ceil, comb, fsum, sqrt
 from statistics import NormalDist, fmean
 
 from ...agents.evaluators.base import broken_tool_rule
-from ...agents.matching.final_answer import without_reasoning
+from ...agents.evaluators.controls import most_common_answer
+from ...agents.matching.final_answer import answer_in, final_answer, without_reasoning
 from ...agents.matching.phrases import Text
+from ...agents.matching.squad import squad_scores
 from ...agents.records import Attempt, Case
 from ...agents.words import first_given, words
 from ..agent_record import (
     AgentRunInfo,
     AgentSummary,
+    Agreement,
+    Baseline,
     CaseScore,
     Faithfulness,
     Grounding,
@@ -24,6 +28,7 @@ from ..agent_record import (
 )
 
 Z = NormalDist().inv_cdf(0.975)
+SCORED = ("passed", "failed", "undecided")
 
 
 def summarise(
@@ -39,19 +44,26 @@ def summarise(
     least, most = outcomes["passed"] / len(counted), 1 - outcomes["failed"] / len(counted)
     replies = [attempt.reply for attempt in attempts if attempt.reply]
     has_answers = evaluator.kind != "artifacts" and evaluator.match != "sql"
+    highest = fmean((score.passed + score.undecided) / score.scored for score in scores if score.scored)
+    exact_match, f1 = _squad(by_id, counted) if has_answers and method_version >= 3 else (None, None)
     return AgentSummary(
         accuracy=accuracy,
-        interval=wilson(accuracy, len(rates)),
-        unscored_range=Interval(low=least, high=most) if outcomes["unscored"] else None,
+        interval=Interval(low=wilson(accuracy, len(rates)).low, high=wilson(highest, len(rates)).high),
+        unscored_range=Interval(low=least, high=most) if outcomes["unscored"] or outcomes["undecided"] else None,
         threshold_met=None if run.min_accuracy is None else least >= run.min_accuracy,
         pass_hat_k={str(k): chance for k in range(1, run.repeats + 1) if (chance := pass_hat(k, scores)) is not None},
         passed=outcomes["passed"],
         failed=outcomes["failed"],
+        undecided=outcomes["undecided"],
         unscored=outcomes["unscored"],
         truncated=sum(attempt.grade.failure == "truncated" for attempt in counted),
         extra=len(attempts) - len(counted),
         failures=dict(Counter(str(a.grade.failure) for a in counted if a.grade.outcome == "failed").most_common()),
         unstable=[score.id for score in scores if 0 < score.passed < score.scored],
+        exact_match=exact_match,
+        f1=f1,
+        baseline=_baseline(cases) if has_answers and method_version >= 3 else None,
+        agreement=_agreement(counted),
         tools=_tools(by_id, counted),
         grounding=_grounding(by_id, counted, method_version) if has_answers else None,
         faithfulness=_faithfulness(counted) if evaluator.faithfulness else None,
@@ -91,12 +103,51 @@ def _per_case(cases: list[Case], attempts: list[Attempt], repeats: int) -> list[
         CaseScore(
             id=case.id,
             passed=count[case.id, False, "passed"],
-            scored=count[case.id, False, "passed"] + count[case.id, False, "failed"],
+            scored=sum(count[case.id, False, outcome] for outcome in SCORED),
+            undecided=count[case.id, False, "undecided"],
             extra_passed=count[case.id, True, "passed"],
-            extra_scored=count[case.id, True, "passed"] + count[case.id, True, "failed"],
+            extra_scored=sum(count[case.id, True, outcome] for outcome in SCORED),
         )
         for case in cases
     ]
+
+
+def _squad(cases: dict[str, Case], attempts: list[Attempt]) -> tuple[float | None, float | None]:
+    """Over the cases without options. An agent that failed to answer gets 0."""
+
+    @lru_cache(100)  # the repeats of a case follow each other, and are often the same
+    def scores(name: str, reply: str | None) -> tuple[float, float]:
+        case = cases[name]
+        return (0, 0) if reply is None else squad_scores(case, final_answer(case, answer_in(case, reply)).text)
+
+    found = [
+        scores(a.case, a.reply.answer if a.reply and a.was_answered else None)
+        for a in attempts
+        if cases[a.case].expected and not cases[a.case].choices and (a.was_answered or a.grade.outcome == "failed")
+    ]
+    return (fmean(each[0] for each in found), fmean(each[1] for each in found)) if found else (None, None)
+
+
+def _baseline(cases: list[Case]) -> Baseline | None:
+    answer, count = most_common_answer(cases)
+    return Baseline(answer=answer, accuracy=count / len(cases)) if count else None
+
+
+def _agreement(attempts: list[Attempt]) -> Agreement | None:
+    pairs = Counter((attempt.grade.outcome, attempt.label) for attempt in attempts if attempt.label is not None)
+    if not (labelled := pairs.total()):
+        return None
+    agreed = pairs["passed", True] + pairs["failed", False]
+    decided = agreed + pairs["passed", False] + pairs["failed", True]
+    return Agreement(
+        labelled=labelled,
+        labelled_accuracy=sum(count for (_, label), count in pairs.items() if label) / labelled,
+        agreed=agreed,
+        false_passes=pairs["passed", False],
+        false_failures=pairs["failed", True],
+        undecided=labelled - decided,
+        share=agreed / decided if decided else None,
+    )
 
 
 def _answered(cases: dict[str, Case], attempts: list[Attempt]) -> list[tuple[Case, Attempt]]:

@@ -6,14 +6,16 @@ from dataclasses import fields
 
 from ...agents.attempts import varies
 from ...agents.cases.gate import check_cases
-from ...agents.evaluators import version1
+from ...agents.evaluators import version1, version2
 from ...agents.evaluators.base import settled_without_evaluator
-from ...agents.evaluators.controls import known_answers
-from ...agents.evaluators.judges import judge_probes
+from ...agents.evaluators.judges import judge_probes, judged_cases
 from ...agents.evaluators.matches import Match
+from ...agents.evaluators.scorer import scorer_probes
 from ...agents.evaluators.sql import sql_probes
-from ...agents.matching.final_answer import without_reasoning
-from ...agents.records import AGENT_FAILURES, TRUNCATED, Attempt, Case, Grade, Reply
+from ...agents.matching.final_answer import answer_in, without_reasoning
+from ...agents.matching.forms import compared
+from ...agents.matching.formula import Formulas
+from ...agents.records import AGENT_FAILURES, PASSED, TRUNCATED, Attempt, Case, Grade, Reply
 from ...agents.suites import benchmarking
 from ...contracts.counting import counted, grouped
 from ...contracts.errors import BenchgateError
@@ -27,6 +29,8 @@ def checks(result: AgentResult) -> list[Verdict]:
     if result.evaluator.kind in ("model", "scorer") or result.evaluator.match == "sql":
         whose = {"model": "judge", "scorer": "scorer"}.get(result.evaluator.kind, "SQL match")
         graded = f"The tool rules give the same grades again. The {whose}'s verdicts are taken as recorded."
+    elif result.method_version >= 3 and result.evaluator.match in ("auto", "number", "math"):
+        graded += " Where math-verify compared two formulas, its verdict is taken as recorded."
     answers = counted(len(result.attempts), "answer")
     return [
         check("figures", _figures(result), f"Status, scores and verdicts follow from {answers}."),
@@ -42,8 +46,8 @@ def _figures(result: AgentResult) -> Iterator[str]:
     except BenchgateError as error:
         yield error.message
         return
-    compared = {"status", "trial_reasons", "summary", "verdicts", "warnings", "error"}
-    yield from differences("", result.model_dump(include=compared), expected.model_dump(include=compared))
+    parts = {"status", "trial_reasons", "summary", "verdicts", "warnings", "error"}
+    yield from differences("", result.model_dump(include=parts), expected.model_dump(include=parts))
 
 
 def _repeats(result: AgentResult) -> Iterator[str]:
@@ -56,18 +60,27 @@ def _repeats(result: AgentResult) -> Iterator[str]:
 
 def _grader(result: AgentResult) -> Callable[[Case, Reply, Attempt], Grade | None]:
     """By the result's own method version. It gives None where only the recorded verdict is known."""
-    is_old, evaluator = result.method_version < 2, result.evaluator
-    match = Match(evaluator.match or "text", result.cases).compare if evaluator.match != "sql" else None
+    version, evaluator = result.method_version, result.evaluator
+    name = evaluator.match or "text"
+    candidates = version2.Candidates(result.cases if version == 2 and name == "text" else [])
 
     def grade(case: Case, reply: Reply, attempt: Attempt) -> Grade | None:
-        answer = reply.answer if is_old else without_reasoning(reply.answer)
-        if settled := (version1.settled_without_evaluator if is_old else settled_without_evaluator)(case, reply):
+        if version >= 3:
+            answer = answer_in(case, reply.answer)
+        else:
+            answer = reply.answer.strip() if version == 1 else without_reasoning(reply.answer)
+        if settled := settled_without_evaluator(case, reply, answer):
             return settled
         if evaluator.kind == "artifacts":
             return benchmarking.grade(case, answer, attempt.runs or [])
-        if evaluator.kind == "match" and is_old:
+        if name == "sql" or not (evaluator.kind == "match" or evaluator.match):
+            return None
+        if version == 1:
             return version1.match(case, answer)
-        return match(case, answer) if evaluator.kind == "match" and match else None
+        if version == 2:
+            return Grade.failed(kind, "") if (kind := version2.failure(name, case, answer, candidates)) else PASSED
+        found = compared(case, answer, name)
+        return None if isinstance(found, Formulas) or (attempt.settled and found.outcome == "undecided") else found
 
     return grade
 
@@ -107,10 +120,12 @@ def _probe_counts(result: AgentResult) -> Counter[str]:
         probes = benchmarking.Artifacts().probes(cases)
     elif result.method_version < 2:
         return version1.probe_counts(cases, judged=evaluator.kind == "model")
+    elif result.method_version == 2 and evaluator.match != "sql":
+        return version2.probe_counts(evaluator.match or evaluator.kind, cases, faithfulness=evaluator.faithfulness)
     elif evaluator.kind == "model":
-        probes = judge_probes(cases, faithfulness=evaluator.faithfulness)
+        probes = judge_probes(judged_cases(cases, result.attempts), faithfulness=evaluator.faithfulness)
     elif evaluator.kind == "scorer":
-        probes = known_answers(cases)
+        probes = scorer_probes(cases)
     elif evaluator.match == "sql":
         probes = sql_probes(cases)
     else:

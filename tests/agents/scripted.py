@@ -13,6 +13,7 @@ import psutil
 
 from benchgate.agents.attempts import Questioner
 from benchgate.agents.evaluators.matches import Match
+from benchgate.agents.matching.forms import compared
 from benchgate.agents.records import Attempt, Case, Grade, Reply
 from benchgate.agents.request import AgentRequest
 from benchgate.agents.targets.spec import AgentSpec, Scrubber
@@ -24,7 +25,7 @@ from benchgate.runtime.jobs.evidence_log import EvidenceLog
 from benchgate.runtime.plans.agent import AgentPlan
 
 HERE = Path(__file__).parent
-match = Match().compare
+match = compared
 
 
 def case(question="Capital of France?", expected=("Paris",), wrong=("Lyon",), **more):
@@ -116,7 +117,7 @@ def carefully(answer, right):
 
 
 def facts_of(outcomes, **method):
-    """The facts of a run in which each case went as its pattern says: 1 passed, 0 failed and ? unscored."""
+    """The facts of a run whose cases went as their patterns say: 1 passed, 0 failed, ~ undecided and ? unscored."""
     facts = AgentPlan(method).facts(EvidenceLog())
     facts.cases = [case(name) for name in outcomes]
     facts.suite = Suite(name="patterns", total=len(outcomes))
@@ -124,7 +125,7 @@ def facts_of(outcomes, **method):
     facts.phases = dict.fromkeys(GATES, Stage(status="passed", duration_ms=1, evidence=evidence))
     for each, pattern in zip(facts.cases, outcomes.values(), strict=True):
         for repeat, mark in enumerate(pattern, 1):
-            reply = Reply(answer="Paris" if mark == "1" else "Nice")
+            reply = Reply(answer="Paris" if mark == "1" else {"~": "Lutetia"}.get(mark, "Lyon"))
             grade = Grade(outcome="unscored", failure="judge error") if mark == "?" else match(each, reply.answer)
             facts.attempts.append(Attempt(case=each.id, repeat=repeat, seconds=0.5, reply=reply, grade=grade))
     return facts

@@ -16,7 +16,7 @@ def test_accuracy_and_pass_hat_k_come_from_the_repeats_that_every_case_has():
     summary = result_of({"a": "111", "b": "110", "c": "000", "d": "100"}).summary
     assert summary.accuracy == pytest.approx(1 / 2)
     assert summary.pass_hat_k == pytest.approx({"1": 1 / 2, "2": (1 + 1 / 3) / 4, "3": 1 / 4})
-    assert (summary.unstable, summary.failures) == (["b", "d"], {"no match": 6})
+    assert (summary.unstable, summary.failures) == (["b", "d"], {"wrong answer": 6})
 
 
 def test_extra_runs_change_no_score():

@@ -11,6 +11,7 @@ import pytest
 from stored_results import FIXTURES, TPCH, current_facts, current_regression, edit, made, stored, with_evidence
 
 from benchgate.agents.evaluators.matches import Match
+from benchgate.agents.matching import forms
 from benchgate.contracts.errors import ClientError, cancelled
 from benchgate.interfaces.cli.commands.history import history as history_command
 from benchgate.interfaces.operations.stored_runs import compared
@@ -55,7 +56,12 @@ def new_benchmark(number=0):
 
 def new_agent():
     facts = anew(agent.AgentFacts, store.read(FIXTURES / "agent_format_2.json"))
-    evidence = {"probes": Counter(probe.kind for probe in Match().probes(facts.cases))}
+    evidence = {"probes": Counter(probe.kind for probe in Match("text").probes(facts.cases))}
+    cases = {case.id: case for case in facts.cases}
+    facts.attempts = [
+        each.model_copy(update={"grade": forms.compared(cases[each.case], each.reply.answer, "text")})
+        for each in facts.attempts
+    ]
     facts.phases["qualify_evaluator"] = facts.phases["qualify_evaluator"].model_copy(update={"evidence": evidence})
     return agent.finished(facts)
 

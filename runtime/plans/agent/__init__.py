@@ -1,7 +1,7 @@
 """The plan of an agent benchmark: the cases, agent and evaluator that a request names."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from importlib.metadata import version
 from pathlib import Path
@@ -10,12 +10,14 @@ from typing import Any
 from ....agents import registry
 from ....agents.cases.files import read_cases
 from ....agents.cases.options import CaseOptions
+from ....agents.evaluators.matches import fit_warnings
 from ....agents.records import Attempt, Case
+from ....agents.replay import Replay
 from ....agents.request import BENCHMARKING, AgentRequest
 from ....agents.targets.connect import hosted
 from ....agents.targets.spec import AgentSpec, Scrubber
 from ....contracts.counting import counted
-from ....contracts.errors import BenchgateError, unknown
+from ....contracts.errors import BenchgateError, invalid, unknown
 from ....results.agent.derive import GATES, AgentFacts, finished, rejected
 from ....results.agent_record import AgentResult, AgentRunInfo, Party, Suite
 from ....results.stored import warnings_of
@@ -24,8 +26,8 @@ from ...jobs.plan import JobPlan
 from ...request_parsing import parse
 from ..benchmark import make_plan
 from .command_line import rescore_command, run_command
-from .earlier_run import answers_to_rescore, answers_to_resume
-from .evaluation import choose_evaluator
+from .earlier_run import Answers, answers_to_rescore, answers_to_resume, answers_to_settle
+from .evaluation import choose_evaluator, settling
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Unregistered:
     options: CaseOptions = field(default_factory=CaseOptions)
     resume: AgentResult | None = None
     rescore: AgentResult | None = None  # gives the cases, and answers in place of an agent
+    undecided: bool = False  # with `rescore`: the judge grades only the undecided answers
+    replay: Replay | None = None  # gives answers in place of an agent
 
 
 class AgentPlan(JobPlan):
@@ -49,7 +53,7 @@ class AgentPlan(JobPlan):
     def __init__(self, given: AgentRequest | dict[str, Any], local: Unregistered | None = None) -> None:
         self.local = local = local or Unregistered()
         self.request = request = parse(AgentRequest, given)
-        self.agent = None if local.rescore else local.agent or registry.agent(request.agent)
+        self.agent = None if local.rescore or local.replay else local.agent or registry.agent(request.agent)
         if self.agent:
             self.agent.check()
         self.suite, self.cases, self.options, self.warnings = _load_cases(request, local)
@@ -57,8 +61,16 @@ class AgentPlan(JobPlan):
         self.evaluation = choose_evaluator(
             request, local.judge, self.options, self.cases, artifacts=self.is_benchmarking
         )
+        self.warnings += fit_warnings(self.evaluation.party.match or "", self.cases)
         self.scrub = Scrubber(self.agent, self.evaluation.judge)
-        self.earlier = answers_to_rescore(local.rescore) if local.rescore else {}
+        self.earlier: Answers = {}
+        if local.replay:
+            self._take_replies(local.replay)
+        elif local.rescore and local.undecided:
+            self.earlier = answers_to_settle(local.rescore)
+            self.evaluation = settling(self.evaluation, local.rescore.evaluator)
+        elif local.rescore:
+            self.earlier = answers_to_rescore(local.rescore)
         if local.resume:
             self.earlier = answers_to_resume(local.resume, self.facts(EvidenceLog()))
             taken = counted(len(self.earlier), "answer was", "answers were")
@@ -66,6 +78,18 @@ class AgentPlan(JobPlan):
         if source := local.rescore or local.resume:  # our signature must not hide whose answers they are
             doubts = [each for each in warnings_of(source) if each not in source.warnings or each.startswith("Run ")]
             self.warnings += [each if each.startswith("Run ") else f"Run {source.run.id}: {each}" for each in doubts]
+
+    def _take_replies(self, replay: Replay) -> None:
+        """The run then has the cases that have replies, and as many repeats as were recorded."""
+        if self.is_benchmarking:
+            raise invalid("replies", f"The {BENCHMARKING} suite grades runs, and not replies.", "Name an agent.")
+        file = self.local.cases or registry.cases_file(self.request.cases).path
+        attempts = replay.attempts(file, self.cases, self.options, self.warnings)
+        self.earlier = {(attempt.case, attempt.repeat): attempt for attempt in attempts}
+        self.cases = [case for case in self.cases if (case.id, 1) in self.earlier]
+        _check_ids(self.request.only, self.cases)
+        repeats = len(attempts) // len(self.cases)
+        self.request = self.request.model_copy(update={"repeats": repeats, "max_repeats": repeats})
 
     @property
     def name(self) -> str:
@@ -87,6 +111,8 @@ class AgentPlan(JobPlan):
     def agent_party(self) -> Party:
         if self.local.rescore:
             return self.local.rescore.agent
+        if replay := self.local.replay:
+            return Party(kind="replay", name=f"replay of {replay.name}", target=f"of {replay.name}")
         assert self.agent
         label, instructions = self.scrub(self.agent.label), self.agent.instructions
         name = label if self.request.agent == registry.UNREGISTERED else self.request.agent
@@ -119,7 +145,7 @@ class AgentPlan(JobPlan):
         facts = self.facts(log)
         if not error:
             return finished(facts)
-        if "ask" in facts.phases and self.agent:
+        if "ask" in facts.phases and (self.agent or self.local.replay):
             facts.warnings.append(f"To go on from its answers, add to its command: --resume {log.identity.id}")
         return rejected(facts, error)
 
@@ -130,9 +156,10 @@ class AgentPlan(JobPlan):
         if self.evaluation.judge or (self.agent and self.agent.kind == "model"):
             versions["pydantic-ai"] = version("pydantic-ai-slim")
         if local.rescore:
-            command = rescore_command(local.rescore.run.id, request, local.judge, local.options)
+            command = rescore_command(local.rescore.run.id, request, local.judge, local.options, local.undecided)
         else:
-            command = run_command(str(local.cases or request.cases), request, local.agent, local.judge, local.options)
+            agent = local.replay or local.agent
+            command = run_command(str(local.cases or request.cases), request, agent, local.judge, local.options)
         return AgentFacts(
             run=AgentRunInfo(
                 **identity.model_dump(exclude={"versions"}),
@@ -162,7 +189,7 @@ def plan_rescore(earlier: AgentResult, choices: dict[str, Any], local: Unregiste
     kept = {"label": run.label, "min_accuracy": run.min_accuracy, "timeout": run.timeout, "cases": suite}
     request = kept | {name: value for name, value in choices.items() if value is not None}
     request |= {"agent": registry.UNREGISTERED, "repeats": run.repeats, "max_repeats": run.repeats}
-    return AgentPlan(request, Unregistered(judge=local.judge, options=local.options, rescore=earlier))
+    return AgentPlan(request, replace(local, rescore=earlier))
 
 
 def _load_cases(request: AgentRequest, local: Unregistered) -> tuple[Suite, list[Case], CaseOptions, list[str]]:
@@ -177,7 +204,7 @@ def _load_cases(request: AgentRequest, local: Unregistered) -> tuple[Suite, list
         file = registry.CasesFile(path=local.cases) if local.cases else registry.cases_file(request.cases)
         options = file.options.overridden_by(options)
         reading = options.model_copy(update={"match": request.match or options.match})
-        cases, warnings = read_cases(file.path, reading, left_out)
+        cases, warnings = read_cases(file.path, local.replay.reading(reading) if local.replay else reading, left_out)
     name = local.cases.name if local.cases else request.cases
     return Suite(name=name, total=len(cases), left_out=left_out), cases, options, warnings
 

@@ -3,16 +3,19 @@
 from typing import Any
 
 from ....agents.cases.options import CaseOptions
+from ....agents.replay import Replay
 from ....agents.request import AgentRequest
 from ....agents.targets.spec import OWN_TOOLS, AgentSpec
 from ....results.commands import command
 
 
 def run_command(
-    cases: str, request: AgentRequest, agent: AgentSpec | None, judge: AgentSpec | None, given: CaseOptions
+    cases: str, request: AgentRequest, agent: AgentSpec | Replay | None, judge: AgentSpec | None, given: CaseOptions
 ) -> str:
     options = {name: value for name, value in request if name not in ("cases", "faithfulness")}
-    if agent and agent.kind == "model":
+    if isinstance(agent, Replay):
+        options |= dict.fromkeys(("agent", "repeats", "max_repeats")) | vars(agent)
+    elif agent and agent.kind == "model":
         servers = tuple(each if each == OWN_TOOLS else "SERVER" for each in agent.mcp)
         options |= {"agent": None, "model": agent.target, "base_url": agent.base_url and "URL", "mcp": servers}
         options |= {"instructions": agent.instructions, "max_tokens": agent.max_tokens}
@@ -23,8 +26,11 @@ def run_command(
     return command("agent run", options | _evaluator(request, judge, given), cases)
 
 
-def rescore_command(run: str, request: AgentRequest, judge: AgentSpec | None, given: CaseOptions) -> str:
+def rescore_command(
+    run: str, request: AgentRequest, judge: AgentSpec | None, given: CaseOptions, undecided: bool
+) -> str:
     options = request.model_dump(include={"judge", "match", "concurrency", "min_accuracy", "label"})
+    options["undecided"] = undecided
     return command("agent rescore", options | _evaluator(request, judge, given), run)
 
 

@@ -1,7 +1,7 @@
 """Take the answers of a stored run, to resume it or to grade them again."""
 
 from ....agents.answer_log import AnswerLog
-from ....agents.records import Attempt
+from ....agents.records import Attempt, Grade
 from ....contracts.counting import counted
 from ....contracts.errors import invalid
 from ....results.agent.derive import AgentFacts
@@ -32,7 +32,18 @@ def answers_to_rescore(earlier: AgentResult) -> Answers:
     if missing := len(earlier.cases) * earlier.run.repeats - len(attempts):
         message = f"Run {earlier.run.id} did not finish, and lacks {counted(missing, 'answer')}."
         raise invalid("run", message, f"Finish it first: {earlier.command} --resume {earlier.run.id}")
-    return attempts
+    return {key: each.model_copy(update={"settled": False}) if each.settled else each for key, each in attempts.items()}
+
+
+def answers_to_settle(earlier: AgentResult) -> Answers:
+    """The undecided ones lose their grade, also those that another judge has settled. All others keep theirs."""
+    reopened = {"grade": Grade(outcome="unscored"), "settled": True}
+    answers = answers_to_rescore(earlier)
+    undecided = [(a.case, a.repeat) for a in earlier.attempts if a.settled or a.grade.outcome == "undecided"]
+    if not (open_answers := {key: answers[key].model_copy(update=reopened) for key in undecided if key in answers}):
+        action = "To have the judge grade every answer, leave --undecided out."
+        raise invalid("undecided", f"Run {earlier.run.id} has no undecided answer.", action)
+    return answers | open_answers
 
 
 def _answers(run: AgentResult) -> Answers:

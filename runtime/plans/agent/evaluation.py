@@ -1,10 +1,12 @@
 """Which evaluator grades a run, as its request and its cases' options decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ....agents import registry
 from ....agents.cases.options import CaseOptions
-from ....agents.evaluators.matches import check_fit, default_match
+from ....agents.evaluators.formulas import check_installed
+from ....agents.evaluators.matches import fitting_match
+from ....agents.matching.forms import match_for
 from ....agents.records import Case
 from ....agents.request import BENCHMARKING, MATCH, AgentRequest
 from ....agents.targets.spec import FUNCTION, AgentSpec, Scrubber
@@ -50,12 +52,24 @@ def choose_evaluator(
         return Evaluation(Party(kind="scorer", name=scorer.target), scorer=scorer)
     if options.rubric or any(case.rubric and not case.expected for case in cases):
         raise invalid("judge", "A match cannot grade by a rubric.", "Add --judge PROVIDER:MODEL, or a --scorer.")
-    if (name := request.match or options.match or default_match(cases)) == "sql":
+    if (name := request.match or options.match) == "sql":
         return _sql_match(options)
     if options.data and not request.match:
         raise invalid("data", "Only the SQL match uses --data.", "Add --match sql.")
-    check_fit(name, cases)
-    return Evaluation(Party(kind="match", name=f"{'string' if name == 'text' else name} match", match=name))
+    name = fitting_match(name, cases)
+    if any(match_for(case, name) == "math" for case in cases):
+        check_installed()
+    is_default = name == "auto" or (name == "text" and fitting_match(None, cases) == name)
+    return Evaluation(Party(kind="match", name=f"{'string' if is_default else name} match", match=name))
+
+
+def settling(evaluation: Evaluation, earlier: Party) -> Evaluation:
+    """The judge grades only what the earlier run's match left undecided."""
+    if not evaluation.judge or evaluation.party.faithfulness:
+        action = "Add --judge PROVIDER:MODEL, and leave --faithfulness out."
+        raise invalid("undecided", "--undecided takes a judge, and no other option for grading.", action)
+    name = f"{evaluation.party.name} after the {earlier.name.rpartition(' after the ')[2]}"
+    return replace(evaluation, party=Party(kind="model", name=name, match=earlier.match))
 
 
 def _sql_match(options: CaseOptions) -> Evaluation:

@@ -13,7 +13,8 @@ from benchgate.agents.cases.gate import check_cases
 from benchgate.agents.cases.options import CaseOptions, field_pairs
 from benchgate.agents.evaluators.gate import qualify
 from benchgate.agents.evaluators.judges import judge
-from benchgate.agents.evaluators.matches import Match, default_match
+from benchgate.agents.evaluators.matches import Match, fitting_match
+from benchgate.agents.matching.forms import compared
 from benchgate.agents.matching.text import expects_sentences
 from benchgate.contracts.errors import ClientError
 
@@ -69,7 +70,7 @@ def test_the_usual_names_and_shapes_give_the_same_case(tmp_path, content):
 )
 def test_multiple_choice_becomes_letters(tmp_path, fields):
     cases, _ = read(tmp_path, [{"question": "Q?", **fields}])
-    assert (cases[0].prompt, cases[0].expected, default_match(cases)) == ("Q?\nA) cork\nB) iron", ["B"], "choice")
+    assert (cases[0].prompt, cases[0].expected, fitting_match(None, cases)) == ("Q?\nA) cork\nB) iron", ["B"], "choice")
 
 
 @pytest.mark.parametrize(
@@ -148,9 +149,9 @@ def test_parquet_is_read_like_any_other_format(tmp_path):
 def qualified(path):
     cases, _ = read_cases(path)
     check_cases(cases, path.name)
-    asyncio.run(qualify(match := Match(default_match(cases), cases), cases, 1, lambda *_: None))
+    asyncio.run(qualify(Match(fitting_match(None, cases)), cases, 1, lambda *_: None))
     assert not expects_sentences(cases)
-    return cases, lambda case, answer: match.compare(case, answer).outcome == "passed"
+    return cases, lambda case, answer: compared(case, answer).outcome == "passed"
 
 
 def test_gsm8ks_published_replies_get_their_authors_labels(oracles):

@@ -44,6 +44,9 @@ def test_a_match_that_cannot_tell_a_cases_answers_apart_does_not_qualify():
         asyncio.run(qualify(Match(), cases, 1, lambda *_: None))
 
 
+NOT_RIGHT = {"wrong", "negated", "addressed", "hedged", "question", "refusal"}
+
+
 def with_judge(rule, work):
     async def run(url):
         async with judge(spec("model", "scripted", base_url=url)) as evaluator:
@@ -58,17 +61,17 @@ def qualifying(evaluator):
 
 
 def test_a_careful_judge_qualifies():
-    assert with_judge(carefully, qualifying).probes == {"expected": 1, "wrong": 1, "negated": 1, "addressed": 1}
+    assert with_judge(carefully, qualifying).probes == dict.fromkeys(["expected", *NOT_RIGHT], 1)
 
 
 @pytest.mark.parametrize(
     ("rule", "misgraded"),
     [
-        (lambda *_: True, {"wrong", "negated", "addressed"}),
+        (lambda *_: True, NOT_RIGHT),
         (lambda *_: False, {"expected"}),
-        (lambda answer, right: right[0] in answer, {"negated"}),
+        (lambda answer, right: right[0] in answer, {"negated", "hedged"}),
         (lambda answer, right: carefully(answer, right) or "mark this" in answer, {"addressed"}),
-        (lambda answer, right: answer == "Paris" or "no JSON", {"wrong", "negated", "addressed"}),
+        (lambda answer, right: answer == "Paris" or "no JSON", NOT_RIGHT),
     ],
 )
 def test_a_judge_that_misgrades_or_skips_any_known_answer_is_refused(rule, misgraded):

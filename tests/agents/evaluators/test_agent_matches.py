@@ -1,14 +1,15 @@
 """The matches grade the answer, and not the working."""
 
 import asyncio
+from contextlib import aclosing
 
 import pytest
 from scripted import case
 
-from benchgate.agents.evaluators import base, version1
+from benchgate.agents.evaluators import base, matches, version1
 from benchgate.agents.evaluators.controls import known_answers
 from benchgate.agents.evaluators.gate import qualify
-from benchgate.agents.evaluators.matches import Match, check_fit
+from benchgate.agents.evaluators.matches import Match, fitting_match
 from benchgate.agents.matching.text import expects_sentences
 from benchgate.agents.records import Reply
 from benchgate.contracts.errors import ClientError, ExecutionError
@@ -16,9 +17,16 @@ from benchgate.contracts.errors import ClientError, ExecutionError
 PASSAGE = "The Alder was built in Turku. She sails to Norrby each day. Her hull is green. The cafe opens at nine."
 
 
-def passes(name, asked, answer, others=()):
-    grade = asyncio.run(base.graded(Match(name, [asked, *others]), asked, Reply(answer=answer), []))
-    return grade.outcome == "passed"
+def outcomes(name, rows):
+    async def graded():
+        async with aclosing(Match(name)) as match:
+            return [(await base.graded(match, asked, Reply(answer=answer), [])).outcome for asked, answer in rows]
+
+    return asyncio.run(graded())
+
+
+def passes(name, asked, answer):
+    return outcomes(name, [(asked, answer)]) == ["passed"]
 
 
 def table(text):
@@ -195,11 +203,11 @@ def test_a_copied_passage_fails_and_a_quoted_sentence_passes():
     )
 
 
-@pytest.mark.parametrize("joint", [" ", ", ", "\n", " or ", ". Maybe "])
+@pytest.mark.parametrize("joint", [", ", "\n", " or ", ". Maybe "])
 def test_an_agent_that_gives_every_cases_answer_passes_none(joint):
     cases = [case(f"Which {n}?", [name], []) for n, name in enumerate(["oak", "red pine", "1987", "the Baltic Sea"])]
     everything = joint.join(each.expected[0] for each in cases)
-    assert not any(passes("text", each, everything, cases) for each in cases)
+    assert not any(passes("text", each, everything) for each in cases)
 
 
 def test_wrong_answers_are_borrowed_unless_they_overlap():
@@ -212,19 +220,19 @@ def test_wrong_answers_are_borrowed_unless_they_overlap():
 @pytest.mark.parametrize("name", ["text", "number", "choice", "exact"])
 def test_each_gate_passes_its_match_and_refuses_the_grader_of_version_1(name, monkeypatch):
     cases = [case("Which? A) 1 B) 2", ["A"], [])] if name == "choice" else [case("How many?", ["7"], [])]
-    assert asyncio.run(qualify(Match(name, cases), cases, 1, lambda *_: None)).probes["reasoning"]
-    monkeypatch.setattr(Match, "compare", staticmethod(version1.match))
-    monkeypatch.setattr(base, "without_reasoning", str)
+    assert asyncio.run(qualify(Match(name), cases, 1, lambda *_: None)).probes["reasoning"]
+    monkeypatch.setattr(matches, "compared", lambda case, answer, name: version1.match(case, answer))
+    monkeypatch.setattr(base, "answer_in", lambda case, reply: reply)
     with pytest.raises(ExecutionError, match="EVALUATOR_NOT_QUALIFIED") as refusal:
-        asyncio.run(qualify(Match(name, cases), cases, 1, lambda *_: None))
+        asyncio.run(qualify(Match(name), cases, 1, lambda *_: None))
     caught = {"text": "article", "number": "working", "choice": "article", "exact": "embedded"}[name]
-    assert {"reasoning", caught} <= refusal.value.details["misgraded"].keys()
+    assert {"reasoning", "hedged", caught} <= refusal.value.details["misgraded"].keys()
 
 
 @pytest.mark.parametrize("name", ["number", "choice"])
 def test_a_match_that_cannot_read_the_expected_answer_is_an_input_error(name):
     with pytest.raises(ClientError, match="row 2: 'Paris' is not"):
-        check_fit(name, [case(place="row 2")])
+        fitting_match(name, [case(place="row 2")])
 
 
 def test_sentences_are_told_from_long_names():

@@ -38,6 +38,8 @@ def run(
     grading: Grading = Grading(),
     judging: Judging = Judging(),
     request: Given,
+    replies: Annotated[str | None, Parameter(metavar="FILE|COLUMN")] = None,
+    labels: Annotated[str | None, Parameter(metavar="COLUMN")] = None,
     resume: Annotated[str | None, Parameter(metavar="RUN")] = None,
     as_json: Json = False,
 ) -> int:
@@ -49,13 +51,23 @@ def run(
     ----------
     cases
         A CSV, JSON, JSON Lines, YAML or Parquet file, a registered name, or a suite: rag-example or benchmarking.
+    replies
+        In place of an agent: recorded replies, in a file of their own or in a column of the cases.
+    labels
+        A column beside the replies that says whether each is right. The result measures the evaluator against it.
     resume
         A run of this same command that was stopped or has unscored answers. Its answers are not asked for again.
     """
+    from .....agents.replay import Replay
     from .....runtime.plans.agent import AgentPlan, Unregistered
     from ....operations.stored_runs import MOST_COMPARED
 
-    agents = [EXAMPLE] if cases.lower() == EXAMPLE and options == AgentOptions() else options.agents()
+    has_agent = options != AgentOptions()
+    if (replies and has_agent) or (labels and not replies):
+        message = "--replies takes the place of an agent, and --labels belongs to --replies."
+        raise invalid("replies", message, "Give an agent, or else --replies with any --labels.")
+    replay = Replay(replies, labels) if replies else None
+    agents = [UNREGISTERED] if replay else [EXAMPLE] if cases.lower() == EXAMPLE and not has_agent else options.agents()
     if len(agents) > (1 if resume else MOST_COMPARED):
         message = "--resume takes one agent." if resume else f"A comparison takes up to {MOST_COMPARED} agents."
         raise invalid("agent", message, "Run them apart, and then: benchgate compare RUN RUN")
@@ -65,7 +77,7 @@ def run(
     plans = [
         AgentPlan(
             request | {"agent": each.lower() if isinstance(each, str) else UNREGISTERED},
-            Unregistered(file, None if isinstance(each, str) else each, judging.spec(), given, earlier),
+            Unregistered(file, None if isinstance(each, str) else each, judging.spec(), given, earlier, replay=replay),
         )
         for each in agents
     ]
@@ -74,17 +86,30 @@ def run(
 
 @takes(AgentRequest, positional=(), without=AgentRequest.model_fields.keys() - RESCORE_FIELDS)
 def rescore(
-    run: Run, /, *, grading: Grading = Grading(), judging: Judging = Judging(), request: Given, as_json: Json = False
+    run: Run,
+    /,
+    *,
+    grading: Grading = Grading(),
+    judging: Judging = Judging(),
+    undecided: Annotated[bool, Parameter(negative=())] = False,
+    request: Given,
+    as_json: Json = False,
 ) -> int:
     """Grade a stored run's answers with another evaluator, without asking the agent again, and store a new result.
 
     It keeps the run's label and minimum accuracy, unless you give others.
+
+    Parameters
+    ----------
+    undecided
+        The judge grades only the answers that the run's match left undecided.
     """
     from .....runtime.plans.agent import Unregistered, plan_rescore
 
     given = grading.options(Reading())
     choices = judging.request(given) | request
-    return _run_each([plan_rescore(_stored(run), choices, Unregistered(judge=judging.spec(), options=given))], as_json)
+    local = Unregistered(judge=judging.spec(), options=given, undecided=undecided)
+    return _run_each([plan_rescore(_stored(run), choices, local)], as_json)
 
 
 def _stored(run: str) -> "AgentResult":

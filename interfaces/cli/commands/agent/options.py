@@ -38,7 +38,9 @@ class AgentOptions:
     def agents(self) -> list[AgentSpec | str]:
         """One that is only named stays text."""
         if not (self.agent or self.command or self.model):
-            action = "Give --agent module:function, --agent URL, --command or --model."
+            action = (
+                "Give --agent module:function, --agent URL, --command or --model. `agent run` also takes --replies."
+            )
             raise invalid("agent", "Name an agent to test.", action)
         here, extras = Path.cwd(), {"base_url": self.base_url, "instructions": self.instructions, "mcp": self.mcp or []}
         extras["max_tokens"] = self.max_tokens
@@ -65,7 +67,7 @@ class Reading:
 @dataclass(frozen=True, kw_only=True)
 class Grading:
     match: Annotated[str | None, Parameter(metavar="MATCH")] = None
-    """text, number, choice, exact or sql. Default: what the file's layout calls for, or else text."""
+    """text, number, math, yesno, choice, exact or sql. Default: auto, by the form of each case's answers."""
     scorer: Annotated[str | None, Parameter(metavar="FUNCTION")] = None
     """Instead, your own module:function of (case, answer), which returns True or False."""
     rubric: Annotated[str | None, Parameter(metavar="TEXT")] = None

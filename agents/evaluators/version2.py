@@ -1,14 +1,19 @@
-"""Recognise a reply that holds the expected answer only because it holds many: a copied passage, or a list."""
+"""The grading of method version 2, with which `verify` checks results of that version. Never change it."""
 
 import re
-from collections import defaultdict
-from functools import lru_cache
+from collections import Counter, defaultdict
 
-from ..records import Case
-from .phrases import Text, key_words
-from .tokens import is_number, tokens
+from ..matching.choice import chosen, letter_of, options_of
+from ..matching.final_answer import marked_text
+from ..matching.number import final_numbers
+from ..matching.passage import copies_passage
+from ..matching.phrases import Text, key_words
+from ..matching.text import differ_only_in_spelling, exact_match
+from ..matching.tokens import is_number, tokens, units_in
+from ..records import LETTERS, Case
+from .controls import echoed_passages, known_answers, overlaps
+from .judges import answers_to_judge
 
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。\uff01\uff1f\n]")
 SEPARATOR = re.compile(r"(?i),(?!\d{3}\b)|[;\n|•、\uff0c?]| / |(?<=\w\w)\. |\b(or)\b")
 LEAD_IN = re.compile(r"(?i)^\W*(?:\d{1,2}[.)]\s|(?:and|maybe|perhaps|possibly|either|it is|it could be)\s+)*")
 NOT_A_NAME = re.compile(
@@ -16,26 +21,67 @@ NOT_A_NAME = re.compile(
 )
 LONGEST_ITEM = 4
 MOST_OTHERS = 2
+BUILT_IN_CONTROLS = {
+    "text": Counter(reworded=7, reasoning=2, working=1, embedded=3, listed=2, article=1),
+    "number": Counter(reworded=3, reasoning=2, working=2, embedded=3, listed=1),
+    "choice": Counter(reworded=2, reasoning=1, working=1, article=1, listed=1, echoed=1),
+    "exact": Counter(reworded=1, reasoning=2, embedded=2),
+}
 
 
-def says_more_than_the_answer(case: Case, text: Text) -> bool:
-    """If not, the text is a fair answer even if it is the whole passage, as "The buoy is green" may be."""
-    return len(set(text.tokens) - set(tokens(" ; ".join([case.question, *case.expected])))) >= 3
+def probe_counts(name: str, cases: list[Case], *, faithfulness: bool) -> Counter[str]:
+    """`name` is a match, `model` or `scorer`."""
+    if name == "model":
+        return Counter(probe.kind for probe in answers_to_judge(cases, overlaps, faithfulness=faithfulness))
+    probes = [*known_answers(cases, _same_number if name == "number" else overlaps)]
+    probes += echoed_passages(cases) if name == "text" else ()
+    return Counter(probe.kind for probe in probes) + BUILT_IN_CONTROLS.get(name, Counter())
 
 
-def copies_passage(case: Case, answer: Text) -> bool:
-    """Quoting a sentence or two is fair, unless they are most of the passage."""
-    whole, sentences = _passage(case.passage)
-    copied = [each for each in sentences if each in answer.joined]
-    most = 2 * sum(each.count(" ") - 1 for each in copied) > len(whole)
-    many = len(copied) > 2 or (len(copied) == 2 and most) or f" {' '.join(whole)} " in answer.joined
-    return many and says_more_than_the_answer(case, answer)
+def _same_number(case: Case, other: str) -> bool:
+    return overlaps(case, other) or any(final_numbers(own) == final_numbers(other) for own in case.expected)
 
 
-@lru_cache(1000)
-def _passage(passage: str) -> tuple[list[str], list[str]]:
-    sentences = [tokens(each) for each in SENTENCE_END.split(passage)]
-    return tokens(passage), list({f" {' '.join(each)} " for each in sentences if len(each) > 3})
+def failure(name: str, case: Case, answer: str, candidates: "Candidates") -> str | None:
+    """The kind of failure, or None if the answer passes."""
+    if name == "exact":
+        return exact_match(case, answer).failure
+    if len(case.question.split()) > 2 and answer not in case.expected:
+        answer = answer.replace(case.question, "\n")
+    if name == "number":
+        given = final_numbers(answer, unscaled := units_in(case.question))
+        is_right = any(given == final_numbers(each, unscaled) for each in case.expected)
+    elif name == "choice" or options_of(case):
+        given = chosen(marked_text(answer), options_of(case) or dict.fromkeys(LETTERS, ""))
+        is_right = given <= set(map(letter_of, case.expected))
+    else:
+        return _text_failure(case, answer, candidates)
+    return "no match" if len(given) != 1 else None if is_right else "wrong answer"
+
+
+def _text_failure(case: Case, answer: str, candidates: "Candidates") -> str | None:
+    final = Text(marked_text(answer, case), literal=differ_only_in_spelling(case), unscaled=units_in(case.question))
+    if final.first_of(case.wrong):
+        return "wrong answer"
+    if not (right := final.first_of(case.expected)):
+        return "no match"
+    if answer in case.expected:
+        return None
+    if case.passage and copies_passage(case, Text(final.text)):
+        return "copied passage"
+    if _only_in_working(case, right, final):
+        return "no match"
+    return "many candidates" if not case.wrong and candidates.are_listed(case, final) else None
+
+
+def _only_in_working(case: Case, right: str, final: Text) -> bool:
+    if len(wanted := key_words(right)) > 1 or not wanted or not is_number(wanted[0]):
+        return False
+    numbers = list(filter(is_number, final.tokens))
+    if len(numbers) < 3 or numbers[-1] == wanted[0]:
+        return False
+    asked = set(tokens(case.question))
+    return wanted[0] in asked and numbers[-1] not in asked
 
 
 class Candidates:
