@@ -125,8 +125,9 @@ def _check_columns(name: str, query: exp.Query, known: list[str]) -> None:
 
 
 def _spelt_out(query: exp.Query) -> exp.Query:
-    """Without PostgreSQL's empty select list, and the names that ClickHouse's WITH gives to expressions."""
+    """Without a dump's brackets around joins, PostgreSQL's empty select list, and ClickHouse's named expressions."""
     for select in query.find_all(exp.Select):
+        _without_brackets(select)
         if not select.expressions and isinstance(select.parent, exp.Exists):
             select.select("1", copy=False)
     for named in [each for each in query.find_all(exp.CTE) if each.args.get("scalar")]:
@@ -140,6 +141,17 @@ def _spelt_out(query: exp.Query) -> exp.Query:
         if not clause.expressions:
             clause.pop()
     return _without_all(query)
+
+
+def _without_brackets(select: exp.Select) -> None:
+    """Joins associate to the left anyway."""
+    while (source := select.args.get("from_")) and isinstance(outer := source.this, exp.Subquery) and not outer.alias:
+        if not isinstance(first := outer.this, exp.Table | exp.Subquery):
+            return
+        joins = [join for each in (first, outer, select) for join in each.args.get("joins") or ()]
+        first.set("joins", None)
+        select.set("joins", joins)
+        source.set("this", first)
 
 
 def _without_all(query: exp.Query) -> exp.Query:

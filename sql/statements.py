@@ -1,8 +1,8 @@
-"""Parse a user's statement, and refuse any that is not a query on the workload's own tables."""
+"""Parse a user's statement, and refuse any that is not a query."""
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -14,6 +14,7 @@ from sqlglot.optimizer.scope import traverse_scope
 from ..contracts.errors import BenchgateError, ClientError
 from ..contracts.tables import folded
 
+LONGEST_QUERY = 100_000  # characters
 DEEPEST_NESTING = 200  # levels of the syntax tree, where a chain of ANDs or ORs counts as one
 
 # Functions of the supported engines that reach files, the network, the server's state or other SQL.
@@ -23,6 +24,8 @@ OUTSIDE = re.compile(
     r"|set_config|current_setting|nextval|setval|next_value_for|sleep\w*|ts_stat|ts_rewrite|(try_)?reflect|java_method"
     r"|catboostevaluate|joinget\w*|hascolumnintable|identifier"
 )
+TEXT_CAST = re.compile(r"::(text|character varying|bpchar)(?![\w$]|\s*[(\[])")
+CAST_MATTERS = re.compile(r"(\|\||to_jsonb?\()\s*\Z")  # there a plain text may be an array, JSON or an error
 WRITING = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Copy, exp.DDL, exp.Into, exp.Lock, exp.Command)
 SERIES = (exp.GenerateSeries, exp.Unnest, exp.Explode)
 
@@ -66,6 +69,7 @@ def parse(name: str, sql: str, dialect: str) -> exp.Expr:
     """With every name in lower case, since benchgate matches names whatever their case."""
     action = f'Correct it. If it is not {dialect} SQL, name its dialect in workload.toml, like dialect = "postgres".'
     try:
+        sql = _without_text_casts(sql) if dialect == "postgres" and "'::" in sql else sql
         tree = _clickhouse_tree(sql) if dialect == "clickhouse" else sqlglot.parse_one(sql, read=dialect)
     except ParseError as error:
         first = error.errors[0] if error.errors else {}
@@ -84,6 +88,15 @@ def parse(name: str, sql: str, dialect: str) -> exp.Expr:
     while isinstance(tree, exp.Subquery) and not any(tree.args.get(part) for part in ("order", "limit", "offset")):
         tree = tree.this.pop()
     return tree
+
+
+def _without_text_casts(sql: str) -> str:
+    """A dump writes 'month'::text, where sqlglot and the rules know only a plain text. No position changes."""
+    for token in sqlglot.tokenize(sql, "postgres"):
+        cast = token.token_type == TokenType.STRING and TEXT_CAST.match(sql, token.end + 1)
+        if cast and not CAST_MATTERS.search(sql, max(0, token.start - 20), token.start):
+            sql = sql[: cast.start()] + " " * len(cast[0]) + sql[cast.end() :]
+    return sql
 
 
 @cache
@@ -140,8 +153,7 @@ def function_name(call: exp.Func) -> str:
     return (call.name if isinstance(call, exp.Anonymous | exp.AnonymousAggFunc) else call.sql_name()).lower()
 
 
-def check_is_query(name: str, tree: exp.Expr, tables: Collection[str]) -> None:
-    """`tables` are in lower case."""
+def check_is_query(name: str, tree: exp.Expr) -> None:
     if problem := next(_side_effects(tree), None):
         reads_only = isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Condition | exp.Alias) and not tree.find(
             *WRITING
@@ -153,16 +165,6 @@ def check_is_query(name: str, tree: exp.Expr, tables: Collection[str]) -> None:
             "Remove it. Put data files in the folder, where each becomes a table, and CREATE TABLE in schema.sql.",
             source=name,
         )
-    for table in stored_tables(name, tree):
-        if table.name not in tables:
-            raise ClientError(
-                "WORKLOAD_UNKNOWN_TABLE",
-                f"{name} reads {table.name[:80]!r}, which is not a table of the workload.",
-                "The name is misspelt, or its file is not in the folder. A query cannot name a file.",
-                f"Use one of: {', '.join(sorted(tables))}.",
-                source=name,
-                valid=sorted(tables),
-            )
     if parameter := tree.find(exp.Placeholder, exp.Parameter, exp.SessionParameter):
         word = parameter.name if parameter.name.isidentifier() else "name"
         action = f"Write it as :{word}, and give its values in workload.toml under [parameters], like {word} = [1, 2]."

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from ..contracts.errors import ClientError, unknown
 from ..contracts.tables import folded
+from ..sql.ddl.catalog import Catalog
 from ..sql.parameters import Value
 from ..storage.caches import is_own
 from .data.discovery import find_tables
+from .design.files import read_catalog
 from .query_files import QueryText, find_queries, invalid_layout
 from .screening import checked, screen
 from .settings import FILE, Settings, invalid_settings, names_in, read_settings
@@ -26,6 +28,7 @@ class StatedAnswer:
 class Contents:
     folder: Path
     settings: Settings
+    catalog: Catalog = field(compare=False)
     tables: tuple[str, ...]
     source_bytes: int
     queries: Mapping[str, QueryText]
@@ -49,27 +52,33 @@ def read_contents(folder: Path) -> Contents:
     settings = read_settings(folder)
     sources, _ = find_tables(folder, {folded(name): each for name, each in settings.tables.items()})
     tables, found = tuple(source.name for source in sources), find_queries(folder, settings.dialect, settings.queries)
-    screened = screen(found, settings, tables)
+    catalog = read_catalog(folder, settings.dialect, tables)
+    screened = screen(found, settings, catalog)
     parameters = screened.parameters
-    for name, given in settings.parameters.items():
-        if isinstance(given, str):
-            checked("", parameter_query(name, settings), Settings.model_construct(now=settings.now), tables)
+    bare = Settings.model_construct(now=settings.now)
+    queried = {
+        key: checked("", parameter_query(key, settings), bare, catalog)[0].sql
+        for key, given in settings.parameters.items()
+        if isinstance(given, str)
+    }
+    settings = settings.model_copy(update={"parameters": settings.parameters | queried})
     used = {name for own in parameters.values() for key in own for name in key.split(",")}
     unused = [name for key in settings.parameters for name in key.split(",") if name not in used]
     return Contents(
         folder=folder,
         settings=settings,
+        catalog=catalog,
         tables=tables,
         source_bytes=sum(file.path.stat().st_size for source in sources for file in source.files),
-        queries=found.queries,
-        replacements=found.replacements,
+        queries=screened.queries,
+        replacements=screened.replacements,
         parameters=parameters,
         uncheckable=screened.uncheckable,
         unusable=screened.unusable,
         answers=_stated_answers(folder, settings, parameters),
         weights=_weights(settings, found.queries),
         index_files=tuple(found.index_files),
-        notes=(*found.notes, *(f"No query uses the parameter :{name}." for name in unused)),
+        notes=(*found.notes, *catalog.notes(), *(f"No query uses the parameter :{name}." for name in unused)),
     )
 
 

@@ -14,13 +14,13 @@ from ..storage.names.workload_names import name_of
 from .benchmark import Workload
 from .contents import Contents, read_contents
 from .data.declared import declared_tables
+from .data.discovery import advice_to_pull
 from .design import design_of
 from .design.files import design_files, read_file, schema_file
 from .protocol import outline_fields
 from .queries import replacement_for
 from .query_files import invalid_layout
 from .recorded import digest, identity
-from .screening import screen_rewrite
 from .values import texts_of
 from .variants import read_variant, variant_folders
 
@@ -44,8 +44,6 @@ class FolderOutline(Outline):
     def with_change(self, change: Change, target: Target) -> "FolderOutline":
         contents = self.contents
         variant, rewrites, layers = read_variant(contents, change, target)
-        for query, text in rewrites.items():
-            screen_rewrite(query, contents.queries[query], text, contents.settings, contents.tables)
         varied = replace(contents, rewrites=rewrites)
         return replace(self, contents=varied, variant=variant, design_layers=tuple(layers), loaded=[], unchanged=self)
 
@@ -76,7 +74,7 @@ class FolderOutline(Outline):
 
     def check_design(self, target: Target) -> None:
         """A table that the schema does not declare has no columns yet."""
-        declared = declared_tables(self.contents.folder, self.contents.settings.dialect)
+        declared = declared_tables(self.contents.folder, self.contents.settings.dialect, self.contents.tables)
         self._design([declared.get(name, Table(name, ())) for name in self.contents.tables], target)
 
     def design_on(self, target: Target) -> Design:
@@ -84,7 +82,7 @@ class FolderOutline(Outline):
 
     def _design(self, tables: Sequence[Table], target: Target) -> Design:
         contents = self.contents
-        return design_of(contents.folder, contents.settings.dialect, contents.index_files, tables, target)
+        return design_of(contents.folder, contents.catalog, contents.index_files, tables, target)
 
     def rewritten(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         return [
@@ -117,7 +115,7 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
     if not folder.is_dir():
         again = f"Register its new place: benchgate workload add {name} DIR --replace"
         start = "Name the folder that holds the data and the SQL. `benchgate workload example DIR` writes one."
-        raise invalid_layout(f"{path} is not a folder.", again if name else start)
+        raise invalid_layout(f"{path} is not a folder.", advice_to_pull(folder) or (again if name else start))
     try:
         contents = read_contents(folder)
     except OSError as error:

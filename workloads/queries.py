@@ -19,6 +19,7 @@ from ..platforms.engine import Engine
 from ..reference.benchmark import QuerySet
 from ..sql.as_written import as_written
 from ..sql.cut_ties import narrowed, without_limit
+from ..sql.ddl.views import Expansion
 from ..sql.determinism import break_ties, why_uncheckable
 from ..sql.parameters import Value, as_text
 from ..sql.resolution import Statement, resolve
@@ -89,6 +90,7 @@ class WorkloadQueries(QuerySet):
         self.drawn: dict[str, dict[str, str | list[str]]] = {name: {} for name in used}
         self.values_by_text: dict[tuple[str, tuple[str, ...]], Mapping[str, Value]] = {}
         self.stated: dict[str, tuple[Query, pa.Table]] = {}
+        self.replacements: dict[tuple[str, type[Engine]], QueryText] = {}
         self.too_large_unlimited: dict[str, bool] = {}
         self.empty_answers: dict[Query, list[pa.Table]] = {}
 
@@ -198,9 +200,21 @@ class WorkloadQueries(QuerySet):
         yield from differences_by_design(prepared.statement)
         if prepared.ties_broken:
             yield TIES_BROKEN
+        for view in self.contents.queries[query].materialized:
+            yield f"The materialized view {view} is not stored. Every engine computes it from the tables, on the clock."
 
     def replacement(self, query: str, engine: type[Engine]) -> QueryText | None:
-        return replacement_for(self.contents, query, engine)
+        """With the views that it reads translated for its engine."""
+        if not (own := replacement_for(self.contents, query, engine)) or not own.written:
+            return own
+        if (query, engine) not in self.replacements:
+            expansion = Expansion(self.contents.catalog, partial(self._view_for, query, engine))
+            sql = expansion.of(own.source, own.written, own.dialect, self.contents.settings.examples(query))
+            self.replacements[query, engine] = replace(own, sql=sql)
+        return self.replacements[query, engine]
+
+    def _view_for(self, query: str, engine: type[Engine], view: str) -> str:
+        return self._translation(query, self._filled(self._text(query, view), {}), engine)
 
     def rewrite_of(self, query: str) -> QueryText | None:
         """The text that a variant gives it."""

@@ -22,8 +22,10 @@ COMMENT = re.compile(r"--+(.*)|/\*+((?s:.*?))\*/")
 @dataclass(frozen=True)
 class QueryText:
     source: str  # its file, and its line if the file holds several
-    sql: str
+    sql: str  # once it is screened, with its views expanded
     dialect: str
+    written: str = ""  # as in its file, if that differs
+    materialized: tuple[str, ...] = ()  # the materialized views among those
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """Screen a workload's statements before its data is read. One that cannot be read or run costs only its own query."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -11,41 +12,45 @@ from ..contracts.errors import ClientError
 from ..contracts.tables import Table
 from ..sql.as_written import without_format
 from ..sql.clock import pinned
+from ..sql.ddl.catalog import Catalog
+from ..sql.ddl.views import Expansion
 from ..sql.determinism import why_uncheckable
 from ..sql.parameters import Use, Value, filled, uses
-from ..sql.statements import NotAQuery, analysing, check_is_query, invalid_query, parse, stored_tables
+from ..sql.statements import LONGEST_QUERY, NotAQuery, analysing, check_is_query, invalid_query, parse, stored_tables
 from .query_files import QueryFiles, QueryText
 from .settings import FILE, Settings
-
-LONGEST_QUERY = 100_000  # characters
 
 
 @dataclass
 class Screened:
+    queries: dict[str, QueryText] = field(default_factory=dict)
+    replacements: dict[str, dict[str, QueryText]] = field(default_factory=dict)
     parameters: dict[str, list[str]] = field(default_factory=dict)
     uncheckable: dict[str, str] = field(default_factory=dict)
     unusable: dict[QueryText, ClientError] = field(default_factory=dict)
 
 
-def screen(found: QueryFiles, settings: Settings, tables: Collection[str]) -> Screened:
+def screen(found: QueryFiles, settings: Settings, catalog: Catalog) -> Screened:
     """Raises if a statement is not a query, or a replacement is not one for its query."""
     screened = Screened()
 
-    def tree_of(query: str, text: QueryText) -> exp.Expr | None:
+    def read(query: str, text: QueryText) -> tuple[QueryText, exp.Expr | None]:
         try:
-            return checked(query, text, settings, tables)
+            return checked(query, text, settings, catalog)
         except NotAQuery:
             raise
         except ClientError as error:
             screened.unusable[text] = error
-            return None
+            return text, None
 
     for name, text in found.queries.items():
         screened.parameters[name] = _keys_of(name, text, settings)
-        if (tree := tree_of(name, text)) and (why := why_uncheckable(tree)):
+        screened.queries[name], tree = read(name, text)
+        if tree and (why := why_uncheckable(tree)):
             screened.uncheckable[name] = why
-        for own in found.replacements.get(name, {}).values():
-            if not ((own_tree := tree_of(name, own)) and tree):
+        for platform, own in found.replacements.get(name, {}).items():
+            screened.replacements.setdefault(name, {})[platform], own_tree = read(name, own)
+            if not (own_tree and tree):
                 continue
             if stored_tables(text.source, tree) and not stored_tables(own.source, own_tree):
                 raise _reads_no_table(own.source, text.source)
@@ -55,28 +60,43 @@ def screen(found: QueryFiles, settings: Settings, tables: Collection[str]) -> Sc
 
 
 def screen_rewrite(
-    query: str, original: QueryText, rewrite: QueryText, settings: Settings, tables: Collection[str]
-) -> None:
+    query: str, original: QueryText, rewrite: QueryText, settings: Settings, catalog: Catalog
+) -> QueryText:
     """Raises unless it could stand for the original, and its answer could be checked."""
-    why = why_uncheckable(checked(query, rewrite, settings, tables))
-    screen(QueryFiles({query: original}, {query: {"": rewrite}}), settings, tables)
-    if why:
+    text, tree = checked(query, rewrite, settings, catalog)
+    screen(QueryFiles({query: original}, {query: {"": rewrite}}), settings, catalog)
+    if why := why_uncheckable(tree):
         raise invalid_query(
             rewrite.source, f"has an answer that no engine could confirm. {why.rstrip('.')}", "Change it."
         )
+    return text
 
 
-def checked(query: str, text: QueryText, settings: Settings, tables: Collection[str]) -> exp.Expr:
+def checked(query: str, text: QueryText, settings: Settings, catalog: Catalog) -> tuple[QueryText, exp.Expr]:
+    """The text with its views expanded, and its tree."""
     if len(text.sql) > LONGEST_QUERY:
         raise invalid_query(text.source, f"is longer than {LONGEST_QUERY:,} characters", "Shorten it.")
     with analysing(text.source):
         values = settings.examples(query)
         if missing := next((use for use in _uses_in(text, values) if use.name not in values), None):
             raise _has_no_values(query, text, missing)
-        tree = parse(text.source, runnable(text, values, settings.now or datetime.now(UTC)), text.dialect)
-        check_is_query(text.source, tree, tables)
+        now, expansion = (
+            settings.now or datetime.now(UTC),
+            Expansion(catalog, partial(_for_screening, catalog.dialect, text.dialect)),
+        )
+        check_is_query(text.source, tree := parse(text.source, runnable(text, values, now), text.dialect))
+        if expansion.changes(text.source, text.dialect, tree):
+            sql = expansion.of(text.source, text.sql, text.dialect, values)
+            materialized = tuple(str(view) for view in expansion.views if view.is_materialized)
+            text = replace(text, sql=sql, written=text.sql, materialized=materialized)
+            tree = parse(text.source, runnable(text, values, now), text.dialect)
         runnable(text, values, settings.now)  # last, since a statement that writes is the graver fault
-    return tree
+    return text, tree
+
+
+def _for_screening(source: str, dialect: str, view: str) -> str:
+    """A replacement's views are translated in earnest once the tables' types are known."""
+    return view if source == dialect else parse("", view, source).sql(dialect)
 
 
 def runnable(text: QueryText, values: Mapping[str, Value], now: datetime | None, tables: Sequence[Table] = ()) -> str:

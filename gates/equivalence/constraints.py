@@ -11,6 +11,7 @@ from sqlglot.errors import SqlglotError
 from ...contracts.tables import Column, Table, folded, sql_name
 from ...sql.ddl import create_table as ddl
 from ...sql.ddl import statements
+from ...sql.ddl.catalog import Catalog
 
 Row = tuple[Any, ...]
 Rows = Mapping[str, Sequence[Row]]  # a database: the rows of each table
@@ -99,7 +100,7 @@ class Schema:
 def read_schema(tables: Sequence[Table], sql: str, dialect: str) -> Schema:
     """`sql` is the text of schema.sql. A table that it does not create may have NULL in any column."""
     parts: dict[str, list[exp.Expr]] = {table.name: [] for table in tables}
-    for declaration in _declarations(sql, dialect):
+    for declaration in _declarations(Catalog(statements(sql, dialect), dialect, parts)):
         with suppress(SqlglotError):
             statement = parse_one(declaration, read=dialect)
             if (target := statement.find(exp.Table)) and folded(target.name) in parts:
@@ -112,10 +113,10 @@ def read_schema(tables: Sequence[Table], sql: str, dialect: str) -> Schema:
     return schema
 
 
-def _declarations(sql: str, dialect: str) -> Iterator[str]:
+def _declarations(catalog: Catalog) -> Iterator[str]:
     """Each type and constraint as a statement of its own, since sqlglot cannot parse all that stands beside them."""
-    for _, statement in statements(sql, dialect):
-        if created := ddl.create_table(statement, dialect):
+    for _, statement in catalog.statements:
+        if created := ddl.create_table(statement, catalog.dialect):
             items = [*(f"{each.name} {each.type}" for each in created.columns), *created.others]
             items += [f"{each.name} int {rule}" for each in created.columns for rule in each.having(COLUMN_RULES)]
             yield from (f"create table {created.name} ({item})" for item in items)

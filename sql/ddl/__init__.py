@@ -4,14 +4,14 @@ What is cut from a statement keeps the user's spelling, without comments. So wha
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
-from sqlglot import Dialect, TokenType
-from sqlglot.tokenizer_core import Token
+from sqlglot import Dialect, Tokenizer, TokenType
 
 from ...contracts.tables import folded
+from .dumps import as_the_server_gets_it, is_open
 
 # Patterns for `Clause.match`, which sees only ~ between quotes and between brackets.
 NAME = r'(?:[\w$]+|"~*")'
@@ -72,6 +72,11 @@ class Clause:
         is_quoted = last.code.startswith(('"', "'"))
         return folded(last.sql[1:-1].replace(last.sql[-1] * 2, last.sql[-1]) if is_quoted else last.sql)
 
+    @property
+    def schema(self) -> str:
+        """Of such a name, or nothing."""
+        return self.cut(0, max(0, self.code.rfind("."))).name
+
     def texts(self) -> Iterator[tuple[int, int]]:
         """Where its string literals are."""
         return (found.span() for found in re.finditer(r"'~*'", self.code))
@@ -85,15 +90,20 @@ class Clause:
         return sql
 
 
-def statements(content: str, dialect: str) -> Iterator[tuple[int, Clause]]:
+@lru_cache(maxsize=8)
+def statements(content: str, dialect: str) -> Sequence[tuple[int, Clause]]:
     """Each with its first line. Raises sqlglot's TokenError for a quote or a comment that does not end."""
-    if dialect == "mysql":  # mysqldump writes partitions in a comment that the server runs
-        content = re.sub(r"(?s)/\*!\d*(.*?)\*/", r" \1 ", content)
-    if dialect == "postgres":  # psql's own commands
-        content = re.sub(r"(?m)^\\\w.*", "", content)
+    return list(_split(as_the_server_gets_it(re.sub(r"\r\n?", "\n", content), dialect), dialect))
+
+
+def clause(sql: str, dialect: str) -> Clause:
+    return next(_split(sql, dialect))[1]
+
+
+def _split(content: str, dialect: str) -> Iterator[tuple[int, Clause]]:
     line, sql, code, end = 0, [], [], 0
-    for token in _tokens(content, dialect):
-        if token.token_type == TokenType.SEMICOLON:
+    for token in _tokenizer_class(dialect)(dialect).tokenize(f"{content}\n;"):
+        if token.token_type == TokenType.SEMICOLON and not (token.start < len(content) and is_open("".join(code))):
             if sql:
                 yield line, Clause("".join(sql), "".join(code))
             sql, code = [], []
@@ -105,10 +115,10 @@ def statements(content: str, dialect: str) -> Iterator[tuple[int, Clause]]:
         end = token.end + 1
 
 
-def _tokens(content: str, dialect: str) -> list[Token]:
-    """The usual tokenizer takes all that follows a word such as OPTIMIZE for one text."""
-    known = Dialect.get_or_raise(dialect)
-    return type("Tokenizer", (known.tokenizer_class,), {"COMMANDS": set()})(known).tokenize(f"{content}\n;")
+@cache
+def _tokenizer_class(dialect: str) -> type[Tokenizer]:
+    """The usual one takes all that follows a word such as OPTIMIZE for one text."""
+    return type("Tokenizer", (Dialect.get_or_raise(dialect).tokenizer_class,), {"COMMANDS": set()})
 
 
 def _written_and_seen(text: str, kind: TokenType) -> tuple[str, str]:

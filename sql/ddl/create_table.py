@@ -10,7 +10,6 @@ CREATE_TABLE = (
     rf"({QUALIFIED})(?: uuid '~*')?(?: on cluster \S+)?({GROUP})(.*)"
 )
 ALTER_TABLE = rf"alter table (?:if exists )?(?:only )?({QUALIFIED})(?: on cluster \S+)? (.*)"
-ATTACH_PARTITION = rf"attach partition ({QUALIFIED}) (for values .*|default)"
 NAMED = rf"(?:constraint (?:({NAME}) )??)?"
 PRIMARY_KEY = rf"{NAMED}primary key(?: using \w+)?({GROUP}).*"
 FOREIGN_KEY = rf"{NAMED}foreign key\b.*"

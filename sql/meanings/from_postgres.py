@@ -35,14 +35,25 @@ def _in_steps(node: exp.Add | exp.Sub, _: Translation) -> exp.Expr | None:
     return total
 
 
+def _interval(cast: exp.Cast, _: Translation) -> exp.Expr | None:
+    """As a dump writes one: '1 mon 2 days 03:00:00'::interval."""
+
+    def spelt_out(time: re.Match[str]) -> str:
+        parts = zip(time.groups()[1:], ("hour", "minute", "second"), strict=True)
+        return " ".join(f"{time[1]}{int(count)} {unit}" for count, unit in parts if int(count)) or "0 second"
+
+    text = re.sub(r"(-?)(\d+):(\d\d):(\d\d)$", spelt_out, re.sub(r"\bmons?\b", "month", cast.name))
+    return fill(f"interval '{text}'") if re.fullmatch(f"({SPAN})+", text) else None
+
+
 def _among(test: exp.EQ | exp.NEQ, _: Translation) -> exp.Expr | None:
     """= ANY and <> ALL, of an array that is written out."""
     right = test.right
-    is_all = isinstance(right, exp.Anonymous) and right.name.lower() == "all"
+    is_all = isinstance(right, exp.All) or (isinstance(right, exp.Anonymous) and right.name.lower() == "all")
     if not (is_all if isinstance(test, exp.NEQ) else isinstance(right, exp.Any)):
         return None
-    array = (right.expressions[0] if is_all else right.this).unnest()
-    array = array.this if isinstance(array, exp.Cast) else array
+    array = (right.expressions[0] if isinstance(right, exp.Anonymous) else right.this).unnest()
+    array = array.this.unnest() if isinstance(array, exp.Cast) else array
     if isinstance(array, exp.Array):
         values = array.expressions
     elif array.is_string and re.fullmatch(r"\{[^{}\\]+\}", array.name) and "null" not in array.name.lower():
@@ -80,7 +91,10 @@ def _of_a_pattern(text: exp.Expr, pattern: exp.Expr) -> exp.Expr | None:
     return fill("case when regexp_matches(:x, :y) then :z end", x=text, y=pattern, z=first_group(text, pattern))
 
 
-SPELLINGS: Topics = {"the format of a date": {exp.TimeToStr: formats.read}}
+SPELLINGS: Topics = {
+    "the format of a date": {exp.TimeToStr: formats.read},
+    "an interval": {"cast(:const as interval)": _interval},
+}
 MEANINGS: Topics = {
     "parts of dates": {
         "extract(second from :when)": "extract(microseconds from :when) / 1000000",

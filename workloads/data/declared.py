@@ -1,7 +1,7 @@
 """The tables that schema.sql declares, read through sqlglot."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,18 +9,18 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
 from ...contracts.tables import Column, ForeignKey, Table, folded
 from ...sql.ddl import create_table as ddl
+from ...sql.ddl.catalog import Catalog
 from ...sql.types import as_column, parse_type
 from ...sql.types.definitions import SHAPES, UserTypes
-from ..design.files import not_sql, read_statements, schema_file
+from ..design.files import not_sql, read_catalog, schema_file
 from .errors import distinct_columns, shown
 
 STATEMENT = (  # any other is parsed, so that a misspelt one is not passed over
     r"(create|alter|drop|set|select|insert|comment|grant|revoke|use|begin|start|commit|end|pragma|lock|unlock|"
-    r"analy[sz]e|vacuum|cluster|optimize|checkpoint|do|refresh)\b.*"
+    r"analy[sz]e|vacuum|cluster|optimize|checkpoint|do|refresh|security)\b.*"
 )
 DECIMALS_HAVE_TEN_DIGITS = ("clickhouse", "mysql", "spark")  # if they state none
 # What becomes of a value in a column of these types, in these dialects. Every engine then gets what the source holds.
@@ -65,13 +65,14 @@ class _Reference(ForeignKey):
     targets: tuple[str, ...]  # as written, which may be none
 
 
-def declared_tables(folder: Path, dialect: str) -> dict[str, Table]:
-    """Statements other than CREATE TABLE and ALTER TABLE ... ADD CONSTRAINT play no part."""
+def declared_tables(folder: Path, dialect: str, stored: Collection[str] | None = None) -> dict[str, Table]:
+    """Of those that have files. Statements other than CREATE TABLE and ALTER TABLE ... ADD CONSTRAINT play no part."""
     if not (file := schema_file(folder)):
         return {}
     tables: dict[str, Table] = {}
-    types = UserTypes((statement for _, statement in read_statements(file, dialect)), dialect)
-    for statement, created in _statements(file, dialect):
+    catalog = read_catalog(folder, dialect, stored)
+    types = UserTypes((statement for _, statement in catalog.statements), dialect)
+    for statement, created in _statements(file.source, catalog):
         if created:
             name = folded(statement.this.this.name)
             if name in tables:
@@ -84,22 +85,20 @@ def declared_tables(folder: Path, dialect: str) -> dict[str, Table]:
     return {name: _with_foreign_keys_to_primary_keys(table, tables) for name, table in tables.items()}
 
 
-def _statements(file: DesignFile, dialect: str) -> Iterator[tuple[exp.Expr, ddl.CreateTable | None]]:
+def _statements(source: str, catalog: Catalog) -> Iterator[tuple[exp.Expr, ddl.CreateTable | None]]:
     """Those that create a table or add a key, without their design, of which sqlglot can parse only a part."""
-    statements = read_statements(file, dialect)
-    attaching = (each.match(rf"alter table .* {ddl.ATTACH_PARTITION}") for _, each in statements)
-    partitions = {found[1].name for found in attaching if found}
-    for line, statement in statements:
+    dialect = catalog.dialect
+    for line, statement in catalog.statements:
         if created := ddl.create_table(statement, dialect):
-            texts = [] if created.name.name in partitions else [created.keys_only()]
+            texts = [created.keys_only()]
         elif altered := statement.match(ddl.ALTER_TABLE):
             added = (found[1] for action in altered[2].items() if (found := action.match("add (.*)")))
             texts = [f"alter table {altered[1]} add {key}" for key in added if ddl.is_key(key)]
         else:
-            is_known = not statement.match("create table .*") or statement.match(".* (partition of|as|like) .*")
+            is_known = not statement.match("create table .*") or statement.match(".* (of|as|like) .*")
             texts = [] if is_known and statement.match(STATEMENT) else [statement.sql]
         for sql in texts:
-            yield _parsed(sql, dialect, file.source, line), created
+            yield _parsed(sql, dialect, source, line), created
 
 
 def _parsed(sql: str, dialect: str, source: str, line: int) -> exp.Expr:
@@ -173,12 +172,10 @@ def _with_keys(table: Table, definition: exp.Expr, dialect: str) -> Table:
 
 
 def _with_foreign_keys_to_primary_keys(table: Table, tables: dict[str, Table]) -> Table:
-    """A reference to other columns than a primary key is not a ForeignKey, and is left out."""
+    """A reference to other columns than a primary key, or to a table that is not there, is left out."""
     foreign = []
     for each in table.foreign_keys:
-        if each.references not in tables:
-            raise _bad_schema(f"refers from {table.name} to {each.references}, which it lacks", "Declare that table.")
-        key = tables[each.references].key
+        key = tables[each.references].key if each.references in tables else ()
         targets = (each.targets if isinstance(each, _Reference) else ()) or key
         if sorted(targets) == sorted(key) and len(key) == len(each.columns):
             foreign.append(ForeignKey(tuple(each.columns[targets.index(name)] for name in key), each.references))

@@ -1,6 +1,7 @@
 """Find a workload's tables, and the files of each, without reading them."""
 
 import glob
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -25,6 +26,7 @@ FORMATS: dict[str, Format] = {
     ".ndjson": "jsonl",
 }
 NOT_TABLES = ("queries", "answers", "data")
+DATABASES = (".duckdb", ".ddb", ".sqlite", ".sqlite3", ".db", ".db3", ".s3db", ".sl3")
 OTHER_DATA = (".json", ".txt", ".tbl", ".dat", ".psv", ".xlsx", ".xls", ".ods", ".zip", ".zst", ".bz2", ".orc", ".avro")
 
 
@@ -64,6 +66,8 @@ def find_tables(folder: Path, options: Mapping[str, TableOptions]) -> tuple[list
             places[name] = [entry]
         elif _suffix(entry) in OTHER_DATA:
             notes.append(f"{shown(entry.name)} was not read: its suffix is not that of a table.")
+        elif advice := advice_to_pull(entry, folder):
+            notes.append(f"{shown(entry.name)} was not read: it is a database. {advice}")
         if len(places) > MAX_TABLES:
             break
     if len(places) > MAX_TABLES:
@@ -72,8 +76,22 @@ def find_tables(folder: Path, options: Mapping[str, TableOptions]) -> tuple[list
         raise unknown("table", stray[0], sorted(places))
     if not places:
         action = "Put a Parquet, CSV, TSV or JSON Lines file there for each table, or name `files` in workload.toml."
+        if advice := database_advice(folder):
+            raise invalid("workload", f"{folder} holds a database file, and no file of a table.", advice)
         raise invalid("workload", " ".join([f"{folder} holds no table.", *notes[:3]]), action)
     return [_table(folder, name, places[name], options_of(name, options)) for name in sorted(places)], notes
+
+
+def advice_to_pull(file: Path, beside: Path | None = None) -> str:
+    """If it is a database. A pull overwrites nothing, so it gets a new folder."""
+    if file.suffix.lower() not in DATABASES or file.name.lower() == "thumbs.db" or not file.is_file():
+        return ""
+    command = ["benchgate", "workload", "pull", f"{beside or file.with_suffix('')}-pulled", "--from", str(file)]
+    return f"Make a workload of it: {shlex.join(command)}"
+
+
+def database_advice(folder: Path) -> str:
+    return next(filter(None, (advice_to_pull(entry, folder) for entry in _entries(folder))), "")
 
 
 def _entries(folder: Path) -> Iterator[Path]:

@@ -51,8 +51,8 @@ def read_data(
     try:
         sources, notes = find_tables(folder, own)
         sources = [replace(source, dialect=dialect) for source in sources]
-        declared = declared_tables(folder, dialect)
-        _check_settings(sources, declared, own)
+        declared = declared_tables(folder, dialect, [source.name for source in sources])
+        _check_settings(sources, own)
         report("hashing the source files", None)
         before = {source.name: stamps(source) for source in sources}
         digests = sha256_of_each({file.path for source in sources for file in source.files})
@@ -77,14 +77,7 @@ def read_data(
     )
 
 
-def _check_settings(
-    sources: list[SourceTable], declared: Mapping[str, Table], options: Mapping[str, TableOptions]
-) -> None:
-    ignored, found = {name for name, own in options.items() if own.ignore}, {source.name for source in sources}
-    needed = {key.references for name in found & set(declared) for key in declared[name].foreign_keys}
-    if missing := sorted((set(declared) - ignored | needed) - found):
-        action = f"Add a file such as {missing[0]}.csv, name its `files` in workload.toml, or remove the declaration."
-        raise unreadable(missing[0], "the schema file declares it, and no file has its name", action)
+def _check_settings(sources: list[SourceTable], options: Mapping[str, TableOptions]) -> None:
     for source in sources:
         stated = options.get(source.name, TableOptions()).model_fields_set
         has_text = source.format == "jsonl" or (source.files[0].partition and not source.has_log)

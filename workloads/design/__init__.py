@@ -5,16 +5,20 @@ indexes or sorts anything. A design file for a platform replaces all but the key
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from ...contracts.counting import first_few
 from ...contracts.design import Design, DesignFile, Layout, Step
 from ...contracts.errors import ClientError
 from ...contracts.redaction import without_texts
 from ...contracts.tables import Table
 from ...reference.outline import Target
+from ...sql.ddl import Clause
+from ...sql.ddl.catalog import Catalog
 from ...sql.types.definitions import UserTypes
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import PLATFORMS
@@ -23,44 +27,55 @@ from .equivalents import as_indexes, as_sort_order, described
 from .exact_checks import exact_checks
 from .files import design_file, design_files, read_file, read_statements, schema_file
 from .holding import is_source_engine, native_types
-from .reading import ANSWERS_AHEAD, Reader
+from .reading import Reader
 
 FOREIGN_KEYS_UNINDEXED = ("clickhouse", "postgres", "spark", "sqlite", "trino")  # by the engines of these dialects
 SORTED_BY_CREATE_TABLE = ("clickhouse", "trino")
 VIEWS_TAKE_TYPES = ("clickhouse", "duckdb")
 IN_PLACE = "parquet"  # the name of the design file for every engine that reads Parquet in place
+# A dump may have thousands, so a result names the first few of each kind.
+OTHER_OBJECT = (
+    r"(?i)(?:create|alter) (?:\w+ ){0,3}?(function|procedure|aggregate|operator|macro|trigger|event|rule|policy|"
+    r"extension|publication|collation|dictionary) (?:if not exists )?(\S+)"
+)
 Drafts = dict[str, Draft]
 Unheld = Mapping[str, Mapping[str, str]]  # by table and column: what the engine cannot hold
 
 
 def design_of(
     folder: Path,
-    dialect: str,
+    catalog: Catalog,
     index_files: Sequence[str],
     tables: Sequence[Table],
     target: Target,
     unheld: Unheld | None = None,
 ) -> Design:
     """Raises a ClientError for a design that may not run."""
-    return _Designer(folder, dialect, tables, target, unheld or {}).design(index_files)
+    return _Designer(folder, catalog, catalog.dialect, tables, target, unheld or {}).design(index_files)
 
 
 @dataclass
 class _Designer:
     folder: Path
+    catalog: Catalog
     dialect: str
     tables: Sequence[Table]
     target: Target
     unheld: Unheld
     left_out: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    others: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # their names, by kind
 
     def design(self, index_files: Sequence[str]) -> Design:
         engine, in_place = self.target.engine, self.target.storage != "native"
         is_source, own = self._is_source, self._own_file()
         declared, dialect = self._empty(self.dialect), engine.dialect
-        for file in filter(None, [schema_file(self.folder), *(read_file(self.folder / n, n) for n in index_files)]):
-            self._read(file, declared, self.dialect, is_schema=True)
+        if schema := schema_file(self.folder):
+            self._apply(schema, [each for _, each in self.catalog.statements], declared, self.dialect, is_schema=True)
+        for name in index_files:
+            self._read(read_file(self.folder / name, name), declared, self.dialect, is_schema=True)
+        for kind, names in self.others.items():
+            self.left_out.append(f"the {kind} {first_few(list(dict.fromkeys(names)))}: it lays out no table")
         self._index_foreign_keys(declared)
         if own:
             self.left_out = []
@@ -91,8 +106,7 @@ class _Designer:
 
     @cached_property
     def _types(self) -> UserTypes:
-        statements = read_statements(file, self.dialect) if (file := schema_file(self.folder)) else []
-        return UserTypes((statement for _, statement in statements), self.dialect)
+        return UserTypes((statement for _, statement in self.catalog.statements), self.dialect)
 
     def _empty(self, dialect: str) -> Drafts:
         omitted = {table: self.unheld.get(table.name, {}).keys() for table in self.tables}
@@ -119,8 +133,14 @@ class _Designer:
         return [f"design/{file.name}: no platform has that name" for file in odd]
 
     def _read(self, file: DesignFile, drafts: Drafts, dialect: str, *, is_schema: bool) -> None:
+        written = (statement for _, statement in read_statements(file, dialect))
+        statements = [self.catalog.with_stored_names(each, dialect, is_design=not is_schema) for each in written]
+        self._apply(file, statements, drafts, dialect, is_schema=is_schema)
+
+    def _apply(
+        self, file: DesignFile, statements: list[Clause], drafts: Drafts, dialect: str, *, is_schema: bool
+    ) -> None:
         self.files.append(file.source)
-        statements = [statement for _, statement in read_statements(file, dialect)]
         reader = Reader(drafts, dialect, self._types, partial(self._not_built, file, is_schema))
         reader.read(statements, is_schema=is_schema)
         self.left_out += ["CHECK constraints: they do not lay out a table"] * reader.has_checks
@@ -128,12 +148,14 @@ class _Designer:
     def _not_built(self, file: DesignFile, is_schema: bool, sql: str, reason: str) -> None:
         """A schema is often a dump, with more than tables in it. All that a design file says must be built."""
         shown = sql if len(sql) <= 100 else f"{sql[:100].rpartition(' ')[0]} ..."
-        would_be_timed = self.target.is_timed and self._is_source
-        if not is_schema or (reason == ANSWERS_AHEAD and would_be_timed):
+        if not is_schema:
             shown = "".join(filter(str.isprintable, shown))
             raise _refused(f"In {file.source}, `{shown}` {reason}.", f"Correct it, or take it out of {file.source}.")
         opening = re.split(r"(?i)\(| as | values\b| where ", shown)[0].strip()  # the rest may be a query, or data
-        self.left_out.append(f"{opening}: it {reason}")
+        if found := re.match(OTHER_OBJECT, opening):
+            self.others[found[1].lower()].append(found[2])
+        else:
+            self.left_out.append(f"{opening}: it {reason}")
 
     def _index_foreign_keys(self, declared: Drafts) -> None:
         """Where the source engine would. The constraint itself is checked on the files, and declared to no engine."""

@@ -1,7 +1,7 @@
 """Find and read the files that declare a workload's tables and their design."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from sqlglot.errors import SqlglotError
@@ -9,11 +9,12 @@ from sqlglot.errors import SqlglotError
 from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
 from ...sql.ddl import Clause, statements
+from ...sql.ddl.catalog import Catalog
 from ...storage.text import read_text
 
 SCHEMA_FILES = ("schema.sql", "create.sql")
 FOLDER = "design"
-LARGEST_FILE = 1_000_000  # bytes
+LARGEST_FILE = 10_000_000  # bytes
 INDEX = r"create\s+(\w+\s+)?index\b|alter\s+table\b.*\badd\s+(\w+\s+)?(index|key|projection)\b"
 BESIDE_INDEXES = r"(analy[sz]e|vacuum|cluster|set|begin|commit|drop\s+index|create\s+statistics|alter\s+table)\b"
 
@@ -23,9 +24,9 @@ def read_file(file: Path, source: str | None = None) -> DesignFile:
     return DesignFile(source or file.name, read_text(file, LARGEST_FILE, "schema", action))
 
 
-def read_statements(file: DesignFile, dialect: str) -> list[tuple[int, Clause]]:
+def read_statements(file: DesignFile, dialect: str) -> Sequence[tuple[int, Clause]]:
     try:
-        return list(statements(re.sub(r"\r\n?", "\n", file.sql), dialect))
+        return statements(file.sql, dialect)
     except SqlglotError:
         raise not_sql(file.source, dialect, "a quote or a comment does not end") from None
 
@@ -35,6 +36,12 @@ def schema_file(folder: Path) -> DesignFile | None:
     if len(files) > 1:
         raise invalid("schema", f"Both {files[0]} and {files[1]} declare the tables.", "Keep one of them.")
     return read_file(files[0]) if files else None
+
+
+def read_catalog(folder: Path, dialect: str, tables: Collection[str] | None = None) -> Catalog:
+    """`tables` are those that have files."""
+    file = schema_file(folder)
+    return Catalog(read_statements(file, dialect) if file else (), dialect, tables)
 
 
 def only_lays_out(texts: Sequence[str]) -> bool:

@@ -14,8 +14,9 @@ from .draft import Draft, Feature, unused_name, words_in
 # What a dump holds besides its tables. None of it changes how a query runs.
 HOUSEKEEPING = (
     r"(set|use|grant|revoke|comment on|begin|start transaction|commit|end|pragma|lock|unlock|select|"
-    r"(create|alter) (schema|database|sequence)|drop (?!index)\w+|alter index .* attach partition|"
-    r"alter .* (owner to|(set|drop) default|add generated|(enable|disable) keys))\b.*"
+    r"alter default privileges|security label|"
+    r"(create|alter) (schema|database|sequence)|drop (?!index)\w+|refresh materialized view|"
+    r"alter .* (owner to|(set|drop) default|add generated|(enable|disable) keys|replica identity))\b.*"
 )
 # The load gathers statistics and fills each index. Without a table, these would reach all of a user's server.
 DONE_ANYWAY = r"(analy[sz]e|vacuum|checkpoint|pragma optimize)\b.*|alter table .* materialize (index|projection) .*"
@@ -42,15 +43,14 @@ class Reader:
         """`refuse` is told of each statement or clause that is not built, and why. It may raise."""
         self.drafts, self.dialect, self.types, self.refuse = drafts, dialect, types, refuse
         self.partitions: dict[str, Draft] = {}
-        self.attached: set[str] = set()  # the partitions and their indexes, which pg_dump first creates apart
+        self.renamed: dict[tuple[str, str], str] = {}  # a table's index, and its name here: schemas may share one
+        self.statistics: set[str] = set()
         self.is_schema = self.has_checks = False
 
     def read(self, statements: list[Clause], *, is_schema: bool) -> None:
         self.is_schema = is_schema
-        attaching = (each.match(rf"alter .* attach partition ({QUALIFIED}).*") for each in statements)
-        self.attached = {found[1].name for found in attaching if found} if is_schema else set()
         forms: dict[str, Callable[..., None]] = {
-            rf"create table (?:if not exists )?({QUALIFIED}) partition of ({QUALIFIED}) (for values .*|default)": (
+            rf"create table (?:if not exists )?({QUALIFIED}) partition of ({QUALIFIED}) (for values .*|default.*)": (
                 self._partition_of
             ),
             SORTED_COPY: self._resorted,
@@ -84,8 +84,8 @@ class Reader:
         return {*self.drafts, *self.partitions, *indexes}
 
     def _draft(self, name: Clause) -> Draft:
-        """A dump names its tables with their schema. In a design, such a name would mean a table that is not ours."""
-        if name.name not in self.drafts or not (self.is_schema or name.match(NAME)):
+        """A name that still has a schema means a table that is not ours."""
+        if name.name not in self.drafts or not name.match(NAME):
             raise NotBuilt(f"names {name}, which is not one of the workload's tables")
         return self.drafts[name.name]
 
@@ -100,8 +100,6 @@ class Reader:
         return draft.written(clause)
 
     def _create_table(self, created: ddl.CreateTable) -> None:
-        if created.name.name in self.attached or (self.is_schema and created.name.name not in self.drafts):
-            return  # the workload ignores that table
         old = self._draft(created.name)
         created = replace(created, columns=[each for each in created.columns if each.name.name not in old.omitted])
         if old.table.columns and [column.name.name for column in created.columns] != old.table.column_names:
@@ -147,6 +145,7 @@ class Reader:
         dialect = self.dialect
         if found := item.match(ddl.PRIMARY_KEY):
             key = f"primary key {self._own(draft, found[2])}"
+            self.renamed[draft.table.name, found[1].name] = _key_name(draft)
             if dialect == "postgres":
                 draft.after.append(Step(f"alter table {draft.name} add {key}", _key_name(draft)))
             elif dialect not in ("spark", "trino"):
@@ -174,6 +173,7 @@ class Reader:
         unused = unused_name(wanted, self.taken_names())
         if name and not self.is_schema and any(each.name == wanted for each in draft.indexes):
             raise NotBuilt(f"has the name of an index that {draft.table.name} has already")
+        self.renamed[draft.table.name, wanted] = unused
         index = draft.feature(f"the {kind} {unused} on {draft.table.name}", keys, unused)
         vars(index).update(more)
         return index
@@ -188,8 +188,6 @@ class Reader:
     def _create_index(
         self, kind: Clause, name: Clause, table: Clause, using: Clause, keys: Clause, rest: Clause
     ) -> None:
-        if name.name in self.attached:
-            return
         draft = self.partitions.get(table.name) or self._draft(table)
         index, on = self._index(draft, name, keys), draft.quoted(table.name)
         index.is_exact &= not rest.match(r".*\bwhere\b.*")
@@ -253,10 +251,6 @@ class Reader:
         return True
 
     def _alter_table(self, table: Clause, actions: Clause) -> None:
-        if attaching := actions.match(ddl.ATTACH_PARTITION):
-            return self._partition_of(attaching[1], table, attaching[2])
-        if table.name in self.attached or (self.is_schema and table.name not in self.drafts):
-            return None
         draft = self._draft(table)
         for action in [actions] if actions.match(r"(order by|modify setting)\b.*") else actions.items():
             if added := action.match(r"add (.*)"):
@@ -270,11 +264,10 @@ class Reader:
                 draft.tuning.append(f"{action} on {draft.table.name}")
             else:
                 self._option(draft, action, altering=True)
-        return None
 
     def _partition_of(self, name: Clause, table: Clause, bounds: Clause) -> None:
         draft = self.partitions.get(table.name) or self._draft(table)
-        if name.name in self.taken_names() or not (self.is_schema or name.match(NAME)):
+        if name.name in self.taken_names() or not name.match(NAME):
             raise NotBuilt(f"needs a new name without a schema, and not {name}")
         parent = draft.quoted(table.name)
         draft.before.append(f"create table {draft.quoted(name.name)} partition of {parent} {self._own(draft, bounds)}")
@@ -293,13 +286,15 @@ class Reader:
 
     def _statistics(self, name: Clause, columns: Clause, table: Clause) -> None:
         draft = self._draft(table)
-        sql = f"create statistics {draft.quoted(name.name)} {self._own(draft, columns)} from {draft.name}"
+        own = unused_name(name.name, self.statistics)
+        sql = f"create statistics {draft.quoted(own)} {self._own(draft, columns)} from {draft.name}"
         draft.after.append(Step(sql))
-        draft.tuning.append(f"the statistics {name.name} on {draft.table.name}")
+        draft.tuning.append(f"the statistics {own} on {draft.table.name}")
 
     def _cluster(self, draft: Draft, name: Clause) -> None:
         known = [*draft.indexes, Feature("", draft.table.key, _key_name(draft))]
-        if not (index := next((each for each in known if each.name == name.name), None)):
+        wanted = self.renamed.get((draft.table.name, name.name), name.name)
+        if not (index := next((each for each in known if each.name == wanted), None)):
             raise NotBuilt(f"names {name}, which is not an index on {draft.table.name}")
         draft.after.append(Step(f"cluster {draft.name} using {draft.quoted(index.name)}"))
         draft.sort = Feature(f"the clustering of {draft.table.name}", index.columns)

@@ -18,6 +18,7 @@ from ..design import IN_PLACE, platform_names
 from ..design.files import design_file, design_files, read_file
 from ..query_files import QueryText, invalid_layout, read_queries
 from ..recorded import digest
+from ..screening import screen_rewrite
 
 FOLDER, SETTINGS = "variants", "variant.toml"
 EXAMPLE = "Write each platform's settings under its name: [duckdb], and below it threads = 2."
@@ -38,6 +39,10 @@ def read_variant(contents: Contents, change: Change, target: Target) -> tuple[Va
     rewrites |= _rewrites(contents, (_named(contents, name, file) for name, file in change.rewrites))
     if change.design:
         layers.append(_design_file(contents, change.design))
+    rewrites = {
+        query: screen_rewrite(query, contents.queries[query], text, contents.settings, contents.catalog)
+        for query, text in rewrites.items()
+    }
     texts = {query: _words(text.sql, text.dialect) for query, text in rewrites.items()}
     info = VariantInfo(
         name=change.variant,
