@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from ..contracts.errors import invalid
-from ..contracts.request import Metavar, Request
+from ..contracts.request import Metavar, Request, as_phrases
 
 NAME = r"^[a-z0-9][a-z0-9-]{0,39}$"
 EXAMPLE = "rag-example"
@@ -54,7 +54,7 @@ class AgentRequest(Request):
     @field_validator("only", mode="before")
     @classmethod
     def _ids_as_list(cls, given: Any) -> Any:
-        return [each.strip() for each in given.split(",")] if isinstance(given, str) else given or []
+        return as_phrases(given)
 
     @model_validator(mode="after")
     def _room_for_the_repeats(self) -> "AgentRequest":

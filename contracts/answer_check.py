@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from .contests import SharedWork
 from .request import (
@@ -16,6 +16,7 @@ from .request import (
     StorageChoice,
     Timeout,
     VariantName,
+    as_phrases,
 )
 from .sample import Record
 
@@ -46,7 +47,7 @@ class CheckRequest(SharedWork):
         default=3, ge=1, le=100, description="Drawn sets of parameters for each query, besides those of qualification."
     )
     seed: Seed = Field(default=1, description="Decides the drawn parameters.")  # pyright: ignore[reportIncompatibleVariableOverride]
-    known: list[KnownFailure] = Field(
+    known: Annotated[list[KnownFailure], BeforeValidator(as_phrases)] = Field(
         default=[], max_length=1000, description="Expected failures, such as Q13, or Q6 wrong."
     )
 

@@ -75,7 +75,7 @@ class SharedWork(Request):
 class ComparisonRequest(SharedWork):
     """Several platforms or settings, on the same data with the same parameters."""
 
-    platforms: list[PlatformSpec] = Field(min_length=2, max_length=8, description=f"Each as {PLATFORM_FORM}")
+    platforms: list[PlatformSpec] = Field(min_length=2, max_length=8, description=f"2 to 8, each as {PLATFORM_FORM}")
     phases: Phases = []
     iterations: Iterations = 3
     warmup: Warmup = 1
@@ -179,7 +179,8 @@ def platform_spec(request: RunRequest) -> str:
 
 
 def platforms_in(texts: Iterable[str], known: Iterable[str]) -> list[str]:
-    """Split lists of platforms at commas. After a colon, a comma separates settings unless a known platform follows."""
-    before_name = rf",(?=\s*(?:{'|'.join(map(re.escape, known))})\s*(?:[,@:]|$))"
-    parts = (re.split(before_name if ":" in text else ",", text, flags=re.IGNORECASE) for text in texts)
+    """Split lists of platforms at commas and spaces. After a colon, those end one only if a known name follows."""
+    before_name = rf"[,\s]+(?=(?:{'|'.join(map(re.escape, known)) or '(?!)'})(?:[,@:\s]|$))"
+    tight = (re.sub(r"\s*([@:=])\s*", r"\1", text) for text in texts)
+    parts = (re.split(before_name if ":" in text else r"[,\s]", text, flags=re.IGNORECASE) for text in tight)
     return [name.strip() for part in parts for name in part if name.strip()]

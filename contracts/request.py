@@ -182,8 +182,9 @@ class Request(BaseModel):
         items = [given] if isinstance(given, str) or type(given) is int else given
         if not isinstance(items, list | tuple):
             return items
-        items = [item for each in items for item in str(each).split(",")]
-        names = ["-".join(map(str.strip, item.lower().split("-"))) for item in items if item.strip()]
+        names = [
+            name for each in items for name in re.sub(r"\s*-\s*", "-", str(each)).lower().replace(",", " ").split()
+        ]
         if isinstance(given, str) and not names:
             raise invalid(str(info.field_name), f"The list of {info.field_name} is blank.", "Omit it to run them all.")
         for name in names if info.field_name == "phases" else ():
@@ -272,6 +273,13 @@ class ProfileRequest(OneRun):
     query: str = Field(max_length=70, description="Such as Q6.")
 
 
+def as_phrases(given: Any) -> Any:
+    """A list whose items may have spaces in them, so text is split only at commas and line breaks."""
+    return (
+        [each.strip() for each in re.split(r"[,\n]", given) if each.strip()] if isinstance(given, str) else given or []
+    )
+
+
 def option_name(field: str) -> str:
     return f"--{OPTION_NAMES.get(field, field).replace('_', '-')}"
 
@@ -304,7 +312,7 @@ def _folded_settings(given: Any) -> Any:
                 "settings", "The settings are not valid JSON.", 'Write {"threads": 1} or threads=1.'
             ) from None
     if isinstance(given, str):
-        pairs = [pair.partition("=") for pair in re.split(r",(?=[^,]*=)", given) if pair.strip()]
+        pairs = [pair.partition("=") for pair in re.split(r"[,\s]+(?=[^,\s=]+\s*=)", given) if pair.strip()]
         if not all(equals for _, equals, _ in pairs):
             raise invalid("settings", "A setting has no value.", f"Write {PLATFORM_FORM}")
         given = {name: value for name, _, value in pairs}

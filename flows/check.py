@@ -6,6 +6,7 @@ from ..contracts.answer_check import CheckRequest
 from ..contracts.errors import ExecutionError
 from ..results.check.record import CheckResult
 from ..runtime.context import Context, RunContext
+from ..runtime.jobs.publish import fail_flow
 from ..runtime.plans.answer_check import plan_check
 from ..tasks.check_queries import check_queries, reproduce
 from ..tasks.report import report
@@ -26,5 +27,5 @@ def check(request: CheckRequest = CheckRequest()) -> CheckResult:  # noqa: B008
         result = report(context, evidence).result
     if result.is_negative and not launch.is_step:
         cause, action = "The engine fails some queries.", f"See each of them with: benchgate show {result.run.id}"
-        raise ExecutionError("CHECK_FAILED", result.verdicts[0].text, cause, action, run_id=result.run.id)
+        fail_flow(ExecutionError("CHECK_FAILED", result.verdicts[0].text, cause, action, run_id=result.run.id))
     return result

@@ -1,7 +1,7 @@
 """The content of a report, as blocks that the terminal, Markdown and HTML each render in their own way."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import dropwhile, takewhile
 from math import log
 from statistics import median_low
@@ -61,6 +61,18 @@ class Table:
     numeric: Sequence[int] = ()  # the columns, from 0, that are right-aligned
     keys: int = 1  # how many of the first columns name a row. They are repeated where a table must be split
     bars: Sequence[float] = ()  # a length for each row. The terminal has no charts, and draws these beside the rows
+
+    def in_parts(self, widths: Sequence[int], room: int) -> Iterator["Table"]:
+        """Narrower tables, each of which begins with the keys. `widths` has each column's."""
+        keys = list(range(self.keys))
+        parts = [list(keys)]
+        for column in range(self.keys, len(self.header)):
+            if parts[-1] != keys and sum(widths[each] for each in (*parts[-1], column)) > room:
+                parts.append(list(keys))
+            parts[-1].append(column)
+        for part in parts:
+            header, *rows = ([row[column] for column in part] for row in (self.header, *self.rows))
+            yield Table(header, rows, [at for at, column in enumerate(part) if column in self.numeric], self.keys)
 
 
 @dataclass(frozen=True)
@@ -151,6 +163,22 @@ class Page:
         """The heading and the blocks up to the next one. Empty if the page has no such heading."""
         rest = list(dropwhile(lambda block: block != Heading(heading), self.blocks))
         return [*rest[:1], *takewhile(lambda block: not isinstance(block, Heading), rest[1:])]
+
+
+def narrowed(page: Page, room: int) -> Page:
+    """For a viewer that wraps at spaces, and cannot scroll a table of more than `room` characters."""
+
+    def split(blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            if isinstance(block, Table):
+                columns = zip(block.header, *block.rows, strict=True)
+                yield from block.in_parts(
+                    [2 + max(map(len, " ".join(own).split()), default=0) for own in columns], room
+                )
+            else:
+                yield replace(block, blocks=list(split(block.blocks))) if isinstance(block, Folded) else block
+
+    return replace(page, blocks=list(split(page.blocks)))
 
 
 def warning_blocks(warnings: Iterable[str]) -> list[Block]:

@@ -26,7 +26,7 @@ Runnable = TypeVar("Runnable", bound=JobPlan)
 def check_request(make: Callable[[Any], Planned], request: object) -> Planned:
     """For the flow's own request, and before any task: a Retry that is refused leaves none on the page."""
     context = FlowRunContext.get()
-    assert context and context.flow_run
+    assert context and context.flow and context.flow_run
     run = context.flow_run
     refuse_pauses(context, run.id)
     refuse_retry_if_finished(run)
@@ -34,7 +34,7 @@ def check_request(make: Callable[[Any], Planned], request: object) -> Planned:
         return plan_request(make, with_saved_fields(run, request))
     except BenchgateError as error:
         refuse_retry(run, str(error))
-        publish_refusal(str(run.id), Failure(**error.as_dict()))
+        publish_refusal(str(run.id), context.flow.name, request, Failure(**error.as_dict()))
         raise
 
 

@@ -16,7 +16,7 @@ def refuse_retry_if_finished(run: FlowRun) -> None:
 
 def refuse_retry(run: FlowRun, reason: str) -> None:
     """If an earlier attempt stored a result, the page goes on showing it. Otherwise this returns."""
-    if "status:rejected" in run.tags and (earlier := _earlier_end(run)):
+    if "status:rejected" in run.tags and "status:refused" not in run.tags and (earlier := _earlier_end(run)):
         _put_back(run, earlier, reason)
 
 

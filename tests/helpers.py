@@ -92,19 +92,10 @@ def stage_reached(home, stage):
     return None
 
 
-class RetryingWhileBusy(httpx.HTTPTransport):
-    def handle_request(self, request):
-        def answered():
-            response = super(RetryingWhileBusy, self).handle_request(request)
-            return response.close() if response.status_code == 503 else response
-
-        return eventually(answered)
-
-
 def prefect_http():
     """A plain HTTP client for the API of the home's server."""
     url, credentials = server.running().api_url, tuple(server.credentials().split(":"))
-    return httpx.Client(base_url=url, auth=credentials, timeout=60, transport=RetryingWhileBusy())
+    return httpx.Client(base_url=url, auth=credentials, timeout=60, trust_env=False)
 
 
 def of_flow_run(api, kind, flow_run_id):

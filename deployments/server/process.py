@@ -31,7 +31,11 @@ def main() -> None:
         import uvicorn
         from prefect.server.api.server import create_app
 
-        config = uvicorn.Config(create_app(final=True), log_level="warning", timeout_graceful_shutdown=3)
+        from .retries import retrying_while_busy
+
+        config = uvicorn.Config(
+            retrying_while_busy(create_app(final=True)), log_level="warning", timeout_graceful_shutdown=3
+        )
         server = uvicorn.Server(config)
         threading.Thread(target=_announce_then_retire, args=(server, url), daemon=True).start()
         server.run([listener])

@@ -71,12 +71,11 @@ def _print_block(block: blocks.Block, failure_colour: str) -> None:
             print_fields(("-", item) for item in items)
         case blocks.Table() if block.bars and (fit := (out.width + GAP) // (sum(_widths(block)) + BAR_WIDTH + GAP)):
             _print_with_bars(block, min(fit, 2 if block.rows[FEW_BARS:] else 1))
-        case blocks.Table(header, rows, numeric):
-            for number, columns in enumerate(_parts_that_fit(block, out.width)):
+        case blocks.Table():
+            for number, part in enumerate(block.in_parts(_widths(block), out.width + GAP)):
                 if number:
                     out.print()
-                right = [index for index, column in enumerate(columns) if column in numeric]
-                print_table([header[column] for column in columns], [[row[c] for c in columns] for row in rows], right)
+                print_table(part.header, part.rows, part.numeric)
 
 
 def _print_with_bars(table: blocks.Table, abreast: int) -> None:
@@ -95,15 +94,3 @@ def _widths(table: blocks.Table) -> list[int]:
         GAP + (width if column in table.numeric or column < table.keys else min(width, WRAPPED_WIDTH))
         for column, width in enumerate(longest)
     ]
-
-
-def _parts_that_fit(table: blocks.Table, width: int) -> Iterator[list[int]]:
-    """A table too wide for the terminal is printed in parts."""
-    keys, widths = list(range(table.keys)), _widths(table)
-    part = list(keys)
-    for column in range(table.keys, len(table.header)):
-        if part != keys and sum(widths[each] for each in (*part, column)) - GAP > width:
-            yield part
-            part = list(keys)
-        part.append(column)
-    yield part

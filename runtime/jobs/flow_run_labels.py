@@ -11,7 +11,7 @@ from prefect.client.schemas.filters import ArtifactFilter
 from ...results.stored import Stored
 
 OUR_TAGS = ("platform:", "status:", "error:")
-OUR_NAME = re.compile(r"(?:.* \| )?(.+-[0-9a-f]{12})")  # the outcome, if it has one, then the work and the run's id
+OUR_NAME = re.compile(r"(?:.* \| )?(.+-(?:[0-9a-f]{12}|refused))")  # any outcome, then the work and the run's id
 
 
 def begin_attempt(client: SyncPrefectClient, flow_run: UUID, name: str | None, platforms: Sequence[str]) -> None:
@@ -26,15 +26,30 @@ def begin_attempt(client: SyncPrefectClient, flow_run: UUID, name: str | None, p
 
 
 def show_outcome(client: SyncPrefectClient, flow_run: UUID, result: Stored) -> None:
-    current, error = client.read_flow_run(flow_run), result.error
     # A figure that needs its disclaimer beside it has no room in a name.
-    finding = error.code if error else None if result.label else result.finding
-    outcome = f"{result.status}: {finding}" if finding else result.status
-    ours = OUR_NAME.fullmatch(current.name)
-    tags = [*(tag for tag in current.tags if not tag.startswith(("status:", "error:"))), f"status:{result.status}"]
-    client.update_flow_run(
-        flow_run, name=ours and f"{outcome} | {ours[1]}", tags=[*tags, *([f"error:{error.code}"] if error else [])]
-    )
+    code = result.error and result.error.code
+    finding = code or (None if result.label else result.finding)
+    _show(client, flow_run, [result.status, result.shown_status], finding, code)
+
+
+def show_refusal(client: SyncPrefectClient, flow_run: UUID, code: str) -> None:
+    _show(client, flow_run, ["refused", "rejected"], code, code)
+
+
+def show_error(client: SyncPrefectClient, flow_run: UUID, code: str) -> None:
+    """For a run whose result stands, and whose finding fails the flow."""
+    client.update_flow_run(flow_run, tags=[*client.read_flow_run(flow_run).tags, f"error:{code}"])
+
+
+def _show(
+    client: SyncPrefectClient, flow_run: UUID, statuses: list[str], finding: str | None, code: str | None
+) -> None:
+    """The last of the statuses goes in the name."""
+    current = client.read_flow_run(flow_run)
+    outcome, ours = ": ".join(filter(None, (statuses[-1], finding))), OUR_NAME.fullmatch(current.name)
+    tags = [tag for tag in current.tags if not tag.startswith(("status:", "error:"))]
+    tags += [*(f"status:{each}" for each in dict.fromkeys(statuses)), *([f"error:{code}"] if code else [])]
+    client.update_flow_run(flow_run, name=ours and f"{outcome} | {ours[1]}", tags=tags)
 
 
 def _is_made_up(name: str) -> bool:

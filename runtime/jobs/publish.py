@@ -2,22 +2,26 @@
 
 import json
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any
+from typing import Any, NoReturn
 from uuid import UUID
 
-from prefect import get_client
+from prefect import get_client, get_run_logger
 from prefect.client.schemas.actions import ArtifactCreate
+from prefect.context import FlowRunContext
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
+from prefect.runtime import flow_run
 from prefect.states import Cancelled, Crashed
+from pydantic import BaseModel
 
 from ...contracts.errors import ClientError, ExecutionError
 from ...reports.dashboard.link import link_to
-from ...reports.page import Error, Heading, Page, Table, Text
+from ...reports.page import Error, Heading, Page, Table, Text, narrowed
 from ...reports.pages import page_of
 from ...reports.pages.benchmark import DEVIATIONS, METRIC, QUERIES
 from ...reports.render import markdown
@@ -25,7 +29,8 @@ from ...results import store
 from ...results.record import Result
 from ...results.regression_record import RegressionResult
 from ...results.stored import Failure, Stored
-from .flow_run_labels import begin_attempt, show_outcome
+from ...storage.names.registered_platforms import PLATFORMS
+from .flow_run_labels import begin_attempt, show_error, show_outcome, show_refusal
 from .journal import store_killed_runs, unreported
 from .monitor import showing
 
@@ -40,6 +45,7 @@ DESCRIPTIONS = {
     "result": "The outcome as JSON, for API callers.",
 }
 REGRESSION_EVENT = "benchgate.regression.confirmed"
+ROOM = 64  # characters. At 1280 px, Prefect prints a wider table over its side panel
 LARGEST_BYTES = 10_000_000  # of a larger result, only the verdicts and the summary are sent
 log = logging.getLogger("prefect.benchgate")
 
@@ -49,13 +55,35 @@ def publish(result: Stored) -> None:
         _create(result.run.flow_run_id, _artifacts(result))
         with showing() as client:
             show_outcome(client, UUID(result.run.flow_run_id), result)
+        if flow_run.id == result.run.flow_run_id:  # not so for a killed run, which whoever comes next publishes
+            where = f"See this page's Artifacts tab, or run: benchgate show {result.run.id}"
+            get_run_logger(FlowRunContext.get()).info(
+                "Stored as run %s (%s). %s", result.run.id, result.shown_status, where
+            )
 
 
-def publish_refusal(flow_run_id: str, error: Failure) -> None:
+def publish_refusal(flow_run_id: str, flow: str, request: object, error: Failure) -> None:
+    platforms = _platforms_in(request)
     with showing() as client:
-        begin_attempt(client, UUID(flow_run_id), None, ())
+        begin_attempt(client, UUID(flow_run_id), "-".join([flow, *platforms, "refused"]), platforms)
+        show_refusal(client, UUID(flow_run_id), error.code)
     document = {"error": error.model_dump(mode="json")}
     _create(flow_run_id, iter([_failure(error), ("result", "result", document)]))
+
+
+def _platforms_in(request: object) -> list[str]:
+    """The known ones that a refused request names. The rest of it is unchecked text."""
+    fields = dict(request) if isinstance(request, Mapping | BaseModel) else {}
+    text = " ".join(str(fields.get(name)) for name in ("platform", "platforms", "baseline", "candidate"))
+    known = PLATFORMS.all_names()
+    return [name for name in dict.fromkeys(re.findall(r"(?<![=\w-])[\w-]+", text.lower())) if name in known]
+
+
+def fail_flow(error: ExecutionError) -> NoReturn:
+    """For a finding that automations should notice. The stored result stays valid."""
+    with showing() as client:
+        show_error(client, UUID(flow_run.id), error.code)
+    raise error
 
 
 def raise_alarm(result: RegressionResult) -> None:
@@ -69,20 +97,20 @@ def raise_alarm(result: RegressionResult) -> None:
         "The candidate is slower than the baseline.",
         f"See where the time went: benchgate show {result.run.id}",
     )
-    raise ExecutionError("REGRESSION_CONFIRMED", message, cause, action, run_id=result.run.id)
+    fail_flow(ExecutionError("REGRESSION_CONFIRMED", message, cause, action, run_id=result.run.id))
 
 
 def settle(result: Stored) -> None:
     """Give the flow run of a cancelled or killed run the state that is true of it."""
     if not (result.run.flow_run_id and result.error):
         return
-    flow_run, message = UUID(result.run.flow_run_id), f"{result.error.code}: {result.error.message}"
+    its_run, message = UUID(result.run.flow_run_id), f"{result.error.code}: {result.error.message}"
     with suppress(ObjectNotFound), get_client(sync_client=True) as client:
-        state = client.read_flow_run(flow_run).state
+        state = client.read_flow_run(its_run).state
         if result.error.code == "RUN_CANCELLED" or (state and state.is_cancelling()):
-            client.set_flow_run_state(flow_run, Cancelled(message=message), force=True)
+            client.set_flow_run_state(its_run, Cancelled(message=message), force=True)
         elif not (state and state.is_final()):
-            client.set_flow_run_state(flow_run, Crashed(message=message), force=True)
+            client.set_flow_run_state(its_run, Crashed(message=message), force=True)
 
 
 def report_killed_runs() -> None:
@@ -106,7 +134,7 @@ def _artifacts(result: Stored) -> Iterator[Artifact]:
     if isinstance(result, Result):
         yield from _parts_of(page_of(result), result.run.id)
     else:
-        yield "report", "markdown", markdown.rendered(page_of(result))
+        yield "report", "markdown", markdown.rendered(narrowed(page_of(result), ROOM))
     if link := link_to(result.run.id):
         yield "dashboard", "link", f"[Open this run in the dashboard]({link})"
     document = result.document()
@@ -122,7 +150,11 @@ def _failure(error: Failure) -> Artifact:
 def _parts_of(page: Page, run_id: str) -> Iterator[Artifact]:
     """A benchmark run's page is long, so only its main parts are shown."""
     opening = takewhile(lambda block: not isinstance(block, Heading | Error), page.blocks)
-    yield "verdicts", "markdown", markdown.rendered(replace(page, blocks=[*opening, Text(f"Run {run_id}.")]))
+    yield (
+        "verdicts",
+        "markdown",
+        markdown.rendered(narrowed(replace(page, blocks=[*opening, Text(f"Run {run_id}.")]), ROOM)),
+    )
     if metric := page.section(METRIC):
         yield "metric", "markdown", markdown.section([*metric, *page.section(DEVIATIONS)])
     for table in (block for block in page.section(QUERIES) if isinstance(block, Table)):
@@ -133,9 +165,9 @@ def _create(flow_run_id: str, artifacts: Iterator[Artifact]) -> None:
     try:
         with get_client(sync_client=True) as client:
             for key, kind, data in artifacts:
-                description, flow_run = DESCRIPTIONS[key], UUID(flow_run_id)
+                description, its_run = DESCRIPTIONS[key], UUID(flow_run_id)
                 client.create_artifact(
-                    ArtifactCreate(key=key, type=kind, data=data, description=description, flow_run_id=flow_run)
+                    ArtifactCreate(key=key, type=kind, data=data, description=description, flow_run_id=its_run)
                 )
     except Exception:  # the result is already stored, and an unreachable server does not undo it
         log.exception("Could not publish the artifacts")

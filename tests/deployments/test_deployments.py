@@ -48,8 +48,11 @@ def test_the_api_refuses_bad_requests_and_what_slips_past_fails_in_the_first_tas
         ):
             assert trigger(api, deployment, {"request": request}).status_code == 409, request
         assert trigger(api, deployment, {"scale_factor": 0.01}).status_code == 409
-        flow_run = started(api, deployment, {"queries": ["Q23"]})
+        flow_run = started(api, deployment, {"queries": ["Q23"], "platform": "polars"})
         assert outcome(api, flow_run, "FAILED")["error"]["code"] == "VALIDATION_UNKNOWN_QUERY"
+    refused = api.get(f"/flow_runs/{flow_run}").json()
+    assert refused["name"] == "rejected: VALIDATION_UNKNOWN_QUERY | benchmark-polars-refused"
+    assert {"status:rejected", "platform:polars", "error:VALIDATION_UNKNOWN_QUERY"} < set(refused["tags"])
     [task] = eventually(lambda: of_flow_run(api, "task_runs", flow_run))
     assert task["name"].startswith("check request")
 

@@ -1,5 +1,6 @@
 """What Prefect shows of runs that were triggered through its API: names, tags and artifacts."""
 
+import json
 import re
 
 import httpx
@@ -13,14 +14,42 @@ pytestmark = pytest.mark.prefect
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"]}
 
 
-@pytest.mark.slow
-@pytest.mark.exhaustive
-def test_a_retry_keeps_the_typed_name_and_shows_only_its_own_outcome(home, tmp_path):
+@pytest.fixture
+def query(home, tmp_path):
+    """The file of the only query of the registered workload `shop`."""
     (folder := tmp_path / "shop").mkdir()
     (folder / "sales.csv").write_text("city,amount\n" + "".join(f"{c},{n}\n" for n, c in enumerate("abcdef" * 3)))
     (folder / "workload.toml").write_text('parameters.city = "select city from sales"')
-    (query := folder / "total.sql").write_text("select sum(amuont) from sales where city = :city")
+    (query := folder / "total.sql").write_text("select sum(amount) from sales where city = :city")
     cli_json("workload", "add", "shop", folder)
+    return query
+
+
+@pytest.mark.slow
+def test_a_qualified_run_shows_its_metric_and_a_comparison_its_ranks(query):
+    api, slow = prefect_http(), "faulty:fault=slow_q6_since_2"
+    with serving("pages"):
+        qualified = trigger(api, "benchmark/pages", {"benchmark": "shop"})
+        request = {**SMALL, "platforms": f"{slow}\nduckdb", "phases": ["power"]}
+        comparison = trigger(api, "comparison/pages", request)
+        (run, of_run), (compared, of_comparison) = ended(api, qualified), ended(api, comparison)
+        run_id, logs = of_run["result"]["run"]["id"], {"logs": {"flow_run_id": {"any_": [qualified]}}}
+        eventually(lambda: f"benchgate show {run_id}" in api.post("/logs/filter", json=logs).text)
+    assert run["name"].startswith("qualified | shop") and set(run["tags"]) == {"platform:duckdb", "status:qualified"}
+    assert of_run["verdicts"].startswith("## Qualified: shop on duckdb") and "Geometric mean" in of_run["metric"]
+    assert [row["query"] for row in json.loads(of_run["queries"])] == ["total"]
+
+    ranks = {each["name"]: each["rank"] for each in of_comparison["result"]["summary"]["standings"]}
+    assert (compared["state_type"], ranks) == ("COMPLETED", {"duckdb": 1, slow: 2})
+    assert compared["name"].startswith("trial: fastest: duckdb | comparison-tpch-sf0.01-faulty-duckdb-")
+    assert {"platform:duckdb", "platform:faulty", "status:trial"} == set(compared["tags"])
+    assert of_comparison["report"].count("| 1 | duckdb |") > 1  # the wide table is in parts
+
+
+@pytest.mark.slow
+@pytest.mark.exhaustive
+def test_a_retry_keeps_the_typed_name_and_shows_only_its_own_outcome(query):
+    query.write_text(query.read_text().replace("amount", "amuont"))
     api = prefect_http()
     with serving("retry"):
         flow_run = trigger(api, "benchmark/retry", {"benchmark": "shop"}, name="friday-check", tags=["mine"])
@@ -38,20 +67,15 @@ def test_a_retry_keeps_the_typed_name_and_shows_only_its_own_outcome(home, tmp_p
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-def test_the_comparison_and_regression_deployments_name_their_platforms_and_findings(home):
+def test_the_regression_deployment_names_its_finding_and_links_to_the_dashboard(home):
     api = prefect_http()
     with serving("kinds"):
-        request = {**SMALL, "platforms": ["duckdb", "polars"], "phases": ["power"], "iterations": 1, "budget": 0}
-        comparison = trigger(api, "comparison/kinds", request)
         sides = {"baseline": "duckdb", "candidate": "faulty:fault=slow_q6_since_2"}
         regression = trigger(api, "regression/kinds", {**SMALL, **sides, "rounds": 3})
-        (compared, of_comparison), (regressed, of_regression) = ended(api, comparison), ended(api, regression)
+        regressed, of_regression = ended(api, regression)
         site, run_id = re.fullmatch(r"\[.+\]\((.+)index.html#run\?id=(\w+)\)", of_regression["dashboard"]).groups()
         assert run_id == of_regression["result"]["run"]["id"]
         eventually(lambda: httpx.get(f"{site}dashboard/runs/{run_id}.html", trust_env=False).is_success)
-    assert (compared["state_type"], regressed["state_type"]) == ("COMPLETED", "FAILED")
-    assert {"platform:duckdb", "platform:polars", "status:trial"} == set(compared["tags"])
-    assert compared["name"].endswith(f"comparison-tpch-sf0.01-duckdb-polars-{of_comparison['result']['run']['id']}")
-    assert "polars" in of_comparison["report"]
+    assert regressed["state_type"] == "FAILED" and "error:REGRESSION_CONFIRMED" in regressed["tags"]
     assert regressed["name"].startswith("trial: slower | regression-tpch-sf0.01-duckdb-faulty-")
     assert "Q6" in of_regression["report"]

@@ -11,6 +11,14 @@ from benchgate.runtime.plans.benchmark import make_plan
 pytestmark = pytest.mark.prefect
 
 
+def test_each_form_begins_with_its_required_fields_and_gives_help_on_all():
+    for deployment in deployments("any"):
+        [model] = deployment._parameter_openapi_schema.definitions.values()
+        fields, required = model["properties"], model.get("required", [])
+        assert sorted(fields, key=lambda name: fields[name]["position"])[: len(required)] == required
+        assert all(rules["description"] for rules in fields.values())
+
+
 def test_the_api_takes_typed_queries_settings_and_platforms_but_no_sql_or_url(home):
     with prefect_api(log_file("benchgate")):
         ids = {each.flow_name: each.apply() for each in deployments("typed")}
@@ -23,6 +31,8 @@ def test_the_api_takes_typed_queries_settings_and_platforms_but_no_sql_or_url(ho
         for typed in (
             {"queries": "1,6", "settings": {"threads": 1}},
             {"queries": ["1, 6"], "settings": '{"threads": 1}'},
+            {"queries": "1 6", "settings": "threads = 1\n", "concurrency": "1 2"},
+            {"queries": "q1\nQ6\n", "settings": " threads=1"},
             {"queries": [1, "Q6"], "settings": "threads=1"},
             {"queries": "1-6", "skip": "2-5", "platform": "duckdb@1.5.6:threads=1"},
         ):

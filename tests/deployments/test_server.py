@@ -2,7 +2,10 @@
 
 import os
 import socket
+import sqlite3
 import stat
+import threading
+from contextlib import closing
 
 import httpx
 import psutil
@@ -24,6 +27,21 @@ def test_the_server_listens_on_loopback_behind_a_password_and_reports_no_usage(h
     assert httpx.post(f"{status['api_url']}/flows/filter", trust_env=False).status_code == 401
     assert stat.S_IMODE(server.password_file().stat().st_mode) == 0o600
     assert prefect_http().get("/admin/settings").json()["server"]["analytics_enabled"] is False
+
+
+def test_a_run_can_be_submitted_while_another_connection_writes(home):
+    api = prefect_http()
+    flow = api.post("/flows/", json={"name": "busy"}).json()["id"]
+    deployment = api.post("/deployments/", json={"name": "busy", "flow_id": flow}).json()["id"]
+    with closing(sqlite3.connect(server.server_file("prefect.db"), timeout=60, check_same_thread=False)) as writer:
+        writer.execute("begin immediate")
+        (later := threading.Timer(1, writer.rollback)).start()
+        submitted = api.post(f"/deployments/{deployment}/create_flow_run", json={})
+        later.join()
+    assert submitted.status_code == 201
+    assert len(api.post("/flow_runs/filter", json={"deployments": {"id": {"any_": [deployment]}}}).json()) == 1
+    api.delete(f"/flow_runs/{submitted.json()['id']}")
+    api.delete(f"/deployments/{deployment}")
 
 
 def test_a_server_that_is_in_use_is_not_stopped(home):

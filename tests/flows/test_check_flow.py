@@ -99,7 +99,9 @@ def test_junit_counts_new_failures_and_skips_known_ones(result):
 @pytest.mark.prefect
 def test_the_flow_run_fails_and_each_report_starts_with_the_finding(result):
     with prefect_http() as api:
-        assert state_of(api, result.run.flow_run_id) == "FAILED"
+        run = api.get(f"/flow_runs/{result.run.flow_run_id}").json()
+    assert (run["state_type"], run["name"].partition(" | ")[0]) == ("FAILED", f"failed: {result.finding}")
+    assert {"status:failed", "error:CHECK_FAILED", "platform:unfinished"} < set(run["tags"])
     assert report(result, "md").startswith("## Failed: Check of TPC-H at scale 0.01 on unfinished")
     assert "<&>" not in report(result, "html")
     assert len(report(result, "csv").splitlines()) == 1 + len(result.attempts)

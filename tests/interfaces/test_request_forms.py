@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from benchgate.contracts.answer_check import CheckRequest
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.request import QueryRequest
 from benchgate.deployments.schedule import read_suites
@@ -15,6 +16,18 @@ from benchgate.runtime.plans.benchmark import make_plan
 from benchgate.runtime.plans.comparison import plan_comparison
 from benchgate.runtime.plans.regression import plan_regression
 from benchgate.runtime.request_parsing import parse
+
+
+@pytest.mark.parametrize("gap", [",", " ", ", ", "\n", " \r\n"])
+def test_a_list_is_typed_with_commas_or_spaces_or_one_item_to_a_line(gap):
+    platforms = ["duckdb:threads=1,disabled_optimizers=join_order,top_n", "polars", "sqlite"]
+    asked = plan_comparison({"platforms": gap.join(platforms), "queries": gap.join(["1 - 3", "q6"])}).request
+    assert (asked.platforms, asked.queries) == (platforms, ["1-3", "Q6"])
+    assert plan_comparison({"platforms": gap.join(platforms[1:])}).request.platforms == platforms[1:]
+    settings = make_plan({"settings": gap.join(["memory_limit = 1 GB", "threads=1"])}).request.settings
+    assert settings == {"memory_limit": "1gb", "threads": "1"}
+    if gap.strip(" "):
+        assert parse(CheckRequest, {"known": gap.join(["Q1", "Q6 wrong"])}).known == ["Q1", "Q6 wrong"]
 
 
 def test_a_platform_carries_its_version_settings_and_connection(tmp_path):
