@@ -65,6 +65,24 @@ class Inexact:
 
 FLOAT = Inexact(to_nine_digits, to_nine_digits)
 
+# How far an approximate count or quantile may be from the exact value.
+COUNT_FACTORS = {"": 1.25, "clickhouse": 1.15, "spark": 1.4}  # about six standard errors of each engine's sketch
+OLD_DUCKDB_FACTOR = 2  # before 2.0, its sketch had a sixteenth of the registers
+COLLISIONS = 2  # a count may also lack this many values, which shows in small groups
+RANK_ERROR = 0.1  # times sqrt(p * (1 - p)), of the rows: 5% for the median, and 1% for the 99th percentile
+
+
+def count_factor(engine: str, version: str) -> float:
+    is_old = engine == "duckdb" and version.lstrip("v").startswith(("0.", "1."))
+    return OLD_DUCKDB_FACTOR if is_old else COUNT_FACTORS.get(engine, COUNT_FACTORS[""])
+
+
+def bounds_in_words(factor: float) -> str:
+    return (
+        f"A count may be off by a factor of {factor:g}, and lack {COLLISIONS} more. A quantile's rank may be off by "
+        f"one row and {RANK_ERROR / 2:.0%} of the rows at the median, or {RANK_ERROR / 10:.0%} at the 99th percentile."
+    )
+
 
 @dataclass(frozen=True)
 class AnswerRules:

@@ -5,12 +5,14 @@ All other engines get their SQL from one translator, so their agreement with eac
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any
 
+from ..contracts.answers import bounds_in_words
 from ..contracts.errors import BenchgateError, ExecutionError
 from ..contracts.workload import Query
 from ..platforms.engine import Engine
+from ..reference.benchmark import Estimates
 from .answer_cache import ExpectedAnswers
 from .empty_answers import proves_nothing
 from .second_engine import Blame, Opinion, SecondEngine
@@ -33,6 +35,7 @@ class Roles:
     source_is_quick: bool = False  # it needs no load
     installed: str | None = None  # the installed build of the engine under test, if another build is being tested
     named: str | None = None  # by --auditor
+    count_factor: float = 1  # by which an approximate count on the engine under test may be off
 
     @property
     def names(self) -> list[str]:
@@ -45,6 +48,7 @@ class Meaning(SecondEngine):
         self.roles, self.kind_of = roles, kind_of
         self.vouched: dict[tuple[str, str], bool] = {}  # by engine and query id
         self.agreed: dict[str, str] = {}  # query id -> the engine that last agreed, which is asked first
+        self.estimated: dict[str, None] = {}  # the ids of the queries whose estimates were checked
 
     @property
     def vouched_by(self) -> str:
@@ -57,11 +61,18 @@ class Meaning(SecondEngine):
             text = f"With no source engine at hand, the auditor {roles.named} vouched for their meaning."
         else:
             text = "No source engine was at hand to vouch for their meaning."
+        if self.estimated:
+            text += f" The estimates in {', '.join(self.estimated)} were checked against exact values. {self._bounds}"
         return text + f" Your own answer settled {stated}." * bool(stated)
+
+    @property
+    def _bounds(self) -> str:
+        return bounds_in_words(self.roles.count_factor)
 
     def check(self, query: Query, found: "list[pa.Table]", *, qualifying: bool = False) -> Opinion | None:
         opinion = (self._of_source if self.roles.is_source else self._of_translation)(query, found, qualifying)
-        if (stated := self._stated_for(query)) is not None and not (opinion and opinion.mismatch):
+        can_settle = not opinion.mismatch if opinion else not self.benchmark.estimates(query)  # a file has no bounds
+        if can_settle and (stated := self._stated_for(query)) is not None:
             opinion = self._against_stated(query, found, stated, opinion)
         if opinion and not opinion.mismatch:
             self.confirmed[opinion.expected.engine][query.id] += 1
@@ -87,8 +98,11 @@ class Meaning(SecondEngine):
             if (opinion := self._opinion(name, query, found, qualifying=qualifying)) and not opinion.mismatch:
                 self.agreed[query.id] = name
                 return opinion
-        installed = roles.installed and self._of_meaning(query, found, qualifying)
+        estimates = self.benchmark.estimates(query)  # its own exact answer can show those wrong
+        installed = (roles.installed or estimates) and self._of_meaning(query, found, qualifying)
         if installed and installed.mismatch and self._vouched(installed.expected.engine, query.id):
+            if estimates:
+                return installed
             return replace(installed, remark="No independent engine gives its answer, nor does the installed build.")
         return None
 
@@ -236,11 +250,32 @@ class Meaning(SecondEngine):
     def _opinion(self, name: str, query: Query, found: "list[pa.Table]", *, qualifying: bool) -> Opinion | None:
         """An engine that runs the query, but not our form of it without the LIMIT, has none."""
         try:
+            if estimates := self.benchmark.estimates(query):
+                return self._of_estimates(name, query, found[0], estimates)
             return super()._opinion(name, query, found, qualifying=qualifying)
         except ExecutionError as error:
             if error.code != "SECOND_ENGINE_FAILED" or len(self.broken) == len(self.names):
                 raise
             return None
+
+    def _of_estimates(self, name: str, query: Query, found: "pa.Table", estimates: Estimates) -> Opinion | None:
+        from .answers.estimates import beyond_bounds
+
+        if not (exact := self._answer(name, estimates.exact)):
+            return None
+        [rules], [whole], extremes, mismatch = self.benchmark.answer_rules(query), exact.answers, [], None
+        for forms in chain([[]], estimates.extremes(self.roles.count_factor)):
+            answers = [self._answer(name, form) for form in forms]
+            if not all(answers):
+                return None
+            extremes += [each.answers[0] for each in answers if each]
+            if not (mismatch := beyond_bounds(found, whole, extremes, estimates, rules)):
+                break
+        self.estimated[query.id] = None
+        remark = f"For an estimate, the value expected is the nearest within its bounds. {self._bounds}"
+        return Opinion(
+            replace(exact, answers=[whole.slice(rules.offset, rules.limit)]), mismatch, remark * bool(mismatch)
+        )
 
     def _opinions(self, query: Query, found: "list[pa.Table]") -> Iterator[Opinion]:
         return filter(None, (self._opinion(name, query, found, qualifying=False) for name in self.roles.independent))

@@ -28,12 +28,31 @@ def first_disagreement(
         if isinstance(query := done.operation, Query) and query.id in queries:
             side, answers = first.setdefault((test.number, query.id), (test.side, done.answers))
             statements = zip(done.answers, answers, benchmark.answer_rules(query), strict=True)
+            if estimates := benchmark.estimates(query):
+                statements = (_without(estimates.columns, *each) for each in statements)
             if side != test.side and (found := next(filter(None, (difference(*each) for each in statements)), None)):
                 what = f"{query.id} in round {test.number} differs on the {test.side} from the {side}'s answer"
                 return _disagreement(
                     wrong_answer(what, query, Opinion(ExpectedAnswers(side, "", answers), found), gate="audit")
                 )
     return None
+
+
+def _without(
+    estimated: Sequence[int], one: "pa.Table", other: "pa.Table", rules: AnswerRules
+) -> "tuple[pa.Table, pa.Table, AnswerRules]":
+    """Two correct engines may differ in their estimates, and so in the order of the rows."""
+    import pyarrow as pa
+
+    def blanked(answer: pa.Table) -> pa.Table:
+        columns = [pa.nulls(len(own)) if at in estimated else own for at, own in enumerate(answer.columns, 1)]
+        return pa.table(columns, answer.column_names)
+
+    return (
+        blanked(one),
+        blanked(other),
+        replace(rules, order=tuple(takewhile(lambda at: at not in estimated, rules.order))),
+    )
 
 
 def difference(one: "pa.Table", other: "pa.Table", rules: AnswerRules) -> "Mismatch | None":

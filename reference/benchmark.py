@@ -8,7 +8,7 @@ import inspect
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -119,6 +119,20 @@ class DataSource(Component, ABC):
         return json.loads((self.folder / "fingerprints.json").read_text()).get(f"{scale:g}")
 
 
+@dataclass(frozen=True)
+class Estimates:
+    """How to check an answer that has them. The queries here have no LIMIT, and return their sort keys too."""
+
+    columns: Sequence[int]  # by position, from 1
+    rounded: Sequence[int]  # the other columns in which engines may differ a little
+    descending: bool  # this and the next are of the first sort key that is an estimate
+    nulls_first: bool
+    exact: Query  # sorted by the other keys
+    extremes: Callable[
+        [float], Iterator[list[Query]]
+    ]  # for the factor by which a count may be off; the likeliest first
+
+
 class QuerySet(Component, ABC):
     """The queries' texts and parameters, their reference answers, and the rules for comparing answers."""
 
@@ -174,6 +188,10 @@ class QuerySet(Component, ABC):
     def other_roundings(self, query: Query) -> Iterator[Query]:
         """The query as engines compute it that round in other ways. Their answers, and all between, are right too."""
         return iter(())
+
+    def estimates(self, query: Query) -> Estimates | None:
+        """None unless its answer has approximate counts or quantiles."""
+        return None
 
     def on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
         """What the query gives where tables have no rows, if that is known: with its sort keys, and unlimited."""

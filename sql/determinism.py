@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from .estimates import is_approximate
 from .statements import function_name
 
 VOLATILE = re.compile(
@@ -12,7 +13,6 @@ VOLATILE = re.compile(
     r"|yesterday|getdate|sysdate|(get_)?current_\w+|local_?time(stamp)?|utc_(date|time|timestamp)|version"
     r"|(clock|statement|transaction)_timestamp|timeofday|session_user|monotonically_increasing_id"
 )
-APPROXIMATE = re.compile(r"approx\w*|reservoir_quantile|hll|uniq(combined\w*|hll12|theta)?|topk")
 BY_POSITION = (exp.RowNumber, exp.Ntile, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 CONCATENATING = (exp.GroupConcat, exp.ArrayAgg)
 
@@ -26,8 +26,11 @@ def _open_answers(query: exp.Expr) -> Iterator[str]:
     for node in query.walk():
         if isinstance(node, exp.Func) and VOLATILE.fullmatch(function_name(node)):
             yield f"{function_name(node)}() differs from call to call. Use a constant or a parameter."
-        elif isinstance(node, exp.Func) and APPROXIMATE.fullmatch(function_name(node)):
-            yield f"{function_name(node)}() is an estimate that differs between engines. Use the exact function."
+        elif is_approximate(node):
+            yield (
+                "It has an estimate whose error has no known bound. Use the exact function, or a plain approximate "
+                "count or quantile, with one level and the usual accuracy."
+            )
         elif isinstance(node, exp.TableSample):
             yield "It reads a random sample. Filter on a column instead."
         elif isinstance(node, CONCATENATING) and not node.find(exp.Order):

@@ -34,13 +34,13 @@ SIX_PLACES = "least(1e-6, 1e-4 * abs(:x))"  # of a quotient of decimals; a small
 def other_roundings(statement: Statement) -> Iterator[exp.Query]:
     """The likeliest first. None if nothing in the query rounds."""
     query = statement.resolved
-    if not (steps := [node for node in query.walk() if _rounds(node)]):
+    if not (steps := [node for node in query.walk() if rounds(node)]):
         return
     opposed = {
         _identity(node)
         for each in query.find_all(exp.Sub, exp.Div, exp.Neg, exp.LT, exp.LTE)
         for node in statement.inputs(each.this if isinstance(each, exp.Neg | exp.LT | exp.LTE) else each.expression)
-        if _rounds(node)
+        if rounds(node)
     }
     pushes: list[Push] = [lambda _: EVEN, lambda _: AWAY] * any(map(_rounds_halves, steps))
     pushes += [lambda _: -1, lambda _: 1]
@@ -55,7 +55,7 @@ def _identity(step: exp.Expr) -> object:
     return step.sql()
 
 
-def _rounds(node: exp.Expr) -> bool:
+def rounds(node: exp.Expr) -> bool:
     return _rounds_halves(node) or bool(_error_of(node))
 
 
@@ -80,7 +80,7 @@ def _error_of(node: exp.Expr) -> str | None:
 
 
 def _pushed(query: exp.Query, push: Push) -> exp.Query:
-    steps = [(node, push(node), _error_of(node)) for node in query.walk() if _rounds(node)]
+    steps = [(node, push(node), _error_of(node)) for node in query.walk() if rounds(node)]
     for step, direction, error in reversed(steps):
         if not error:
             step.replace(_rounded(step, direction))

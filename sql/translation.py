@@ -9,6 +9,7 @@ from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
 from ..contracts.tables import sql_name
+from . import estimates
 from .meanings.clauses import refuse_dropped_arguments, refuse_what_has_no_equivalent
 from .meanings.patterns import Translation
 from .meanings.reading import read
@@ -50,6 +51,7 @@ def translate(statement: Statement, query: exp.Query, dialect: str, engine: str 
     _apply_rules(work)
     # DataFusion knows a table function only in lower case.
     options = {"normalize_functions": "lower"} if work.target == "datafusion" else {}
+    estimates.spell_out_nth(work.statement.resolved, dialect, lambda part: written_out(part, dialect))
     return written_out(work.statement.resolved, dialect, **options)
 
 
@@ -73,6 +75,7 @@ def _start(statement: Statement, query: exp.Query, dialect: str, engine: str) ->
 def _apply_rules(work: Translation) -> None:
     if work.target != work.statement.dialect:
         refuse_what_has_no_equivalent(work.statement.resolved)
+        estimates.replaced(work.statement.resolved, lambda _, each: estimates.for_engine(each, work.target))
         read(work)
         write(work)
         refuse_dropped_arguments(

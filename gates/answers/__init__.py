@@ -65,7 +65,7 @@ def compare(
     due = range(expected.num_rows)[rules.offset if unlimited else 0 :][: rules.limit]
     given = found.slice(0, len(due)).columns
     readers = [
-        _reader(rules, at + 1, [each.type for each in (*given[at : at + 1], values)])
+        reader(rules, at + 1, [each.type for each in (*given[at : at + 1], values)])
         for at, values in enumerate(expected.columns)
     ]
     ours, theirs = (
@@ -101,7 +101,7 @@ def compare(
     return Mismatch(description, row + 1, name, got, wanted, rows)
 
 
-def _reader(rules: AnswerRules, position: int, kinds: Sequence[pa.DataType]) -> Callable[[pa.ChunkedArray], pl.Series]:
+def reader(rules: AnswerRules, position: int, kinds: Sequence[pa.DataType]) -> Callable[[pa.ChunkedArray], pl.Series]:
     column = logical_type(rules.types.get(position), *kinds)
     return partial(as_comparable, column=column, rounded=position in rules.inexact) if column else as_series
 

@@ -5,14 +5,15 @@ from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
+from ...contracts.answers import count_factor
 from ...contracts.errors import PlatformError
-from ...contracts.evidence import VerifiedData
+from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...gates.answer_cache import AnswerCache
 from ...gates.auditor import fill_platform
 from ...gates.meaning import Meaning, Roles
 from ...gates.second_engine import SecondEngine
 from ...platforms.auditors import installed, underlying_engines
-from ...platforms.engine import Engine
+from ...platforms.engine import Engine, EngineInfo
 from ...platforms.worker import Worker
 from ...reference.outline import Outline
 from ...storage.caches import work_folder
@@ -42,7 +43,7 @@ def second_engine(run: RunContext, tested: Tested, seed: int | None = None) -> S
             cache.named[named.name] = named.engine, tested.auditor.cache_key
     is_installed = not (plan.request.connection or plan.request.platform_version or plan.registration or plan.python)
     auditors = plan.auditors(data.largest_table_rows, platform.underlying)
-    return judging(run, plan.engine, platform.underlying, is_installed, auditors, data, cache)
+    return judging(run, plan.engine, platform, is_installed, auditors, data, cache)
 
 
 def second_engines(context: Context[TurnsPlan], sides: Mapping[str, Tested]) -> dict[str, SecondEngine]:
@@ -59,13 +60,13 @@ def second_engines(context: Context[TurnsPlan], sides: Mapping[str, Tested]) -> 
 def judging(
     run: RunContext,
     engine: type[Engine],
-    underlying: str | None,
+    info: EngineInfo | PlatformInfo,
     is_installed: bool,
     auditors: Sequence[Auditor],
     data: VerifiedData,
     cache: AnswerCache | None = None,
 ) -> SecondEngine:
-    """`underlying` is what the running engine says that it is. Unless `is_installed`, it is another build than ours."""
+    """`info` is what the running engine says that it is. Unless `is_installed`, it is another build than ours."""
     if not (outline := run.plan.outline).dialect:
         return asking(run, auditors, data, cache)
     source, missing = next((each for each in auditors if each.source and _is_source(each, outline)), None), ""
@@ -79,6 +80,7 @@ def judging(
             if cache and source.source:
                 build = source.engine.installed_build(), adapter_digest(source.engine), run.plan.benchmark.tables
                 cache.named[source.name] = source.engine, sha256_of_values(*build)
+    underlying = info.underlying
     is_source, twin = is_source_engine(engine, underlying, outline), None
     if not (is_installed and engine.__module__.startswith("benchgate.")):
         same = [name for name in installed() if name in {underlying, *underlying_engines(engine)}]
@@ -93,6 +95,7 @@ def judging(
         source_is_quick=bool(source and not source.source),
         installed=twin and twin.name,
         named=run.plan.auditor and run.plan.auditor.name,
+        count_factor=count_factor(underlying or engine.underlying or engine.dialect, info.version or ""),
     )
     return asking(run, [each for each in (*others, source, twin) if each], data, cache, roles)
 

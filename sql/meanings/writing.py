@@ -135,6 +135,8 @@ def write(work: Translation) -> None:
         if span.unit and span.this.unnest().is_number:  # a rule puts the count in parentheses
             span.set("this", exp.Literal.string(span.this.unnest().sql()))
     if work.target == "duckdb":
+        for part in work.statement.resolved.find_all(exp.Extract):
+            part.expression.type = None  # or sqlglot refuses a timestamptz, though every engine here is in UTC
         return
     if work.rewritten or (work.statement.dialect != "duckdb" and needs_correcting(work.statement.resolved)):
         retype(work.statement, "duckdb")

@@ -30,7 +30,7 @@ def qualify_auditor(run: RunContext, tested: PlatformChecked | None, data: Verif
         if tested:  # a resumed audit has no engine, and the timed run has checked this
             check_independent(named, plan.request.platform, plan.engine, info.underlying, tested.platform.underlying)
         others = plan.built_in_auditors(named.engine, data.largest_table_rows)
-        with closing(judging(run, named.engine, info.underlying, not named.source, others, data)) as other:
+        with closing(judging(run, named.engine, info, not named.source, others, data)) as other:
             found = check_auditor(auditor, other, plan.queries, refreshes, run.progress)
     registered = named.registration and RegisteredInfo(**named.registration.recorded())
     build = PlatformInfo(name=named.name, adapter=adapter_digest(named.engine), registered=registered, **vars(info))
