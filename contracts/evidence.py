@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, InstanceOf
 
@@ -132,6 +132,9 @@ class PlatformInfo(Record):
         return spec
 
 
+Weight = Annotated[float, Field(gt=0)]
+
+
 class ParameterInfo(Record):
     count: int = Field(ge=1, description="How many values it has.")
     drawn: dict[str, str | list[str]] = Field(
@@ -147,6 +150,7 @@ class WorkloadInfo(Record):
     dialect: str
     queries: dict[str, list[str]] = Field(description="All of them, each with the names of its parameters.")
     parameters: dict[str, ParameterInfo]
+    weights: dict[str, Weight] = Field(default={}, description="How often each query runs. No part of the identity.")
 
 
 class Generated(Record):

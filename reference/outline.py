@@ -89,6 +89,7 @@ class Outline:
     qualifies_beside_auditor: bool = False  # the engine and the second engine then need their memory at once
     dialect: str = ""  # of a user's SQL, whose meaning the engine of that dialect decides
     fixed_queries: tuple[str, ...] = ()  # those that make a run a trial, because their parameters cannot vary
+    weights: Mapping[str, float] = field(default_factory=dict)  # how often each query runs, if the user says
     variant: "VariantInfo | None" = None  # see `with_change`
     design_layers: tuple[DesignFile, ...] = ()  # the variant's, on top of the workload's own design
 

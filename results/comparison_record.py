@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from ..contracts.evidence import PlatformInfo, System
+from ..contracts.evidence import PlatformInfo, System, Weight
 from ..contracts.sample import Record
 from .record import BenchmarkInfo, Cold, ConcurrencyLevel, Cost, Resources, Unconfirmed
 from .rounds.record import Turn
@@ -57,6 +57,9 @@ class Entry(Record):
     details: RunDetails | None = Field(default=None, description="Null in method version 1.")
     confirmed: bool = Field(default=True, description="If false for any entry, there are no ranks and no ratios.")
     deviations: list[str] = Field(default=[], description="Those of its run, with each replacement file.")
+    weights: dict[str, Weight] = Field(
+        default={}, description="If the runs share any, ranks and ratios are of the mix."
+    )
 
 
 def log_times(entry: Entry) -> dict[str, list[float]]:
@@ -72,12 +75,18 @@ class Standing(Record):
     name: str
     run_id: str
     geometric_mean_ms: float
+    mix_ms: float | None = Field(default=None, description="The time of the mix, if the runs share their weights.")
     rank: int | None = Field(
         description="1 plus the number of runs shown to be faster. Null if none can be told apart."
     )
     against_first: Ratio | None = Field(description="Of the two stored runs, also if the platforms then took turns.")
     queries: dict[str, Ratio] = Field(description="Against the first run.")
     suspects: list[str] = Field(description="Queries slower than in the first run, allowing for how many were tested.")
+
+    @property
+    def milliseconds(self) -> float:
+        """The figure that its rank and ratio rest on."""
+        return self.mix_ms or self.geometric_mean_ms
 
 
 class FailedRun(Record):
@@ -140,6 +149,10 @@ class Comparison(SideBySide):
         return self.settling.pairs if self.settling else []
 
     @property
+    def weights(self) -> dict[str, float]:
+        return self.entries[0].weights
+
+    @property
     def confirmed(self) -> bool:
         return all(each.confirmed for each in self.entries)
 
@@ -157,6 +170,7 @@ class Comparison(SideBySide):
         for each, entry in zip(self.standings, self.entries, strict=True):
             run = {"run": each.run_id, "name": each.name}
             whole = {"query": "all", "geometric_mean_ms": each.geometric_mean_ms, **dict(each.against_first or {})}
+            whole |= {"mix_ms": each.mix_ms} if each.mix_ms else {}
             in_turns = self.in_turns(each.name, self.entries[0].name)
             whole |= {"rank": each.rank, "ratio_in_turns": in_turns and in_turns.ratio, "only_on": self.only_on}
             lines.append(run | whole | dict(entry.details.resources if entry.details else {}))

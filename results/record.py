@@ -64,6 +64,10 @@ class BenchmarkInfo(Record):
         """Empty where the benchmark gives them none."""
         return (self.workload.queries if self.workload else self.outline().parameter_names).get(query, ())
 
+    @property
+    def weights(self) -> dict[str, float]:
+        return self.workload.weights if self.workload else {}
+
     def outline(self) -> Outline:
         """It needs no folder, and no name to be registered."""
         return recorded_outline(self.name, self.workload) if self.workload else find_outline(self.name)
@@ -102,6 +106,11 @@ class Timing(Record):
 
     total_ms: float = Field(description="Mean time of one pass.")
     geometric_mean_ms: float = Field(description="Over the queries' mean times.")
+    mix_ms: float | None = Field(
+        default=None,
+        exclude_if=lambda ms: ms is None,
+        description="The time of the mix: the sum of each query's mean time times its weight. Absent without weights.",
+    )
     stdev_ms: float | None = Field(description="Of the passes' times; null for a single pass.")
 
 

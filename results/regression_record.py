@@ -52,10 +52,19 @@ class SuiteFinding(Estimate):
     p_value: float
 
 
+class MixFigures(Record):
+    """The times are those of a typical round, so the suite's ratio is their quotient."""
+
+    baseline_ms: float
+    candidate_ms: float
+    geometric_mean: Estimate
+
+
 class Decision(Record):
     verdict: Finding
     suite: SuiteFinding
     queries: list[QueryFinding]
+    mix: MixFigures | None = Field(default=None, description="With weights, the suite is the mix. It decides a try.")
     unconfirmed: Unconfirmed = Field(
         default={},
         description="Queries that cannot clear the candidate. The suite is of the others, if any.",

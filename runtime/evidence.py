@@ -155,6 +155,7 @@ class CloseRuns(Record):
     pairs: list[tuple[str, str]] = Field(description="The platforms that their stored runs cannot separate.")
     platforms: list[str]
     queries: Excluded[list[str]]  # those that are confirmed on every platform
+    weights: Excluded[dict[str, float]]
     obstacle: str | None = Field(description="Why they cannot take turns.")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..contracts.errors import invalid
 from ..contracts.sample import Sample
 from ..reference.benchmark import RunProtocol, Score
-from ..reference.geometric_mean import METRICS, score_of_queries
+from ..reference.geometric_mean import METRICS, WITH_MIX, Weights, score_of_queries
 
 METHOD = (
     "The files are read once into typed Parquet, and their fingerprint with the queries is the workload's identity. "
@@ -23,7 +23,9 @@ def check_scale(scale: float) -> None:
         raise invalid("scale", "A workload's files decide its size, so it has no scale.", "Leave the scale out.")
 
 
-def outline_fields(name: str, parameters: Mapping[str, Sequence[str]], counts: Mapping[str, int]) -> dict[str, Any]:
+def outline_fields(
+    name: str, parameters: Mapping[str, Sequence[str]], counts: Mapping[str, int], weights: Weights | None = None
+) -> dict[str, Any]:
     """`parameters` names each query's. One whose values are not counted yet is expected to vary."""
     return {
         "name": name,
@@ -32,7 +34,8 @@ def outline_fields(name: str, parameters: Mapping[str, Sequence[str]], counts: M
         "implementation": "",
         "queries": tuple(parameters),
         "phases": ("generate", "load", "power"),
-        "metrics": METRICS,
+        "metrics": WITH_MIX if weights else METRICS,
+        "weights": weights or {},
         "disclaimer": "Lower is better. Comparable only with runs on the same data and queries.",
         "check_scale": check_scale,
         "needs_sql": True,
@@ -48,4 +51,4 @@ class GeometricMean(RunProtocol):
     may_repeat = False
 
     def score(self, scale: float, samples: Sequence[Sample], load_seconds: float) -> Score:
-        return score_of_queries(samples)
+        return score_of_queries(samples, self.outline.weights)

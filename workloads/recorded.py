@@ -30,7 +30,8 @@ class RecordedOutline(Outline):
 
 
 def recorded_outline(name: str, recorded: WorkloadInfo) -> Outline:
-    fields = outline_fields(name, recorded.queries, {name: each.count for name, each in recorded.parameters.items()})
+    counts = {key: each.count for key, each in recorded.parameters.items()}
+    fields = outline_fields(name, recorded.queries, counts, recorded.weights)
     return RecordedOutline(**fields, summary="", parquet_bytes=0, recorded=recorded)
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ...contracts.errors import ClientError
 from ...contracts.sample import Record
-from ...reference.geometric_mean import HEADLINE
+from ...reference.geometric_mean import HEADLINE, MIX
 from ...reports.pages.common import merged_deviations
 from ...reports.pages.comparison.answer import answer
 from ...reports.pages.comparison.contenders import contenders_of
@@ -150,7 +150,7 @@ def _figures(result: Stored) -> dict[str, Any]:
 def _named(metrics: Metrics) -> dict[str, float]:
     """`timing` has a geometric mean too, which is over all iterations."""
     return {
-        spread.name + ", worst iteration" * (key == HEADLINE): getattr(metrics, key)
+        spread.name + ", worst iteration" * (key in (HEADLINE, MIX)): getattr(metrics, key)
         for key, spread in metrics.spread.items()
     }
 

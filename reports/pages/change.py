@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...contracts.counting import counted, first_few
+from ...reference.geometric_mean import MIX_NAME
 from ...results.benchmark.verdicts import reasons, remedy
 from ...results.regression.change import may_be_cached, tries_in_words
 from ...results.regression_record import Decision, Estimate, QueryFinding, RegressionResult, TriedChange
@@ -49,7 +50,11 @@ def change_fields(change: TriedChange) -> Iterator[Block]:
 
 def _verdict(result: RegressionResult, decision: Decision) -> str:
     faster, slower = (decision.confirmed(verdict) for verdict in ("faster", "slower"))
-    if faster and slower:
+    if decision.mix and decision.verdict != "inconclusive":
+        opening = "No gain shown" if decision.verdict == "no change" else decision.verdict.capitalize()
+        each = ", but ".join(filter(None, map(_times, (faster, slower))))
+        return f"{opening}: {_overall(decision)}." + f" Within it, {each}." * bool(each)
+    if faster and slower and not decision.mix:
         return f"Both faster and slower: {_times(faster)}, but {_times(slower)}."
     if decision.verdict == "slower" and faster:
         return f"Both faster and slower: {_times(faster)}, but {_overall(decision)}."
@@ -62,11 +67,15 @@ def _verdict(result: RegressionResult, decision: Decision) -> str:
         return f"No gain shown: {_overall(decision)}."
     if may_be_cached(evidence_in(result.phases, "check_pair_timings")):
         return f"No finding: {_overall(decision)}, but a result cache could not be ruled out."
+    if decision.mix:
+        return f"Inconclusive: {_overall(decision)}."
     doubts = decision.confirmed("inconclusive")
     return f"Inconclusive: {', but '.join(filter(None, map(_times, (faster, doubts)))) or _overall(decision)}."
 
 
 def _overall(decision: Decision) -> str:
+    if decision.mix:
+        return f"by the {MIX_NAME}, the queries take {_ratio(decision.suite)}"
     if len(decision.queries) == 1:
         return _times(decision.queries)
     return f"overall the queries take {_ratio(decision.suite)}"

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ...reference.geometric_mean import MIX_NAME
 from ...results.benchmark.verdicts import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
 from ...results.regression.derive import SAME
-from ...results.regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
+from ...results.regression_record import Decision, Estimate, QueryFinding, RegressionResult
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Verdicts, interval, warning_blocks
 from .change import answer_to_try, change_fields
@@ -72,11 +73,13 @@ def answer_of(result: RegressionResult) -> str:
 def query_table(decision: Decision, queries: Sequence[QueryFinding]) -> Table:
     """The suite, and these queries."""
 
-    def cells(found: QueryFinding | SuiteFinding, verdict: str | None) -> tuple[str, str, str]:
+    def cells(found: Estimate, verdict: str | None) -> tuple[str, str, str]:
         return f"{found.ratio:.2f}", interval(found.low, found.high), verdict or ""
 
     suite = decision.suite
-    lines = [(name, "", "", *cells(suite, suite.verdict)) for name in _suite_name(decision)]
+    times = [f"{mix.baseline_ms:,.1f}", f"{mix.candidate_ms:,.1f}"] if (mix := decision.mix) else ["", ""]
+    lines = [(name, *times, *cells(suite, suite.verdict)) for name in _suite_name(decision)]
+    lines += [("geometric mean", "", "", *cells(mix.geometric_mean, None))] if mix and lines else []
     for each in queries:
         verdict = "unconfirmed" if decision.says_nothing(each.query) else each.verdict
         lines.append((each.query, f"{each.baseline_ms:,.1f}", f"{each.candidate_ms:,.1f}", *cells(each, verdict)))
@@ -102,4 +105,6 @@ def _suite_name(decision: Decision) -> list[str]:
     """None if no query is confirmed."""
     if len(decision.unconfirmed) == len(decision.queries):
         return []
+    if decision.mix:
+        return [MIX_NAME + ", confirmed queries" * bool(decision.unconfirmed)]
     return ["all confirmed" if decision.unconfirmed else "all"]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from statistics import fmean, geometric_mean, quantiles, stdev
 
 from ...reference.benchmark import Benchmark
-from ...reference.geometric_mean import METRICS, score_of_queries
+from ...reference.geometric_mean import METRICS, MIX, mix_time, score_of_queries
 from ..record import (
     Cold,
     ConcurrencyLevel,
@@ -87,10 +87,11 @@ def _timing(facts: Facts) -> Timing:
     passes: dict[int, float] = defaultdict(float)
     for sample in facts.timed_queries("power"):
         passes[sample.iteration] += 1000 * sample.seconds
-    means = [row.mean_ms for row in _per_query(facts) if row.query in facts.benchmark.queries]
+    means = {row.query: row.mean_ms for row in _per_query(facts) if row.query in facts.benchmark.queries}
     return Timing(
         total_ms=fmean(passes.values()),
-        geometric_mean_ms=geometric_mean(means),
+        geometric_mean_ms=geometric_mean(means.values()),
+        mix_ms=mix_time(means, weights) if (weights := facts.benchmark.weights) else None,
         stdev_ms=_deviation(list(passes.values())),
     )
 
@@ -104,7 +105,9 @@ def _metrics(facts: Facts, benchmark: Benchmark) -> Metrics:
         label = f"Of the queries alone, with no refresh; lower is better. {label}"
     else:
         score = benchmark.score(scale, in_protocol, facts.evidence("load")["seconds"])
-    reported = score.iterations[score.reported - 1]
+    reported = dict(score.iterations[score.reported - 1])
+    if MIX in reported:  # its worst iteration may be another than the geometric mean's
+        reported[MIX] = max(figures[MIX] for figures in score.iterations)
     spread = {
         key: Spread(name=name, iterations=values, mean=fmean(values), stdev=stdev(values))
         for key, name in names.items()

@@ -25,6 +25,7 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
         runs = [_narrowed(each, confirmed) for each in results]
     names = [each.platform.as_run(name) for name, each in zip(names or _names(runs), runs, strict=True)]
     same_protocol = len(set(map(_protocol, runs))) == 1
+    same_weights = all(_weights(each) == _weights(runs[0]) for each in runs)
     entries = [
         Entry(
             name=name,
@@ -38,6 +39,7 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
             details=details_of(each),
             confirmed=not unconfirmed_in(each),
             deviations=each.deviations,
+            weights=_weights(each) if same_weights else {},
         )
         for name, each in zip(names, runs, strict=True)
     ]
@@ -77,6 +79,7 @@ def likeness(result: Result) -> Likeness:
         "The runs had different numbers of warm-up passes. Fewer can make an engine look slower.": result.run.warmup,
         "The runs had different query parameters, which also moves their times.": parameters,
         "The runs had different phases or streams, so only their power tests are compared.": _protocol(result),
+        "The runs had different weights, so they are compared by the geometric mean.": _weights(result),
     }
     warnings, no_ratio = list(warnings_of(result)), set()
     if result.failed_queries:
@@ -92,6 +95,10 @@ def likeness(result: Result) -> Likeness:
     return Likeness(
         work, conditions, warnings, [figure("geometric mean", timing.geometric_mean_ms)], "queries", queries
     )
+
+
+def _weights(result: Result) -> dict[str, float]:
+    return {query: weight for query, weight in result.benchmark.weights.items() if query in result.benchmark.queries}
 
 
 def _protocol(result: Result) -> tuple[tuple[str, ...], int]:

@@ -104,7 +104,8 @@ class ComparisonFacts:
     def _comparison(self) -> Comparison:
         stored, budget, settling = compare(self._passed, self._names), self.request.get("budget", 0), None
         if further := self._rounds:
-            pairs = close_pairs_after(unseparated(stored.entries), further.work.queries, further.turns).findings()
+            close = unseparated(stored.entries)
+            pairs = close_pairs_after(close, further.work.queries, stored.weights, further.turns).findings()
             note = rounds_note(further.turns, self.phases)
             settling = Settling(note=note, budget_seconds=budget, pairs=pairs, seed=further.seed)
         elif self.why_no_rounds:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import combinations, permutations
-from math import comb, exp, inf, sqrt
-from statistics import fmean, variance
+from math import comb, exp, inf, log, sqrt
+from statistics import fmean, geometric_mean, variance
 
 from ...contracts.counting import grouped
+from ...reference.geometric_mean import MIX_NAME, mix_time
 from .. import method
 from ..comparison_record import Entry, HeadToHead, Ratio, Standing, log_times, ratio_in_turns
 
@@ -24,7 +25,13 @@ def unseparated(entries: Sequence[Entry]) -> list[tuple[str, str]]:
 
 
 def passes_of(entry: Entry) -> list[float]:
-    return [fmean(times) for times in zip(*log_times(entry).values(), strict=True)]
+    """The logarithm of each pass's figure. They are centred on that of the whole run."""
+    logs = log_times(entry)
+    if not entry.weights:
+        return [fmean(times) for times in zip(*logs.values(), strict=True)]
+    passes = zip(*entry.milliseconds.values(), strict=True)
+    mixes = [mix_time(dict(zip(logs, times, strict=True)), entry.weights) for times in passes]
+    return [log(each * fmean(mixes) / geometric_mean(mixes)) for each in mixes]
 
 
 def _beaten(entries: Sequence[Entry]) -> set[tuple[str, str]]:
@@ -44,7 +51,8 @@ def standings(entries: Sequence[Entry], in_turns: Sequence[HeadToHead] = ()) -> 
         Standing(
             name=entry.name,
             run_id=entry.run_id,
-            geometric_mean_ms=exp(fmean(passes[index])),
+            geometric_mean_ms=exp(fmean(map(fmean, logs[index].values()))),
+            mix_ms=exp(fmean(passes[index])) if entry.weights else None,
             rank=1 + beaten_by[index] if any(beaten_by) and confirmed else None,
             against_first=ratio_of(passes[0], passes[index], pairs) if index and confirmed else None,
             queries={query: ratio_of(logs[0][query], own) for query, own in queries},
@@ -76,6 +84,8 @@ def finding(
         text = why
     else:
         text = f"{'fastest' if why == CLOSE else 'unbeaten'}{f', and {why}' * bool(best[1:])}: {names}"
+    if entries[1:] and entries[0].weights and all(entry.confirmed for entry in entries):
+        text += f", by the {MIX_NAME}"
     text = f"{text}, {only_on}" if only_on else text
     return f"{text}; {uneven}" if (uneven := uneven_designs(entries)) else text
 

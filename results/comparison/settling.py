@@ -5,6 +5,7 @@ from math import exp, log
 from statistics import fmean
 
 from ...contracts.counting import grouped
+from ...reference.geometric_mean import Weights, log_time
 from ..comparison_record import HeadToHead, PairVerdict, Ratio
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import TAIL, fewest_rounds, interval, p_above, p_below
@@ -17,7 +18,10 @@ LEAST_GAP = log(1.02)  # two loads of one engine can differ by this much, and re
 class ClosePairs:
     """Each pair takes turns until one is shown to be faster, or the two are tied."""
 
-    def __init__(self, pairs: Sequence[tuple[str, str]], queries: Sequence[str]) -> None:
+    def __init__(
+        self, pairs: Sequence[tuple[str, str]], queries: Sequence[str], weights: Weights | None = None
+    ) -> None:
+        self.weights = weights or {}
         self.queries, self.level = list(queries), TAIL / len(pairs)  # the pairs share the chance of a false ranking
         self.logs: dict[tuple[str, str], list[float]] = {pair: [] for pair in pairs}
 
@@ -31,7 +35,8 @@ class ClosePairs:
 
     def add_round(self, turns: list[Turn]) -> None:
         for name, against in self._open():
-            self.logs[name, against].append(fmean(log(each.seconds[name] / each.seconds[against]) for each in turns))
+            ours, theirs = (log_time({t.query: t.seconds[own] for t in turns}, self.weights) for own in (name, against))
+            self.logs[name, against].append(ours - theirs)
 
     def findings(self) -> list[HeadToHead]:
         return [
@@ -61,8 +66,10 @@ def by_round(turns: Sequence[Turn]) -> list[list[Turn]]:
     return list(grouped((turn.round, turn) for turn in turns).values())
 
 
-def close_pairs_after(pairs: Sequence[tuple[str, str]], queries: Sequence[str], turns: Sequence[Turn]) -> ClosePairs:
-    question = ClosePairs(pairs, queries)
+def close_pairs_after(
+    pairs: Sequence[tuple[str, str]], queries: Sequence[str], weights: Weights, turns: Sequence[Turn]
+) -> ClosePairs:
+    question = ClosePairs(pairs, queries, weights)
     for own in by_round(turns):
         question.add_round(own)
     return question

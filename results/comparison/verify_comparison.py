@@ -29,6 +29,8 @@ def _figures(result: ComparisonResult) -> Iterator[str]:
     if (summary := result.summary) is None:
         yield "its status and its figures contradict each other"
         return
+    if any(each.weights != summary.weights for each in summary.entries):
+        yield "its runs have different weights"
     again = standings(summary.entries, summary.pairs)
     found = finding(summary.entries, summary.pairs, summary.only_on, result.method_version)
     yield from differences("finding", summary.finding, found)
@@ -58,7 +60,7 @@ def _further_rounds(result: ComparisonResult) -> Iterator[str]:
     if not (bounds := within_bounds(work, run)).passed:
         yield bounds.text
         return
-    question = ClosePairs(unseparated(summary.entries), work.queries)
+    question = ClosePairs(unseparated(summary.entries), work.queries, summary.weights)
     drawer = RoundDrawer(work.outline().load(), work.scale_factor, seed, result.method_version)
     for turns in rounds:
         engines, queries = question.next_round() or ([], [])

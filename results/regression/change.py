@@ -56,9 +56,9 @@ def tries_in_words(earlier: Sequence[EarlierTry], verdict: str) -> str:
 
 
 def trial_reasons_of_try(request: Request, baseline: Facts, candidate: Facts, outline: Outline) -> list[str]:
-    """For a rewrite alone, the queries that it changes are all the work that there is."""
+    """For a rewrite alone, the queries that it changes are all the work that there is, unless the mix is asked for."""
     variant = candidate.platform.variant
-    if variant and not (variant.design or _changed_settings(request)):
+    if variant and not (variant.design or _changed_settings(request) or outline.weights):
         outline = replace(outline, queries=tuple(variant.rewrites))
     return trial_reasons_of(baseline, outline)
 

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import exp, log, sqrt
+from operator import sub
 from statistics import fmean, geometric_mean, median, stdev
-from typing import get_args
+from typing import NamedTuple, get_args
 
+from ...reference.geometric_mean import Weights, log_time
 from ..record import Unconfirmed
-from ..regression_record import Decision, Estimate, Finding, Pair, QueryFinding, SuiteFinding
+from ..regression_record import Decision, Estimate, Finding, MixFigures, Pair, QueryFinding, SuiteFinding
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import CONFIDENCE, TAIL, interval, p_above, p_below
 
@@ -21,14 +23,29 @@ CLEARING_LEVEL, CLEARING_MARGIN = 0.25, log(1.15)
 NAMING_ROUNDS = 20  # how many rounds a question gets whose answer cannot fail a build
 
 
+class Mix(NamedTuple):
+    """With weights, the suite's time is that of the mix."""
+
+    weights: Weights
+    is_try: bool = False
+
+    @property
+    def decides(self) -> bool:
+        """A try asks whether the mix gains. Any other check also fails for one slower query, however rare."""
+        return self.is_try and bool(self.weights)
+
+
+UNWEIGHTED = Mix({})
+
+
 class Findings:
     """What the pairs so far show, and which are still wanted."""
 
-    def __init__(self, tolerance: float, first_rounds: int) -> None:
-        self.tolerated, self.first_rounds = log(1 + tolerance), first_rounds
+    def __init__(self, tolerance: float, first_rounds: int, mix: Mix = UNWEIGHTED) -> None:
+        self.tolerated, self.first_rounds, self.mix = log(1 + tolerance), first_rounds, mix
         self.pairs: list[Pair] = []
         self.logs: dict[str, list[float]] = defaultdict(list)  # by query
-        self.rounds: dict[tuple[str, int], list[float]] = defaultdict(list)
+        self.rounds: dict[tuple[str, int], list[Pair]] = defaultdict(list)
 
     def add_round(self, turns: list[Turn]) -> None:
         self.add_pairs(map(self._pair, turns))
@@ -37,7 +54,7 @@ class Findings:
         for pair in pairs:
             self.pairs.append(pair)
             self.logs[pair.query].append(pair.log_ratio)
-            self.rounds[pair.step, pair.round].append(pair.log_ratio)
+            self.rounds[pair.step, pair.round].append(pair)
 
     def next_round(self) -> NextRound | None:
         queries = self.open_queries()
@@ -45,12 +62,13 @@ class Findings:
 
     def open_queries(self) -> list[str]:
         """Those of the next round: all while the suite is in doubt, then the suspects, and none once it is settled."""
-        rounds = self._whole_rounds()
+        rounds = self._ratios(self.mix.weights)
         suite, verdicts = self._suite_verdict(rounds), {query: self._query_verdict(query) for query in self.logs}
         slower = "slower" in (suite, *verdicts.values())
 
         def worth_a_round(logs: list[float], in_doubt: bool, looks_faster: bool) -> bool:
-            return (in_doubt and not slower) or ((in_doubt or looks_faster) and len(logs) < NAMING_ROUNDS)
+            could_decide = logs is rounds if self.mix.decides else not slower
+            return (in_doubt and could_decide) or ((in_doubt or looks_faster) and len(logs) < NAMING_ROUNDS)
 
         if worth_a_round(rounds, suite == "inconclusive", suite == "no change" and fmean(rounds) < -SUITE_FLOOR):
             return list(self.logs)
@@ -62,16 +80,19 @@ class Findings:
         ]
 
     def decision(self) -> Decision:
-        rounds, queries = self._whole_rounds(), []
+        rounds, queries = self._ratios(self.mix.weights), []
         for query, logs in self.logs.items():
             verdict = self._query_verdict(query)
             had_own_test = verdict != "no change" or len(logs) > len(rounds)
             found = (verdict, _p_value(logs, median(logs))) if had_own_test else (None, None)
             queries.append(described([pair for pair in self.pairs if pair.query == query], *found))
-        centre, ends = fmean(rounds), interval(rounds)
-        estimate = _estimate(centre, *ends) if ends else student_estimate(rounds, centre)
-        suite = SuiteFinding(**dict(estimate), verdict=self._suite_verdict(rounds), p_value=_p_value(rounds, centre))
-        return concluded(suite, queries)
+        verdict, p_value = self._suite_verdict(rounds), _p_value(rounds, fmean(rounds))
+        decision = concluded(SuiteFinding(**dict(_of_rounds(rounds)), verdict=verdict, p_value=p_value), queries)
+        if not self.mix.weights:
+            return decision
+        baseline, candidate = (1000 * exp(fmean(self._log_times(side, self.mix.weights))) for side in SIDES)
+        mix = MixFigures(baseline_ms=baseline, candidate_ms=candidate, geometric_mean=_of_rounds(self._ratios({})))
+        return decision.model_copy(update={"mix": mix, "verdict": verdict if self.mix.decides else decision.verdict})
 
     def _pair(self, turn: Turn) -> Pair:
         further = turn.round > self.first_rounds
@@ -85,9 +106,14 @@ class Findings:
             candidate_seconds=turn.seconds["candidate"],
         )
 
-    def _whole_rounds(self) -> list[float]:
+    def _ratios(self, weights: Weights) -> list[float]:
         """Each round of all the queries is one observation, because its queries share their engines' processes."""
-        return [fmean(logs) for logs in self.rounds.values() if len(logs) == len(self.logs)]
+        before, after = (self._log_times(side, weights) for side in SIDES)
+        return list(map(sub, after, before))
+
+    def _log_times(self, side: str, weights: Weights) -> list[float]:
+        whole = (pairs for pairs in self.rounds.values() if len(pairs) == len(self.logs))
+        return [log_time({each.query: getattr(each, f"{side}_seconds") for each in own}, weights) for own in whole]
 
     def _suite_verdict(self, rounds: list[float]) -> Finding:
         centre = fmean(rounds)
@@ -106,15 +132,15 @@ class Findings:
         return unclear or self._query_verdict(query) == "inconclusive"
 
 
-def decide(pairs: Sequence[Pair], tolerance: float) -> Decision:
-    findings = Findings(tolerance, len({pair.round for pair in pairs if pair.step == "screen"}))
+def decide(pairs: Sequence[Pair], tolerance: float, mix: Mix = UNWEIGHTED) -> Decision:
+    findings = Findings(tolerance, len({pair.round for pair in pairs if pair.step == "screen"}), mix)
     findings.add_pairs(pairs)
     return findings.decision()
 
 
-def decide_on_confirmed(pairs: Sequence[Pair], tolerance: float, unconfirmed: Unconfirmed) -> Decision:
+def decide_on_confirmed(pairs: Sequence[Pair], tolerance: float, unconfirmed: Unconfirmed, mix: Mix) -> Decision:
     """An unconfirmed query clears no candidate. If its answers are only empty, and right, it can still be slower."""
-    decision = decide(pairs, tolerance)
+    decision = decide(pairs, tolerance, mix)
     if not unconfirmed:
         return decision
     slower = {each.query for each in decision.confirmed("slower") if unconfirmed.get(each.query) == "empty"}
@@ -124,9 +150,10 @@ def decide_on_confirmed(pairs: Sequence[Pair], tolerance: float, unconfirmed: Un
     if suite.verdict != "slower" or "unchecked" in unconfirmed.values():
         suite = suite.model_copy(update={"verdict": "inconclusive"})
     if rest := [pair for pair in pairs if pair.query not in unconfirmed]:
-        decision = decide(rest, tolerance)
+        decision = decide(rest, tolerance, mix)
         suite, queries = decision.suite, queries | {each.query: each for each in decision.queries}
-    return concluded(suite, list(queries.values())).model_copy(update={"unconfirmed": unconfirmed})
+    update = {"unconfirmed": unconfirmed, "mix": decision.mix} | ({"verdict": "inconclusive"} if mix.decides else {})
+    return concluded(suite, list(queries.values())).model_copy(update=update)
 
 
 def concluded(suite: SuiteFinding, queries: list[QueryFinding]) -> Decision:
@@ -147,6 +174,11 @@ def described(pairs: list[Pair], verdict: Finding | None, p_value: float | None)
         verdict=verdict,
         p_value=p_value,
     )
+
+
+def _of_rounds(rounds: list[float]) -> Estimate:
+    centre, ends = fmean(rounds), interval(rounds)
+    return _estimate(centre, *ends) if ends else student_estimate(rounds, centre)
 
 
 def student_estimate(logs: list[float], centre: float) -> Estimate:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...contracts.counting import counted, first_few
 from ...contracts.errors import BenchgateError
+from ...reference.geometric_mean import MIX_NAME
 from .. import method
 from ..benchmark.facts import Facts
 from ..benchmark.rewrites import with_rewrites
@@ -22,7 +23,7 @@ from ..stored import Failure, Stage, evidence_in, failed_stage, status_of, stopp
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
 from .change import change_between, may_be_cached, trial_reasons_of_try, tries_in_words
-from .decision import SIDES, decide_on_confirmed
+from .decision import SIDES, Mix, decide_on_confirmed
 
 GATES = ("verify_data", "verify_load", "qualify")
 QUERY_VERDICTS = {"slower": "Confirmed slower", "faster": "Confirmed faster", "inconclusive": "In doubt"}
@@ -51,6 +52,10 @@ class RegressionFacts:
             return None
         confirm = evidence_in(self.phases, "confirm")
         return change_between(self.request, self.baseline, self.candidate, confirm, self.earlier_tries)
+
+    @property
+    def mix(self) -> Mix:
+        return Mix(self.baseline.benchmark.weights, bool(self.try_command))
 
     def finished(
         self, pairs: list[Pair], plans: dict[str, dict[str, str]], profiles: dict[str, ProfilePair] | None = None
@@ -119,7 +124,7 @@ class RegressionFacts:
             if self.method_version >= 3
             else {}
         )
-        decision = decide_on_confirmed(pairs, self.request["tolerance"], unconfirmed)
+        decision = decide_on_confirmed(pairs, self.request["tolerance"], unconfirmed, self.mix)
         is_gain = self.try_command and decision.verdict == "faster"
         if is_gain and may_be_cached(evidence_in(self.phases, "check_pair_timings")):
             return decision.model_copy(update={"verdict": "inconclusive"})
@@ -132,7 +137,7 @@ class RegressionFacts:
         if len(unconfirmed) < len(decision.queries):
             where = f"Without the unconfirmed {first_few(list(unconfirmed))}," if unconfirmed else "Overall"
             figure = f"{suite.ratio:.2f} times as long ({suite.low:.2f} to {suite.high:.2f})"
-            sentences.append(f"{where} the candidate takes {figure}.")
+            sentences.append(f"{where} the candidate takes {figure}{f', by the {MIX_NAME}' * bool(decision.mix)}.")
         for verdict, words in QUERY_VERDICTS.items():
             if queries := [each for each in decision.confirmed(verdict) if not decision.says_nothing(each.query)]:
                 sentences.append(f"{words}: {', '.join(f'{each.query} ({each.ratio:.2f})' for each in queries)}.")

@@ -55,7 +55,8 @@ def _parameters(result: RegressionResult) -> Iterator[str]:
         return
     asked, first = result.benchmark, result.run.iterations
     drawer = RoundDrawer(asked.outline().load(), asked.scale_factor, result.run.seed or 0, result.method_version)
-    findings, stored = Findings(result.request["tolerance"], first), groupby(result.pairs, lambda p: (p.step, p.round))
+    findings = Findings(result.request["tolerance"], first, _facts(result).mix)
+    stored = groupby(result.pairs, lambda pair: (pair.step, pair.round))
     for number, (name, group) in enumerate(islice(stored, first + MOST_ROUNDS), 1):
         pairs, further = list(group), number > first
         expected = ("confirm", number - first) if further else ("screen", number)

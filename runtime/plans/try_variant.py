@@ -73,7 +73,7 @@ def plan_try(given: Any, files: Change | None = None) -> TryPlan:
 
 
 def _timed_queries(baseline: Plan, candidate: Plan) -> tuple[str, ...]:
-    """A design or a setting can slow any query. A rewrite touches only its own."""
+    """A design or a setting can slow any query. A rewrite touches only its own, but a mix needs them all."""
     variant = candidate.outline.variant
     if baseline.settings != candidate.settings or (variant and variant.design):
         return baseline.queries
@@ -83,7 +83,7 @@ def _timed_queries(baseline: Plan, candidate: Plan) -> tuple[str, ...]:
     if not (queries := tuple(query for query in baseline.queries if query in variant.rewrites)):
         message = f"The change rewrites {', '.join(variant.rewrites)}, which the chosen queries leave out."
         raise invalid("queries", message, "Leave out --queries and --skip.")
-    return queries
+    return baseline.queries if baseline.outline.weights else queries
 
 
 def _no_change(outline: Outline) -> ClientError:

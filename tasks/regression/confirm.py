@@ -6,7 +6,7 @@ from ...contracts.workload import Query
 from ...gates.audit import audit_tests
 from ...gates.sides import first_disagreement
 from ...reference.benchmark import RunSpec
-from ...results.regression.decision import SIDES, Findings
+from ...results.regression.decision import SIDES, Findings, Mix
 from ...results.store.plans import keep_sides
 from ...runtime.context import Context, RunContext
 from ...runtime.evidence import Confirmed, Loaded, Screened, ScreenedChecked
@@ -15,6 +15,7 @@ from ...runtime.execution.deviations import deviations_of
 from ...runtime.execution.profiles import take_profile_pairs
 from ...runtime.execution.rounds import RoundRunner
 from ...runtime.plans.regression import RegressionPlan
+from ...runtime.plans.try_variant import TryPlan
 from ..stage import stage
 
 
@@ -22,7 +23,8 @@ from ..stage import stage
 def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confirmed:
     """Add rounds until the suite and every suspect are settled, or the time budget is spent."""
     screened, request = checked.screened, context.job.plan.request
-    findings, runner = Findings(request.tolerance, request.rounds), RoundRunner.after(context, screened)
+    mix = Mix(context.job.plan.runs[0].outline.weights, isinstance(context.job.plan, TryPlan))
+    findings, runner = Findings(request.tolerance, request.rounds, mix), RoundRunner.after(context, screened)
     findings.add_round(screened.turns)
     budget = request.budget_after(screened.seconds)
     ended = runner.settle(findings, 0 if _will_fail_audit(context, screened) else budget)

@@ -23,8 +23,14 @@ def find_close_pairs(context: Context[ComparisonPlan], builds: BuildsChecked, ru
     pairs = unseparated([entry.model_copy(update={"name": name}) for name, entry in zip(runs, entries, strict=True)])
     close = {name: result for name, result in runs.items() if any(name in pair for pair in pairs)}
     obstacle = obstacle_to_turns(plan, close, ClosePairs(pairs, ()).fewest_rounds) if pairs else None
-    queries = list(entries[0].milliseconds)
-    return CloseRuns(pairs=pairs, platforms=list(close), queries=queries, obstacle=obstacle and f"{CLOSE}: {obstacle}.")
+    queries, weights = list(entries[0].milliseconds), entries[0].weights
+    return CloseRuns(
+        pairs=pairs,
+        platforms=list(close),
+        queries=queries,
+        weights=weights,
+        obstacle=obstacle and f"{CLOSE}: {obstacle}.",
+    )
 
 
 def obstacle_to_turns(plan: ComparisonPlan, close: dict[str, Result], rounds: int) -> str | None:

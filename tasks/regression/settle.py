@@ -12,7 +12,7 @@ def settle(
 ) -> FurtherTimings:
     """Add rounds until every close pair is ranked or tied. The stages before it have taken `spent` seconds."""
     plan, first = context.job.plan, checked.screened
-    question = close_pairs_after(close.pairs, close.queries, first.turns)
+    question = close_pairs_after(close.pairs, close.queries, close.weights, first.turns)
     runner = RoundRunner.after(context, first)
     ended = runner.settle(question, plan.request.budget - spent)
     return FurtherTimings(**runner.finish(checked), budget_seconds=plan.request.budget, ended=ended)

@@ -38,13 +38,14 @@ from ..common import (
 )
 from .answer import answer
 from .contenders import Contender, contenders_of, took_turns
-from .overview import ranking_blocks, suite_panels
+from .overview import main_title, ranking_blocks, suite_panels
 
 FEW_PLATFORMS = 3  # so many fit in a title, and in a terminal with their intervals
 MAIN_SETTINGS = ("threads", "memory_limit")
 FINDINGS = {"slower": "slower", "faster": "faster", "tied": f"within {TIE:.0%}", "open": "not settled"}
+OF_MEANS, OF_MIX = "geometric mean of those", "time of the mix: the sum of those, each times its query's weight"
 METHOD = (
-    "A query's time is the {} of its timed executions, and a platform's is the geometric mean of those. "
+    "A query's time is the {} of its timed executions, and a platform's is the {}. "
     f"Intervals are at {CONFIDENCE:.0%}, and allow for a drift of {DRIFT:.0%} in the machine's speed between runs. "
     "Runs made at different times can only raise suspects, meaning queries that look slower. benchgate regress "
     "confirms a slowdown or rules it out."
@@ -98,7 +99,7 @@ def _blocks(comparison: Comparison, warnings: list[str], verdicts: list[Block], 
             [
                 *verdicts,
                 *_runs(comparison, contenders),
-                Text(METHOD.format(contenders[0].entry.query_time), "note"),
+                Text(METHOD.format(contenders[0].entry.query_time, OF_MIX if comparison.weights else OF_MEANS), "note"),
                 *origin,
                 *_further_rounds(comparison),
             ],
@@ -209,12 +210,12 @@ def _against_first(comparison: Comparison, contenders: Sequence[Contender]) -> I
     tables: list[Block] = [Table(header, list(rows.values()), range(1, len(header)))]
     if first.name != contenders[0].name:
         overall = [
-            (str(each.rank or "-"), each.name, number(each.geometric_mean_ms), *_cells(each.against_first))
+            (str(each.rank or "-"), each.name, number(each.milliseconds), *_cells(each.against_first))
             for each in comparison.standings
         ]
         titles = (
             f"{'own-run ' * took_turns(contenders)}{each}"
-            for each in ("geometric mean ms", f"ratio to {first.name}", "interval")
+            for each in (main_title(comparison), f"ratio to {first.name}", "interval")
         )
         tables.insert(0, Table(("rank", "platform", *titles), overall, (2, 3, 4), 2))
     shown_in = ("html", "md") if contenders[FEW_PLATFORMS:] else ("html", "md", "terminal")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from math import log
 
+from ....reference.geometric_mean import MIX_NAME
 from ....results.benchmark.verdicts import reasons
 from ....results.comparison.ranking import CLOSE, uneven_designs, why_unranked
 from ....results.comparison_record import Comparison, RunDetails
@@ -22,7 +23,14 @@ def answer(comparison: Comparison, contenders: Sequence[Contender]) -> str:
         return " ".join([f"Only {contenders[0].name} passed, so nothing is ranked.", *failed])
     if not comparison.confirmed:
         return " ".join([f"Nothing is ranked: {reasons(comparison.unconfirmed)}.", *failed])
-    return " ".join([_ranking(comparison, contenders), _reversals(contenders), *failed])
+    return " ".join([_ranking(comparison, contenders), *_basis(contenders), _reversals(contenders), *failed])
+
+
+def _basis(contenders: Sequence[Contender]) -> Iterator[str]:
+    if contenders[0].entry.weights:
+        least = min(contenders, key=lambda each: each.standing.geometric_mean_ms)
+        other = f"; {least.name} has the lowest geometric mean" * (least is not contenders[0])
+        yield f"That is by the {MIX_NAME}{other}."
 
 
 def _ranking(comparison: Comparison, contenders: Sequence[Contender]) -> str:

@@ -36,7 +36,7 @@ def contenders_of(comparison: Comparison) -> list[Contender]:
     """If no query is confirmed, they have no ratios, and stay in the order in which they were named."""
     ranked, confirmed = list(zip(comparison.entries, comparison.standings, strict=True)), comparison.confirmed
     if confirmed:
-        ranked.sort(key=lambda pair: (pair[1].rank or 1, pair[1].geometric_mean_ms))
+        ranked.sort(key=lambda pair: (pair[1].rank or 1, pair[1].milliseconds))
     best, contenders = ranked[0][0], []
     base = log_times(best)
     for entry, standing in ranked:

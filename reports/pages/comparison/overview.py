@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ....contracts.counting import counted, number
+from ....reference.geometric_mean import MIX_NAME
 from ....results.comparison_record import Comparison, FailedRun, Ratio, RunDetails
 from ....results.record import ConcurrencyLevel, Cost
 from ...page import Bar, Block, Folded, Panel, Table, Text, interval
@@ -23,7 +24,7 @@ class Figure(NamedTuple):
 
 def ranking_blocks(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[Block]:
     """Turns cancel the machine's drift, so they can contradict the stored runs. Those then get a table of their own."""
-    own = {_mean_title(comparison): [number(each.standing.geometric_mean_ms) for each in contenders]}
+    own = {main_title(comparison): [number(each.standing.milliseconds) for each in contenders]}
     figures = {figure.title: figure.texts for figure in _figures(contenders)}
     if not comparison.confirmed:
         yield _table(contenders, own | figures, comparison.failed)
@@ -39,10 +40,11 @@ def ranking_blocks(comparison: Comparison, contenders: Sequence[Contender]) -> I
     yield Folded("Each platform's own run", [Text(OWN_RUNS, "note"), table], open=True)
 
 
-def _mean_title(comparison: Comparison) -> str:
+def main_title(comparison: Comparison) -> str:
     """Over fewer queries, it is not the figure that the run itself reports."""
     queries = counted(len(comparison.entries[0].milliseconds), "query")
-    return f"geometric mean ms of {queries}" if comparison.only_on else "geometric mean ms"
+    name = MIX_NAME if comparison.weights else "geometric mean"
+    return f"{name} ms of {queries}" if comparison.only_on else f"{name} ms"
 
 
 def _ratio_columns(ratios: Sequence[Ratio | None]) -> dict[str, list[str]]:
@@ -64,12 +66,12 @@ def _table(contenders: Sequence[Contender], columns: dict[str, list[str]], faile
 def suite_panels(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[Panel]:
     """The first shows the ratios of the first table, as times if those are their quotients."""
     in_turns, bars = took_turns(contenders), []
-    unit = 1 if in_turns else contenders[0].standing.geometric_mean_ms
+    unit = 1 if in_turns else contenders[0].standing.milliseconds
     for each in contenders:
         ratio, low, high = each.ratio.range if each.ratio else (1, None, None)
-        text = f"{ratio:.2f}" if in_turns else number(each.standing.geometric_mean_ms)
+        text = f"{ratio:.2f}" if in_turns else number(each.standing.milliseconds)
         bars.append(Bar(each.name, (ratio * unit, low and low * unit, high and high * unit), text))
-    yield Panel("ratio" if in_turns else _mean_title(comparison), bars)
+    yield Panel("ratio" if in_turns else main_title(comparison), bars)
     for figure in _figures(contenders):
         if figure.charted and any(figure.values):
             figures = zip(contenders, figure.values, figure.texts, strict=True)
@@ -123,4 +125,6 @@ def _figures(contenders: Sequence[Contender]) -> list[Figure]:
         cost(lambda own: own.per_pass, "pass", "passes")._replace(charted=False),
         cost(lambda own: own.per_1000_queries / 1000, "query", "queries"),
     ]
-    return [*(always if any(always[0].values) else ()), *(each for each in asked if any(each.values))]
+    means: list[float | None] = [each.standing.geometric_mean_ms for each in contenders]
+    beside_mix = [Figure("geometric mean ms", means, list(map(number, means)))] * bool(contenders[0].entry.weights)
+    return [*beside_mix, *(always if any(always[0].values) else ()), *(each for each in asked if any(each.values))]
