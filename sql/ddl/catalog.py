@@ -13,7 +13,7 @@ from sqlglot import exp
 from ...contracts.counting import first_few, grouped
 from ...contracts.errors import ClientError, invalid
 from ...contracts.tables import sql_name
-from . import GROUP, NAME, QUALIFIED, Clause, clause
+from . import GROUP, QUALIFIED, Clause, clause
 from . import create_table as ddl
 
 DEFAULT_SCHEMAS = {"postgres": "public", "duckdb": "main", "sqlite": "main", "clickhouse": "default", "tsql": "dbo"}
@@ -25,11 +25,11 @@ VIEW = (
 # The table that a statement is about, and then any others that it names.
 SUBJECT = (
     r"(?:create (?:\w+ ){0,3}?table(?: if not exists)?|(?:alter|optimize) table(?: if exists)?|cluster"
-    rf"|create (?:\w+ )?index(?: .*?)? on|create statistics .* from)(?: only)? ({QUALIFIED})"
+    rf"|(?:create|drop) (?:\w+ )?index(?: .*?)? on|create statistics .* from)(?: only)? ({QUALIFIED})"
 )
 OTHER_TABLE = rf"\b(references|partition of|attach partition|as (?:select \* )?from) ({QUALIFIED})"
 ATTACH = rf"alter (?:table|index)(?: only)? ({QUALIFIED}) attach partition ({QUALIFIED})(.*)"
-INDEX = rf"create (?:unique )?index (?:concurrently )?(?:if not exists )?({NAME})?.*"
+INDEX = rf"create (?:unique )?index (?:concurrently )?(?:if not exists )?({QUALIFIED})?.*"
 
 
 @dataclass(eq=False)
@@ -177,7 +177,8 @@ class Catalog:
         free = [each for each in self.named.get(table, ()) if not each.stored]
         rivals = [each for each in self.tables if each == name or each.partition(".")[2] == name]
         if schema and not free:
-            may_be_bare = name not in rivals and (schema == self.default or not (rivals[1:] or self.schemas - {""}))
+            is_only_one = not rivals[1:] and not any(stated for stated, _ in self.declared)
+            may_be_bare = name not in rivals and (schema == self.default or is_only_one)
             found = self.declared.get((schema, name)) or (self.declared.get(("", name)) if may_be_bare else None)
             free, self.schemas = [found] if found else [], self.schemas | {"", schema}
         free = [each for each in free if each.schema in ("", self.default)] or free
@@ -209,17 +210,21 @@ class Catalog:
                 yield from partitions_of(child, own)
 
         for line, statement, within in placed:
+            if statement.match(ATTACH):
+                continue
             if not (subject := re.match(SUBJECT, statement.code)):
                 yield line, statement
                 continue
-            relation, index = self._relation(statement.cut(*subject.span(1)), within), statement.match(INDEX)
+            index = statement.match(INDEX)
+            within = (index[1].schema if index else "") or within  # SQLite puts the schema before the index
+            relation = self._relation(statement.cut(*subject.span(1)), within)
             if part := statement.match(rf"create table .* partition of ({QUALIFIED}).*"):
                 self.partitions.add(relation)
                 parent = self._relation(part[1], within)
                 built |= {relation} if parent.stored or parent in built else set()
             if statement.match(TABLE) and relation.created:
                 statement = self._with_inherited_columns(relation, within) or statement
-            is_attached = statement.match(ATTACH) or (index and (relation.schema, index[1].name) in indexes)
+            is_attached = index and (relation.schema, index[1].name) in indexes
             is_known = relation in self.named.get(relation.name, ())
             if not is_attached and (relation.stored or not is_known or (relation in built and (index or part))):
                 yield line, self.with_stored_names(statement, self.dialect, within)

@@ -60,7 +60,7 @@ class Expansion:
 
     def _unhidden(self, tree: exp.Expr, dialect: str, stored: list[exp.Table]) -> Iterator[Edit]:
         """A WITH clause hides no table from a view, or from a name with a schema. So one of that name gets another."""
-        for name in self.tables & {each.alias for each in tree.find_all(exp.CTE)}:
+        for name in self.tables & {each.alias for each in tree.find_all(exp.CTE) if not each.args.get("scalar")}:
             other = quoted(f"with {name}", dialect)
             for node in tree.find_all(exp.CTE, exp.Table):
                 if isinstance(node, exp.CTE) and node.alias == name:

@@ -72,10 +72,9 @@ def test_a_pg_dump_is_built_in_our_schema_without_what_else_it_holds(design):
         'create index by_a on t USING btree (a DESC) INCLUDE ("b")',
     ]
     assert [each.partition(":")[0] for each in built.left_out] == [
-        "CREATE FUNCTION public.f",
-        "CREATE INDEX fuzzy ON ONLY public.t USING gin",
-        "CREATE VIEW public.v",
+        "CREATE INDEX fuzzy ON ONLY t USING gin",
         "CHECK constraints",
+        "the function public.f",
     ]
 
 
@@ -210,9 +209,8 @@ def test_what_does_more_than_lay_out_the_tables_is_refused(design, platform):
             pytest.fail(sql)
 
 
-def test_a_materialized_view_in_the_schema_is_refused_where_it_would_be_timed(design):
-    schema = f"{PLAIN} create materialized view m as select a, count(*) from t group by a"
-    with pytest.raises(ClientError, match="computes answers ahead"):
-        design("postgresql", "postgres", schema)
-    for built in (design("duckdb", "postgres", schema), design("postgresql", "postgres", schema, is_timed=False)):
-        assert built.left_out == ("create materialized view m: it computes answers ahead, off the clock",)
+def test_nothing_in_the_schema_that_answers_ahead_is_built(design):
+    schema = f"{CH_COLUMNS}, projection p (select a, count() group by a)) engine = MergeTree order by a;"
+    built = design("clickhouse", "clickhouse", f"{schema} create materialized view m as select count() from t")
+    assert statements(built) == [f"{CH_COLUMNS}) engine = MergeTree order by a"]
+    assert built.left_out == ("projection p: it computes answers ahead, off the clock",)

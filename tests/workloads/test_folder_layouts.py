@@ -123,7 +123,11 @@ REFUSED = {
     "not Parquet": ({"t.parquet": "a,b\n"}, "are parquet files"),
     "no table": ({"t.xlsx": ""}, "holds no table. 't.xlsx' was not read"),
     "undeclared column": ({"t.csv": "a,b,c\n1,2,3\n", "schema.sql": "create table t (a int, b int)"}, "column 'c'"),
-    "no files": ({"t.parquet": ONE, "schema.sql": "create table u (a int)"}, "Table u: the schema file declares it"),
+    "database": ({"shop.duckdb": ""}, "w-pulled --from "),
+    "either schema": (
+        {"t.csv": "a\n1\n", "schema.sql": "create table x.t (a int); create table y.t (a int)"},
+        "x.t or y.t",
+    ),
     "declared array": ({"t.parquet": ONE, "schema.sql": "create table t (a int[])"}, "gives t.a the type"),
     "broken schema": ({"t.parquet": ONE, "schema.sql": "create table t (a int"}, "line 1"),
     "tables": ({f"t{n}.csv": "" for n in range(201)}, "more than 200 tables"),

@@ -57,7 +57,7 @@ class Reader:
             rf"create ((?:unique|fulltext|spatial) )?index (?:concurrently )?(?:if not exists )?(?:({QUALIFIED}) )??"
             rf"(?:using \w+ )?on (?:only )?({QUALIFIED})((?: using \w+)?)({GROUP})(.*)": self._create_index,
             rf"create statistics (?:if not exists )?({QUALIFIED})(.* on .*) from ({QUALIFIED})": self._statistics,
-            rf"drop index (?:concurrently )?(if exists )?({QUALIFIED})(?: on {QUALIFIED})?": self._drop_index,
+            rf"drop index (?:concurrently )?(if exists )?({QUALIFIED})(?: on ({QUALIFIED}))?": self._drop_index,
             rf"cluster ({QUALIFIED}) using ({NAME})": lambda table, index: self._cluster(self._draft(table), index),
             rf"optimize table ({QUALIFIED})( final)?": self._optimize,
             ddl.ALTER_TABLE: self._alter_table,
@@ -169,11 +169,11 @@ class Reader:
             raise NotBuilt(MORE_THAN_LAYOUT)
 
     def _index(self, draft: Draft, name: Clause, keys: Clause, kind: str = "index", **more: bool) -> Feature:
-        wanted = name.name or "_".join([draft.table.name, *draft.columns_in(keys), "idx"])
+        wanted = _index_name(draft, name) if name else "_".join([draft.table.name, *draft.columns_in(keys), "idx"])
         unused = unused_name(wanted, self.taken_names())
         if name and not self.is_schema and any(each.name == wanted for each in draft.indexes):
             raise NotBuilt(f"has the name of an index that {draft.table.name} has already")
-        self.renamed[draft.table.name, wanted] = unused
+        self.renamed[draft.table.name, name.name] = unused
         index = draft.feature(f"the {kind} {unused} on {draft.table.name}", keys, unused)
         vars(index).update(more)
         return index
@@ -256,7 +256,7 @@ class Reader:
             if added := action.match(r"add (.*)"):
                 self._add(draft, added[1])
             elif dropped := action.match(rf"drop (?:index|key|projection|constraint) (if exists )?({NAME})"):
-                self._drop_index(*dropped[1:])
+                self._drop_index(dropped[1], dropped[2], table)
             elif clustered := action.match(rf"cluster on ({NAME})"):
                 self._cluster(draft, clustered[1])
             elif action.match(BEFORE_THE_ROWS):
@@ -293,7 +293,7 @@ class Reader:
 
     def _cluster(self, draft: Draft, name: Clause) -> None:
         known = [*draft.indexes, Feature("", draft.table.key, _key_name(draft))]
-        wanted = self.renamed.get((draft.table.name, name.name), name.name)
+        wanted = self.renamed.get((draft.table.name, name.name), _index_name(draft, name))
         if not (index := next((each for each in known if each.name == wanted), None)):
             raise NotBuilt(f"names {name}, which is not an index on {draft.table.name}")
         draft.after.append(Step(f"cluster {draft.name} using {draft.quoted(index.name)}"))
@@ -303,14 +303,26 @@ class Reader:
         draft = self._draft(table)
         draft.after.append(Step(f"optimize table {draft.name} {final}".strip()))
 
-    def _drop_index(self, if_exists: Clause, name: Clause) -> None:
+    def _drop_index(self, if_exists: Clause, name: Clause, table: Clause) -> None:
         """It is then never built."""
-        drafts = self.drafts.values()
+        drafts = [self._draft(table)] if table else self.drafts.values()
         known = {each.name: draft for draft in drafts for each in (*draft.indexes, draft.sort) if each and each.name}
-        if name.name in known and (self.is_schema or name.match(NAME)):
-            known[name.name].drop_index(name.name)
+        is_bare = not name.schema or self.is_schema
+        wanted = (f"{name.schema}.{name.name}", *[name.name] * is_bare)
+        if not (found := [each for each in wanted if each in known][:1]) and not name.schema:
+            found = [each for each, draft in known.items() if each == _index_name(draft, name)]
+        if found[1:]:
+            raise NotBuilt(f"may mean {' or '.join(found)}")
+        if found:
+            known[found[0]].drop_index(found[0])
         elif not (if_exists or self.is_schema):
             raise NotBuilt(f"names no index of the design, which has: {', '.join(known) or 'none'}")
+
+
+def _index_name(draft: Draft, name: Clause) -> str:
+    """With the schema of its table, if that has one in its name."""
+    schema, dot, _ = draft.table.name.rpartition(".")
+    return f"{schema}{dot}{name.name}"
 
 
 def _key_name(draft: Draft) -> str:
