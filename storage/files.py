@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..contracts.errors import ClientError, PlatformError, invalid
 from .home import unusable
@@ -66,6 +67,30 @@ def new_file(target: Path, option: str) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def check_new_folder(folder: Path) -> None:
+    """An empty folder will do, if another can take its place."""
+    is_empty = folder.is_dir() and not any(folder.iterdir())
+    if folder.is_symlink() or (folder.exists() and (not is_empty or folder.is_mount() or folder.samefile("."))):
+        raise invalid("folder", f"{folder} exists, and benchgate overwrites nothing.", "Name a new folder.")
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A draft that only this user can read. It lies a level down, so what a killed command leaves is no workload."""
+    try:
+        check_new_folder(folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        work = TemporaryDirectory(prefix=f"{folder.name[:50]}.unfinished-", dir=folder.parent.absolute())
+    except OSError as error:
+        message = f"Cannot write {folder}: {error.strerror}."
+        raise invalid("folder", message, "Name a folder that you may write.") from None
+    with work:
+        (draft := Path(work.name, "_draft")).mkdir(mode=0o700)
+        yield draft
+        check_new_folder(folder)
+        draft.rename(folder)  # which fails rather than replace anything that has content
 
 
 def _taken(target: Path, option: str) -> ClientError:

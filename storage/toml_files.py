@@ -1,5 +1,6 @@
 """Read a user's TOML file within limits, since tomllib has none of its own."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,9 +15,9 @@ DEEPEST = 10
 LARGEST_INTEGER = 2**63
 
 
-def read_toml(path: Path, field: str, example: str) -> dict[str, Any]:
+def read_toml(path: Path, field: str, example: str, largest: int = LARGEST_BYTES) -> dict[str, Any]:
     """Refuses a bad file as an invalid `field`. `example` tells the user what a good one looks like."""
-    lines = read_text(path, LARGEST_BYTES, field, "Name the TOML file.").splitlines()
+    lines = re.split(r"\r\n?|\n", read_text(path, largest, field, "Name the TOML file."))
     for number, line in enumerate(lines, 1):
         if line.count(".") > MOST_DOTS and not line.lstrip().startswith("#"):
             message = f"{path}, line {number}, has more than {MOST_DOTS} dots."

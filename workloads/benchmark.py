@@ -37,7 +37,12 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
         for query in protocol.queries:
             for remark in self.remarks(query):
                 affected[remark].append(query)
-        return [f"{', '.join(queries)}: {remark}" for remark, queries in affected.items()]
+        remarks = [f"{', '.join(queries)}: {remark}" for remark, queries in affected.items()]
+        if origin := self.contents.settings.varied_from:
+            remarks.append(
+                f"This is a copy of {origin} with other values in its queries. Its times are not that one's."
+            )
+        return remarks
 
     def deviations_on(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         own = {query: text for query in queries if (text := self.text_instead(query, engine))}

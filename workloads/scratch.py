@@ -40,12 +40,16 @@ def scratch_answer(
     statement: Statement, query: exp.Query, data: FolderData, empty: Collection[str] = ()
 ) -> "pa.Table | None":
     """To a query made from the statement, with the tables in `empty` emptied. None if DuckDB fails or takes long."""
-    with tables_in_duckdb(data, statement.tables, empty) as connection:
-        timer = threading.Timer(PATIENCE_SECONDS, connection.interrupt)
-        timer.start()
-        try:
-            with if_possible():
-                return connection.sql(translate(statement, query, "duckdb")).to_arrow_table()
-        finally:
-            timer.cancel()
+    with tables_in_duckdb(data, statement.tables, empty) as connection, within_patience(connection), if_possible():
+        return connection.sql(translate(statement, query, "duckdb")).to_arrow_table()
     return None
+
+
+@contextmanager
+def within_patience(connection: "duckdb.DuckDBPyConnection") -> Iterator[None]:
+    timer = threading.Timer(PATIENCE_SECONDS, connection.interrupt)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

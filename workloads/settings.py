@@ -17,6 +17,7 @@ from .data.options import TableOptions, Texts
 
 FILE = "workload.toml"
 MOST_VALUES = 10_000
+LARGEST_FILE = 2_000_000  # bytes
 NOW = "now = 2024-06-01T12:00:00Z"
 DIALECT_NAMES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}
 
@@ -50,6 +51,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     dialect: str = "duckdb"
+    varied_from: Annotated[str, Field(max_length=200)] = ""  # the workload that `workload vary` made it of
     queries: Texts = ()  # patterns, in place of *.sql and queries/
     tables: dict[str, TableOptions] = {}
     now: Annotated[datetime, Strict()] | None = None  # in UTC
@@ -187,7 +189,7 @@ def read_settings(folder: Path) -> Settings:
         return Settings()
     try:
         return Settings.model_validate(
-            read_toml(file, "workload", 'Correct it. Text needs quotes: dialect = "postgres".')
+            read_toml(file, "workload", 'Correct it. Text needs quotes: dialect = "postgres".', LARGEST_FILE)
         )
     except ValidationError as error:
         raise _first_problem(error) from None

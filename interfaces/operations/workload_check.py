@@ -50,10 +50,16 @@ class WorkloadCheck(Record):
     notes: list[str]
 
 
-def check_workload(name: str, platforms: Sequence[str], report: Report, url_for: UrlFor) -> WorkloadCheck:
-    """`name` is a `Folder` or a registered name. Without `platforms`, it tries every SQL engine that is installed."""
+def own_outline(name: str) -> FolderOutline:
+    """`name` is a `Folder` or a registered name."""
     if not isinstance(outline := find_outline(name), FolderOutline):
         raise invalid("workload", f"{outline.title} is not a folder of your own.", f"Try `benchgate plan {name}`.")
+    return outline
+
+
+def check_workload(name: str, platforms: Sequence[str], report: Report, url_for: UrlFor) -> WorkloadCheck:
+    """Without `platforms`, it tries every SQL engine that is installed."""
+    outline = own_outline(name)
     engines = platforms_to_try(platforms, url_for, report)
     report("reading the files", None)
     workload, contents = outline.load(), outline.contents

@@ -87,7 +87,7 @@ def check_system_tables(sql):
 def connect():
     import chdb
 
-    return chdb.connect("file:front?config-file=config.xml" if USERS.exists() else "file:front")
+    return chdb.connect("file:front?config-file=config.xml" if Path("config.xml").exists() else "file:front")
 
 
 def url(port, user="tester", password=PASSWORD):

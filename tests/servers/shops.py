@@ -79,6 +79,7 @@ def mysql_shop(folder, kind="mysql"):
 @contextmanager
 def clickhouse_shop(folder):
     require_installed("clickhouse")
+    (folder / "config.xml").write_text("<clickhouse><query_log><table>query_log</table></query_log></clickhouse>")
     with clickhouse_front.front_in(folder) as port:
 
         def run(sql, database="shop"):

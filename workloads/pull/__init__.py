@@ -2,18 +2,18 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from duckdb import DuckDBPyConnection
 
-from ...contracts.errors import invalid
 from ...contracts.progress import ProgressMeter, Report
 from ...contracts.sample import Record
+from ...storage.files import new_folder
 from ...storage.scratch_duckdb import scratch_duckdb
 from ..data.declared import declared_tables
+from ..logs import Logged, read_log, write_queries
 from ..settings import FILE
 from .copying import Copied, copy_table, has_changed
 from .inventory import Inventory
@@ -47,6 +47,7 @@ class Pulled(Record):
     tables: list[PulledTable]
     left_out: dict[str, str]  # tables and views, and why
     queries: list[str]
+    log: Logged
     notes: list[str]
 
 
@@ -59,10 +60,11 @@ def pull(
     announce: Callable[[Size], object],
     report: Report,
 ) -> Pulled:
-    with _new_folder(folder) as draft, closing(scratch_duckdb(draft.parent)) as scratch:
+    with new_folder(folder) as draft, closing(scratch_duckdb(draft.parent)) as scratch:
+        (draft / "data").mkdir()
         scratch.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
         with closing(open_source(origin, scratch)) as source:
-            # LOG: log = read_log(source.dialect, source.rows, log_file, report)
+            log = read_log(source.dialect, source.rows, log_file, report)
             inventory = Inventory(source, wanted)
             with source.snapshot(list(inventory.tables.values())):
                 now, tables = datetime.now(UTC).replace(microsecond=0), inventory.describe()
@@ -87,12 +89,14 @@ def pull(
             f"{t} has rows that break its {kind} ({', '.join(on)}), so schema.sql lacks that." for t, kind, on in broken
         ]
         (draft / FILE).write_text(f'dialect = "{source.dialect}"\nnow = {now:%Y-%m-%dT%H:%M:%SZ}\n', encoding="utf-8")
-        # LOG: found = write_queries(log, draft, top)
-        queries = write_starters(draft, source.dialect, copies, scratch)
-        notes.append(
-            "The queries are starters that benchgate made up, and say nothing of your work. "
-            f"Put yours in {folder / 'queries'}, one in each .sql file, and delete the starters."
-        )
+        logged = write_queries(log, draft, top, report)
+        notes += logged.notes
+        if not (queries := logged.queries):
+            queries = write_starters(draft, source.dialect, copies, scratch)
+            notes.append(
+                "The queries are starters that benchgate made up, and say nothing of your work. "
+                f"Put yours in {folder / 'queries'}, one in each .sql file, and delete the starters."
+            )
         pulled = [PulledTable(name=name, rows=copies[name].rows, bytes=files[name].stat().st_size) for name in files]
     notes.append(f"{folder} now holds a copy of your data. Guard it as you guard the database, and do not commit it.")
     return Pulled(
@@ -102,33 +106,9 @@ def pull(
         tables=pulled,
         left_out=inventory.left_out,
         queries=queries,
+        log=logged,
         notes=notes,
     )
-
-
-def check_new(folder: Path) -> None:
-    """An empty folder will do, if another can take its place."""
-    is_empty = folder.is_dir() and not any(folder.iterdir())
-    if folder.is_symlink() or (folder.exists() and (not is_empty or folder.is_mount() or folder.samefile("."))):
-        raise invalid("folder", f"{folder} exists, and a pull overwrites nothing.", "Name a new folder.")
-
-
-@contextmanager
-def _new_folder(folder: Path) -> Iterator[Path]:
-    """A draft that only this user can read. It lies a level down, so what a killed pull leaves is no workload."""
-    try:
-        check_new(folder)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        work = TemporaryDirectory(prefix=f"{folder.name[:50]}.unfinished-", dir=folder.parent.absolute())
-    except OSError as error:
-        message = f"Cannot write {folder}: {error.strerror}."
-        raise invalid("folder", message, "Name a folder that you may write.") from None
-    with work:
-        (draft := Path(work.name, "_draft")).mkdir(mode=0o700)
-        (draft / "data").mkdir()
-        yield draft
-        check_new(folder)
-        draft.rename(folder)  # which fails rather than replace anything that has content
 
 
 def _copy(

@@ -62,10 +62,7 @@ def _of_folder(contents: Contents, name: str, target: Target) -> tuple[Rewrites,
         raise error
     folder, names = folders[name], platform_names(target)
     prefix = f"{FOLDER}/{folder.name}/"
-    files = (file for file in sorted(folder.glob("*.[sS][qQ][lL]")) if not file.name.startswith("."))
-    dialect = contents.settings.dialect
-    named = (each for file in files for each in read_queries(contents.folder, prefix + file.name, file.stem, dialect))
-    rewrites, listed = _rewrites(contents, named), _settings(folder / SETTINGS)
+    rewrites, listed = rewrites_in(contents, folder), _settings(folder / SETTINGS)
     design = design_file(folder, [*[IN_PLACE] * (target.storage == "parquet"), *names], prefix)
     settings = next((listed[each] for each in names if each in listed), {})
     if not (rewrites or design or settings):
@@ -74,6 +71,14 @@ def _of_folder(contents: Contents, name: str, target: Target) -> tuple[Rewrites,
             action = f"It is for {', '.join(others)}: name such a platform. Or: {action}"
         raise invalid("variant", f"The variant {name} changes nothing on {target.platform}.", action)
     return rewrites, [design] if design else [], settings
+
+
+def rewrites_in(contents: Contents, folder: Path) -> Rewrites:
+    """Of one variant's folder."""
+    files = (file for file in sorted(folder.glob("*.[sS][qQ][lL]")) if not file.name.startswith("."))
+    prefix, dialect = f"{FOLDER}/{folder.name}/", contents.settings.dialect
+    named = (each for file in files for each in read_queries(contents.folder, prefix + file.name, file.stem, dialect))
+    return _rewrites(contents, named)
 
 
 def _rewrites(contents: Contents, named: Iterable[tuple[str, QueryText]]) -> Rewrites:

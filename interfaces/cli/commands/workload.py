@@ -1,4 +1,4 @@
-"""`workload pull`, `check`, `example`, `add`, `list` and `remove`."""
+"""`workload pull`, `check`, `vary`, `example`, `add`, `list` and `remove`."""
 
 import shlex
 from collections import defaultdict
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter, validators
 
 from ....contracts.contests import platforms_in
-from ....contracts.counting import counted
+from ....contracts.counting import counted, grouped
 from ....contracts.workload import Folder
 from ....storage.names.registered_platforms import PLATFORMS
 from ....storage.names.workload_names import WORKLOADS, name_or_folder
@@ -17,6 +17,7 @@ from ..terminal import Json, Replace, console, emit, gigabytes, print_table
 from .compare import Platforms
 
 if TYPE_CHECKING:
+    from ....workloads.parameterize.vary import Varied
     from ....workloads.pull import Pulled, Size
     from ...operations.workload_check import QueryCheck, WorkloadCheck
 
@@ -49,10 +50,11 @@ def pull(
     top
         How many queries to keep.
     """
-    from ....workloads.pull import check_new, pull
+    from ....storage.files import check_new_folder
+    from ....workloads.pull import pull
     from ...operations.catalog import file_or_url
 
-    check_new(folder := folder.expanduser())
+    check_new_folder(folder := folder.expanduser())
     wanted = [name.strip() for each in tables or () for name in each.split(",")]
     source = file_or_url(origin)
     with reporting("pull") as report:
@@ -93,6 +95,33 @@ def example(folder: Path, /, *, as_json: Json = False) -> None:
     usage = f"{origin}\nRun it with: benchgate run {_argument(folder)}"
     usage += f"\nTry a rewrite with: benchgate try {_argument(folder)} --variant grouped_first (or plain_count)"
     emit({"folder": folder, "origin": origin}, as_json, usage)
+
+
+@workload.command
+def vary(folder: str, /, *, out: Path, as_json: Json = False) -> int:
+    """Copy a workload, with parameters in place of the literals that its queries compare with columns.
+
+    Their values keep about as many rows as the literals. Exits with 1, and writes nothing, if no query can be varied.
+
+    Parameters
+    ----------
+    folder
+        Or a registered name. It is not changed.
+    out
+        A new folder.
+    """
+    from ....storage.files import check_new_folder
+
+    check_new_folder(out := out.expanduser())
+
+    from ....workloads.parameterize.vary import vary
+    from ...operations.workload_check import own_outline
+
+    outline = own_outline(name_or_folder(folder) if WORKLOADS.known(folder) else Folder(folder))
+    with reporting("vary") as report:
+        found = vary(outline, out, report)
+    emit(found, as_json, _print_varied)
+    return 0 if found.folder else 1
 
 
 @workload.command
@@ -160,6 +189,21 @@ def _print_pulled(pulled: "Pulled") -> None:
     out.print(
         f"\nNext: benchgate compare --benchmark {_argument(pulled.folder)} --platforms {platforms}", soft_wrap=True
     )
+
+
+def _print_varied(found: "Varied") -> None:
+    out = console()
+    if found.folder:
+        rows = [(query, ", ".join(own.parameters), str(own.draws)) for query, own in found.varied.items()]
+        print_table(("query", "parameters", "draws"), rows, (2,))
+        out.print()
+    for why, queries in grouped((why, query) for query, why in found.not_varied.items()).items():
+        out.print(f"Not varied: {', '.join(queries)}: {why}.", soft_wrap=True)
+    if found.folder:
+        out.print(f"{found.folder} is another workload than {found.varied_from}, and their times do not compare.")
+        out.print(f"Run it with: benchgate run {_argument(found.folder)}")
+    else:
+        out.print("No query could be varied, so nothing was written.")
 
 
 def _print_check(found: "WorkloadCheck") -> None:

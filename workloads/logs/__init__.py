@@ -1,0 +1,214 @@
+"""Find the reads that took most time in a database's log, and write them as a workload's queries."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+from pydantic import Field
+
+from ...contracts.counting import counted, first_few
+from ...contracts.errors import ClientError, ExecutionError
+from ...contracts.progress import Report
+from ...contracts.sample import Record
+from ...contracts.tables import folded
+from ...sql.statements import NotAQuery, analysing
+from ...storage.files import sha256_of_values
+from ..data.source import read_data
+from ..design.files import read_catalog
+from ..parameterize.probe import Unsuitable, probing
+from ..settings import FILE, read_settings
+from .files import read_file
+from .servers import HIDDEN, PG_STATISTICS, SERVER_LOGS, Rows
+from .shapes import ALIKE, Made, query_of
+from .tally import WRITES, Tally, Total
+
+UNFINISHED = "unfinished"  # the folder of the queries that need the user's hand
+MOST_TRIED = 500  # shapes, besides those that are kept
+DATABASE = {"postgres": "current_database()::text", "mysql": "database()", "clickhouse": "currentDatabase()"}
+NEED_A_HAND, LIGHTER = "that need your hand", "reads that took less time"
+REFUSALS = {
+    "WORKLOAD_UNKNOWN_TABLE": "reads of tables that were not pulled",
+    "WORKLOAD_QUERY_REFUSED": "refused, as they change settings or reach outside the tables",
+}
+
+
+@dataclass(frozen=True)
+class Log:
+    name: str
+    tally: Tally
+    is_file: bool = False
+    notes: tuple[str, ...] = ()
+
+
+class Share(Record):
+    calls: int
+    seconds: float
+    share: float = Field(description="Of the time of all statements in the log, or of their calls if it has no times.")
+
+
+class LoggedQuery(Share):
+    query: str
+    values: str = Field(description="`seen` in the log, `like those seen`, `drawn` from the columns, or `none`.")
+    guessed: list[str] = Field(description="The usual values that placeholders got, where no column gives one.")
+    unknown: list[str] = Field(description="The placeholders that got no value.")
+
+
+class Logged(Share):
+    """The share is that of the queries that were written."""
+
+    source: str
+    queries: list[str]
+    kept: list[LoggedQuery]
+    unfinished: list[LoggedQuery]
+    left_out: dict[str, Share] = Field(description="By the reason.")
+    notes: list[str]
+
+
+def read_log(dialect: str, rows: Rows, file: Path | None, report: Report) -> Log:
+    """Raises if the file is no log. If the server's own cannot be read, a note says so."""
+    named = rows(f"select {DATABASE[dialect]} as benchgate_pull") if dialect in DATABASE else [[""]]
+    tally = Tally(dialect, named[0][0])
+    if file:
+        name, notes = read_file(file := file.expanduser(), tally, report), ()
+        if (
+            not tally.shapes and tally.elsewhere and file.is_file()
+        ):  # as when the tables are pulled from a restored copy
+            other = max(tally.elsewhere, key=lambda each: tally.elsewhere[each].rank)
+            notes = (f"The log has no reads of the database {tally.database}, so those of {other[:64]} were taken.",)
+            read_file(file, tally := Tally(dialect, other), report)
+        return Log(f"the {name}", tally, True, notes)
+    if dialect not in SERVER_LOGS:
+        return Log("", tally, notes=("A database file keeps no log of its queries.",))
+    name, read, remedy = SERVER_LOGS[dialect]
+    report(f"reading {name}", None)
+    try:
+        read(rows, tally)
+    except ExecutionError as error:
+        said = " ".join(error.message.split())[:200].rstrip(".")
+        return Log(name, Tally(dialect, ""), notes=(f"{name} cannot be read: {said}. {remedy}",))
+    if HIDDEN in tally.left_out:
+        return Log(name, tally, notes=(f"{name} hides other users' statements from this login. {PG_STATISTICS}",))
+    return Log(name, tally, notes=() if tally.shapes else (f"{name} holds no reads of this database. {remedy}",))
+
+
+def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: None) -> Logged:
+    """Into a folder that has its tables and its workload.toml, which gets their parameters and weights."""
+    tally, made = log.tally, _make_queries(log, folder, top, report)
+    kept = {query: each for query, each in made.items() if not each[0].unknown}
+    whole = Total()
+    for total in (*tally.left_out.values(), *(total for _, total in kept.values())):
+        whole.add(total.calls, total.seconds)
+
+    def share(*totals: Total) -> dict:
+        calls, seconds = sum(each.calls for each in totals), sum(each.seconds for each in totals)
+        part = seconds / whole.seconds if whole.seconds else calls / (whole.calls or 1)
+        return {"calls": round(calls), "seconds": round(seconds, 6), "share": part}
+
+    settings = tomlkit.parse((folder / FILE).read_text("utf-8"))
+    for query, (each, _) in made.items():
+        file = folder / (UNFINISHED if each.unknown else "queries") / f"{query}.sql"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"{_heading(each)}{each.query.sql}\n", "utf-8")
+        each.query.add_to(settings, query)
+    if kept:
+        settings["weights"] = {query: max(1, round(total.calls)) for query, (_, total) in kept.items()}
+    (folder / FILE).write_text(tomlkit.dumps(settings), "utf-8")
+    listed = [
+        LoggedQuery(query=query, values=m.values, guessed=list(m.guessed), unknown=list(m.unknown), **share(total))
+        for query, (m, total) in made.items()
+    ]
+    reasons = sorted(tally.left_out.items(), key=lambda item: item[1].rank, reverse=True)
+    found = Logged(
+        source=log.name,
+        queries=list(kept),
+        kept=[each for each in listed if not each.unknown],
+        unfinished=[each for each in listed if each.unknown],
+        left_out={reason: Share(**share(total)) for reason, total in reasons},
+        notes=list(log.notes),
+        **share(*(total for _, total in kept.values())),
+    )
+    found.notes.extend(_notes(found, {query: each for query, (each, _) in kept.items()}, bool(whole.seconds)))
+    return found
+
+
+def _make_queries(log: Log, folder: Path, top: int, report: Report) -> dict[str, tuple[Made, Total]]:
+    """By id. All else in the log is then among what its tally has left out."""
+    tally, made, kept = log.tally, {}, 0
+    if not tally.shapes:
+        return made
+    settings = read_settings(folder)
+    data = read_data(folder, settings.tables, settings.dialect, report)
+    catalog = read_catalog(folder, settings.dialect, list(data.files))
+    # Or a read of another schema's table would be taken for one of the pulled table of that name.
+    catalog.taken_for |= dict.fromkeys(catalog.declared.values(), catalog.default or folded(tally.database))
+    with probing(settings, catalog, data) as probe_of:
+        for number, (key, shape) in enumerate(tally.heaviest()):
+            if kept == top or number - kept >= MOST_TRIED:
+                tally.leave_out(LIGHTER, shape.seconds, shape.calls)
+                continue
+            report("finding the queries' parameters", kept / top)
+            try:
+                with analysing("the query"):
+                    each = query_of(shape, probe_of, settings.dialect, log.is_file)
+            except ClientError as error:
+                tally.leave_out(_reason(error), shape.seconds, shape.calls)
+                continue
+            if each.unknown:
+                tally.leave_out(NEED_A_HAND, shape.seconds, shape.calls)
+            if not each.unknown or len(made) - kept < top:
+                stem = re.sub(r"\W+", "_", "_".join(each.tables[:3]), flags=re.ASCII).strip("_")[:40] or "query"
+                made[f"{stem}_{sha256_of_values(key)[:6]}"] = each, shape
+            kept += not each.unknown
+    return made
+
+
+def _reason(error: ClientError) -> str:
+    """Never the screening's own words, which may quote the statement."""
+    if isinstance(error, Unsuitable | NotAQuery):
+        return error.message if isinstance(error, Unsuitable) else WRITES
+    return REFUSALS.get(error.code, "that cannot be parsed, or do not fit the tables")
+
+
+def _heading(made: Made) -> str:
+    if made.unknown:
+        lack = (
+            f"-- The log has no values, and none that select rows could be drawn for {first_few(made.unknown, 20)}.\n"
+        )
+        return (
+            f"{lack}-- Write a literal or a :parameter in place of every placeholder, and move this file to queries/.\n"
+        )
+    guesses = f"-- The log has no values. Check these, which are guesses: {first_few(made.guessed, 20)}.\n"
+    return guesses if made.guessed else ""
+
+
+def _notes(found: Logged, kept: dict[str, Made], is_timed: bool) -> list[str]:
+    notes, measure = [], "time" if is_timed else "calls"
+    if kept:
+        cover = counted(len(kept), "query covers", "queries cover")
+        notes.append(
+            f"{cover} {found.share:.1%} of the {measure} in {found.source}, with {counted(found.calls, 'call')}."
+        )
+    if found.left_out:
+        parts = (
+            f"{each.share:.1%} {reason} ({counted(each.calls, 'call')})" for reason, each in found.left_out.items()
+        )
+        notes.append(f"Left out, by their share of the {measure}: {'; '.join(parts)}.")
+    if kept and not is_timed:
+        notes.append("The log has no durations. To rank by time, set log_min_duration_statement = 0.")
+    remarks = {
+        f"These need your hand, as the log lacks their values, and are in {UNFINISHED}/": [
+            e.query for e in found.unfinished
+        ],
+        "These have guessed values, such as a LIMIT, which the top of each file lists": [
+            q for q, m in kept.items() if m.guessed
+        ],
+        "The log has one example of these, so their other values are ones that keep about as many rows": [
+            query for query, made in kept.items() if made.values == ALIKE
+        ],
+        "These select no rows with the values that were seen": [q for q, m in kept.items() if not m.selects_rows],
+        "These have no parameter, so a run will be a trial until `benchgate workload vary` gives them some": [
+            query for query, made in kept.items() if not made.query.names
+        ],
+    }
+    return [*notes, *(f"{remark}: {first_few(queries, 20)}." for remark, queries in remarks.items() if queries)]
