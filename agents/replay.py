@@ -19,7 +19,7 @@ from .targets.spec import Scrubber
 from .words import folded
 
 REPLY_COLUMNS = ("reply", "replies", "response", "output", "prediction", "completion", "model_answer", "answer")
-LABELS = dict.fromkeys(("true", "1", "1.0", "yes", "correct", "right", "pass", "passed"), True)
+LABELS: dict[str, bool] = dict.fromkeys(("true", "1", "1.0", "yes", "correct", "right", "pass", "passed"), True)
 LABELS |= dict.fromkeys(("false", "0", "0.0", "no", "incorrect", "wrong", "fail", "failed"), False)
 
 

@@ -1,11 +1,13 @@
 """The evaluator that needs no model: it gives each case the match that its expected answers call for."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from ...contracts.errors import invalid
 from ..matching.forms import compared, match_for
 from ..matching.formula import Formulas
 from ..records import Case, Grade, RunSeen
+from ..request import MatchName
 from .base import Probe
 from .controls import echoed_passages, known_answers, lazy_answers
 from .formulas import FormulaChecker
@@ -69,11 +71,11 @@ CONTROLS: dict[str, list[tuple[str, str, str, str]]] = {
 }
 
 
-def fitting_match(named: str | None, cases: list[Case]) -> str:
+def fitting_match(named: MatchName | None, cases: list[Case]) -> MatchName:
     """The match that was named, or that every case calls for, or else `auto`."""
-    if named in (None, "auto"):
+    if named is None or named == "auto":
         used = set(map(match_for, cases)) - {"unanswerable"}
-        return used.pop() if len(used) == 1 else "auto"
+        return next((name for name in get_args(MatchName) if used == {name}), "auto")
     if named in READABLE and not any(match_for(case, named) == named for case in cases):
         where, answer = cases[0].place or cases[0].id, cases[0].expected[0][:80]
         message = f"--match {named} cannot grade {where}: {answer!r} is not {READABLE[named]}."

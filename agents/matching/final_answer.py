@@ -22,7 +22,7 @@ MARKER = re.compile(
 )
 REASON = re.compile(r"(?<=\S) because\b|(?<=\d)[*_]{0,2}\. +(?=[A-Z])")
 FALSE_MARKER = re.compile(r"(?i)\b(?:(?:incorrect|wrong|other|tempting|not the)|(?:if|whether) the) answer\b")
-ANSWER_KEY = re.compile(r"""(?i)(?:["']|(?<=[{,])\s{0,9}(?=\w+:\s*["']))(?:final[_ ]?)?answer["']?\s*:""")
+ANSWER_KEY = re.compile(r"""(?i)(?:["'`]|(?<=[{,])\s{0,9}(?=\w+:\s*["']))(?:final[_ ]?)?answer["'`]?\s*:""")
 OBJECT_START = re.compile(r"""\{\s*(?:["'][\w ]{1,40}["']|[a-z_]{2,40})\s*:""")
 # Models seldom double the backslashes of LaTeX, and JSON reads the start of \frac or \times as a control character.
 LATEX_ESCAPE = re.compile(r"""(\\\\)|\\(?=[bf][a-z]|t(?:imes|ext|frac|heta|an\b)|right|neq|[^"'/bfnrtu])""")

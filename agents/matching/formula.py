@@ -13,7 +13,7 @@ from .tokens import VALUE, is_number, tokens
 SYMBOL = r"\\(?:sqrt|pi|[dt]?frac|d?binom|log|ln|sin|cos|tan|infty)(?![a-z])|[√π∞]|(?<![a-z])(?:sqrt|pi)\b"
 OPERAND = rf"(?:\d++(?:[.,]\d++)*+|{SYMBOL}|(?<![\p{{L}}\\'])[b-z](?![\p{{L}}']))"
 OPERATOR = r"[ ]?(?:[+^/\u00d7·÷±]|\*\*?(?=[ ]?[\d(\\])|\\(?:times|cdot|div|pm)\b)[ ]?|[ ][-x\u2212][ ]|-(?=[a-z\\√])"
-TERM = rf"(?:\\left|[({{\[])*+-?{OPERAND}(?:\\right|[)}}\]²³]|!(?=[}}$]))*+"
+TERM = rf"(?:\\left|[({{\[]){{0,8}}+-?{OPERAND}(?:\\right|[)}}\]²³]|!(?=[}}$]))*+"
 EXPRESSION = regex.compile(
     rf"(?:(?:[<>≤≥]|\\[lg]eq?\b)[ ]|(?<![\w.,])){TERM}(?:(?:{OPERATOR}|[ ](?={SYMBOL})|(?<=sqrt|√)[ ])?{TERM})*+"
 )
@@ -23,8 +23,8 @@ UNIT = re.compile(r"[({]*[\d.,]*m(?:\^\{?[23]|[²³])[)}]*")
 STAND_IN = 7_304_186_529_000  # no answer has these numbers
 LATEX = re.compile(r"\\(?:begin|end|text|mbox|mathrm|operatorname)\{[^{}]*\}|\\[a-z]+|\bsqrt\b")
 NOTATION = re.compile(
-    r"\\(?!text|mbox)[a-z]{2}|[√π∞]|sqrt|[\w)}]\^|\w ?[+=<>*] ?[-\w(]|^[(\[].+,.+[)\]]$|^-?\d+(, -?\d+)+$"
-    r"|^-?\d+[xyzi]$|^-\d*[a-z]$|[a-z] ?- ?\d+[a-z]|\b[xyzn] - \d|\d - \d*[a-z]|\d-\d*[xyi]\b|\d[a-z] ?- ?\d"
+    r"\\(?!text|mbox)[a-z]{2}|[√π∞]|sqrt|[\w)}]\^|\w ?[+=<>*] ?[-\w(]|^[(\[].+,.+[)\]]$|^-?\d+(, -?\d+|,-\d+)+$"
+    r"|^-?\d+[xyzi]$|^-\d*[a-z]$|[a-z] ?- ?\d+[a-z]|\b[xyzn] - \d|^[a-z] - [a-z]$|\d - \d*[a-z]|\d-\d*[xyi]\b|\d[a-z] ?- ?\d"
 )
 PROSE_BEFORE = re.compile(r"^(?:[^\w\\$(\[{√π∞-]*(?!sqrt|pi\b)(?:[A-Za-z'\u2019]{2,}|I|a(?= [a-z]{2}))[,:]?\s+)+")
 DOUBT = re.compile(r"(?i)\b(?:not|maybe|perhaps|either|(?:could|might|may) be)\b|n't\b")
@@ -79,7 +79,7 @@ def math_match(case: Case, final: Final) -> Grade | Formulas:
     given = (", ".join(written) if is_list else written[-1]).strip(" .*\n")
     if not given or (not sentences and re.search(r"[^\W\d]{4}", given) and not final.is_marked):
         return Grade.failed("no match", "It gives no formula.")
-    return Formulas(tuple(case.expected), given)
+    return PASSED if _squeezed(given) in map(_squeezed, case.expected) else Formulas(tuple(case.expected), given)
 
 
 def _squeezed(formula: str) -> str:

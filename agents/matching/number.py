@@ -48,7 +48,9 @@ def number_match(case: Case, final: Final) -> Grade | Formulas:
         return mentions.objection(last.removeprefix(VALUE), may_echo=not is_worked) or PASSED
     if not case.worked_number and not formula and any(_is_near(last, each, final.text, case) for each in wanted):
         return Grade.undecided("Its number may be the expected one, rounded or as a percentage.")
-    return Grade.failed("wrong answer", f"Its final number is {(formula or last.removeprefix(VALUE))[:60]}.")
+    value = Fraction(last.removeprefix(VALUE))
+    written = formula or str(value if value.denominator == 1 else float(value))
+    return Grade.failed("wrong answer", f"Its final number is {written[:60]}.")
 
 
 def _without_number(case: Case, answer: str) -> Grade:

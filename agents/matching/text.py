@@ -8,6 +8,7 @@ from itertools import pairwise
 from ..records import PASSED, Case, Grade
 from ..words import words
 from .final_answer import Final
+from .formula import is_formula
 from .phrases import Text, key_words
 from .stance import REFUSED, Mentions, is_refusal
 from .tokens import is_number, units_in
@@ -34,6 +35,8 @@ def text_match(case: Case, final: Final) -> Grade:
     objections = [next(filter(None, map(mentions.objection, parts)), None) for parts in held]
     if objections[0] and all(objections):
         return objections[0]
+    if len(final.text) < 100 and is_formula(final.text):
+        return Grade.undecided("It holds the expected answer only as a part of a formula.")
     if is_long_list(text.text, held[0]):
         return LISTED
     return PASSED

@@ -6,7 +6,7 @@ from ...agents.matching.final_answer import without_reasoning
 from ...agents.records import Attempt
 from ...contracts.counting import counted
 from ...results.agent.compare import FIGURES, AgentComparison, Difference
-from ...results.agent_record import AgentResult, AgentSummary, Total
+from ...results.agent_record import AgentResult, AgentSummary, Agreement, Total
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts, warning_blocks
 from .common import result_page
 from .transcripts import LONGEST_ID, TAGS, excerpt, passes, transcripts
@@ -19,7 +19,7 @@ def page(result: AgentResult) -> Page:
     setup = {
         "agent": f"{agent.kind} {agent.target}",
         "instructions": agent.instructions and excerpt(agent.instructions, 500),
-        "limits": f"{run.concurrency} at a time, {run.timeout:g} s for each answer",
+        "limits": None if agent.kind == "replay" else f"{run.concurrency} at a time, {run.timeout:g} s for each answer",
     }
     figures = [] if result.error else [*_scores(result.summary), *_failing_cases(result)]
     answers = [Transcripts("Transcripts", TAGS, lambda: transcripts(result))] if result.attempts else []
@@ -44,6 +44,10 @@ def _scores(summary: AgentSummary) -> Iterator[Block]:
         {
             "pass^k": ", ".join(f"{chance:.1%} for k={k}" for k, chance in shown),
             "failures": ", ".join(f"{kind} {count:,}" for kind, count in summary.failures.items()),
+            "baseline": (baseline := summary.baseline)
+            and f"Always answering {excerpt(baseline.answer, 40)!r} would score {baseline.accuracy:.1%}.",
+            "SQuAD": None if summary.f1 is None else f"exact match {summary.exact_match:.1%}, F1 {summary.f1:.1%}",
+            "labels": summary.agreement and _agreement(summary.agreement),
             "unstable": excerpt(", ".join(summary.unstable), 300),
             "tool calls": calls,
             "tool rules": f"{tools.obeyed:,} of {counted(tools.checked, 'answer obeys', 'answers obey')}"
@@ -68,6 +72,14 @@ def _scores(summary: AgentSummary) -> Iterator[Block]:
         series = [accuracy, *((100 * chance, None, None) for _, chance in shown[1:])]
         labels = ["accuracy", *(f"pass^{k}" for k, _ in shown[1:])]
         yield Bars("Accuracy with its 95% interval, and the chance that k runs all pass.", "%", labels, series)
+
+
+def _agreement(found: Agreement) -> str:
+    return (
+        f"They call {found.labelled_accuracy:.1%} of {counted(found.labelled, 'reply', 'replies')} right. "
+        f"The evaluator agrees on {found.agreed:,}, with {counted(found.false_passes, 'false pass', 'false passes')}, "
+        f"{counted(found.false_failures, 'false failure')} and {found.undecided:,} undecided."
+    )
 
 
 def _spent(total: Total | None, form: str, answers: int) -> str | None:
@@ -126,6 +138,13 @@ def _changes(comparison: AgentComparison, difference: Difference) -> Iterator[Bl
         f"Cases improved: {len(difference.improved):,}; "
         f"worsened: {len(difference.worsened):,} (sign test, p = {difference.p_value:.2g})."
     )
+    if difference.undecided:
+        yield Text(
+            f"In {counted(difference.undecided, 'case')} the change depends on undecided answers. The verdict and the "
+            "interval hold however those fall. To settle them, for each run: "
+            f"benchgate agent rescore {difference.run} --undecided --judge openai:gpt-5",
+            "note",
+        )
     rows = [
         (excerpt(each.case, LONGEST_ID), way, passes(each.before), passes(each.after), excerpt(each.question, 80))
         for way, each in changes[:MOST_CHANGES]

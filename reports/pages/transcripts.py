@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import regex
 
+from ...agents.attempts import varies
 from ...agents.records import Attempt, Case
 from ...contracts.counting import counted, grouped
 from ...results.agent_record import AgentResult, CaseScore
 from ..page import Entry, Part
 
 LONGEST_TEXT, LONGEST_ID = 20_000, 200
-TAGS = ("failed", "unstable", "unscored", "unfaithful", "passed")
+TAGS = ("failed", "unstable", "undecided", "unscored", "disputed", "unfaithful", "passed")
 HIDDEN = regex.compile(r"[[\p{Cc}\u202a-\u202e\u2066-\u2069]--[\n\t]]", regex.VERSION1)
 
 
@@ -45,7 +46,9 @@ def _tags(attempts: list[Attempt]) -> list[str]:
     outcomes = {attempt.grade.outcome for attempt in attempts}
     applies = {
         "failed": "failed" in outcomes,
-        "unstable": {"passed", "failed"} <= outcomes,
+        "unstable": varies(attempts),
+        "undecided": "undecided" in outcomes,
+        "disputed": any((each.grade.outcome, each.label) in (("passed", False), ("failed", True)) for each in attempts),
         "unscored": "unscored" in outcomes,
         "unfaithful": any(each.faithfulness and each.faithfulness.outcome == "failed" for each in attempts),
         "passed": outcomes == {"passed"},
@@ -67,9 +70,12 @@ def _attempt(attempt: Attempt, repeats: int) -> Part:
             lines += [("tool call", f"{call.name}({arguments})"), ("tool result", call.result or "")]
         lines += [*(("context", passage) for passage in reply.context or ()), ("answer", reply.answer)]
     lines.append(("why", attempt.grade.explanation))
+    if attempt.label is not None:
+        lines.append(("label", "right" if attempt.label else "wrong"))
     if faithful := attempt.faithfulness:
         lines.append(("faithful", faithful.explanation or "Yes."))
-    title = f"{'Extra run' if attempt.repeat > repeats else 'Run'} {attempt.repeat}, {1000 * attempt.seconds:,.0f} ms"
+    title = f"{'Extra run' if attempt.repeat > repeats else 'Run'} {attempt.repeat}"
+    title += f", {1000 * attempt.seconds:,.0f} ms" if attempt.seconds else ""
     return Part(title, attempt.grade.outcome, _shown(lines))
 
 

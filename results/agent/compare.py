@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from math import sqrt
 from statistics import fmean, pstdev
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -26,10 +28,11 @@ class ComparedRun(Record):
     status: Status
     accuracy: float
     interval: Interval
-    median_ms: float
+    median_ms: float | None = Field(description="Null for a replay.")
 
     def cells(self) -> tuple[str, str, str]:
-        return f"{self.accuracy:.1%}", f"{self.interval.low:.1%} to {self.interval.high:.1%}", f"{self.median_ms:,.1f}"
+        median = "" if self.median_ms is None else f"{self.median_ms:,.1f}"
+        return f"{self.accuracy:.1%}", f"{self.interval.low:.1%} to {self.interval.high:.1%}", median
 
 
 class Change(Record):
@@ -40,15 +43,16 @@ class Change(Record):
 
 
 class Difference(Record):
-    """A run against the first, over the cases that both have scored."""
+    """A run against the first, over the cases that both have scored. It holds however the undecided answers fall."""
 
     run: str
     accuracy: float = Field(description="The mean change in a case's pass rate.")
     interval: Interval = Field(description="Its 95% interval, paired by case.")
-    p_value: float = Field(description="Of a two-sided sign test over the cases that changed.")
+    p_value: float = Field(description="Of a two-sided sign test over the cases that changed, at its least favourable.")
     verdict: Literal["better", "worse", "inconclusive", "no change"]
     improved: list[Change]
     worsened: list[Change]
+    undecided: int = Field(description="Cases whose change depends on undecided answers.")
 
 
 class AgentComparison(SideBySide):
@@ -116,35 +120,70 @@ def _data_of(result: AgentResult) -> str | None:
 
 def _compared_run(result: AgentResult) -> ComparedRun:
     summary = result.summary
-    assert summary.accuracy is not None and summary.interval and summary.latency_ms
-    figures = {"accuracy": summary.accuracy, "interval": summary.interval, "median_ms": summary.latency_ms.p50}
+    assert summary.accuracy is not None and summary.interval
+    median = summary.latency_ms and summary.latency_ms.p50
+    figures = {"accuracy": summary.accuracy, "interval": summary.interval, "median_ms": median}
     return ComparedRun(id=result.run.id, title=result.title, status=result.status, **figures)
 
 
-def _difference(first: AgentResult, other: AgentResult) -> Difference:
-    from scipy.special import bdtr
+class Step(NamedTuple):
+    """The change in a case's pass rate: as counted, and the least and the most that undecided answers allow."""
 
-    earlier = {case.task: score for case, score in zip(first.cases, first.summary.per_case, strict=True)}
-    steps = [
-        (after.rate - before.rate, Change(case=case.id, question=case.question, before=before, after=after))
-        for case, after in zip(other.cases, other.summary.per_case, strict=True)
-        if (before := earlier[case.task]).rate is not None and after.rate is not None
-    ]
-    improved, worsened = [each for step, each in steps if step > 0], [each for step, each in steps if step < 0]
-    changed, mean = len(improved) + len(worsened), fmean([step for step, _ in steps] or [0])
-    p_value = min(1.0, 2 * float(bdtr(min(len(improved), len(worsened)), changed, 0.5)))
-    verdict = "no change" if steps and not changed else "inconclusive"
-    if p_value < SIGNIFICANCE and mean * (len(improved) - len(worsened)) > 0:
-        verdict = "better" if mean > 0 else "worse"
+    counted: float
+    least: float
+    most: float
+    change: Change
+
+
+def _difference(first: AgentResult, other: AgentResult) -> Difference:
+    steps = list(_steps(first, other))
+    lows, highs = [step.least for step in steps], [step.most for step in steps]
+    gain, loss = _sign_test(lows), _sign_test([-high for high in highs])
+    verdict = "no change" if steps and not any(lows + highs) else "inconclusive"
+    if gain < SIGNIFICANCE and sum(lows) > 0:
+        verdict = "better"
+    elif loss < SIGNIFICANCE and sum(highs) < 0:
+        verdict = "worse"
     return Difference(
         run=other.run.id,
-        accuracy=mean,
-        interval=paired_interval([step for step, _ in steps]),
-        p_value=p_value,
+        accuracy=fmean([step.counted for step in steps] or [0]),
+        interval=Interval(low=paired_interval(lows).low, high=paired_interval(highs).high),
+        p_value=min(gain, loss),
         verdict=verdict,
-        improved=improved,
-        worsened=worsened,
+        improved=[step.change for step in steps if step.least > 0],
+        worsened=[step.change for step in steps if step.most < 0],
+        undecided=sum(step.least < step.most for step in steps),
     )
+
+
+def _steps(first: AgentResult, other: AgentResult) -> Iterator[Step]:
+    """An undecided reply that both runs gave to a case is right in both or wrong in both."""
+    earlier = {case.task: score for case, score in zip(first.cases, first.summary.per_case, strict=True)}
+    open_before, open_after = _undecided_replies(first), _undecided_replies(other)
+    for case, after in zip(other.cases, other.summary.per_case, strict=True):
+        if (before := earlier[case.task]).rate is None or after.rate is None:
+            continue
+        then, now = open_before[before.id], open_after[after.id]
+        swings = [Fraction(now[reply], after.scored) - Fraction(then[reply], before.scored) for reply in then | now]
+        step = Fraction(after.passed, after.scored) - Fraction(before.passed, before.scored)
+        least, most = (float(step + sum(pick(swing, 0) for swing in swings)) for pick in (min, max))
+        yield Step(float(step), least, most, Change(case=case.id, question=case.question, before=before, after=after))
+
+
+def _undecided_replies(result: AgentResult) -> dict[str, Counter[str]]:
+    replies = defaultdict[str, Counter[str]](Counter)
+    for attempt in result.attempts:
+        if attempt.reply and attempt.grade.outcome == "undecided" and attempt.repeat <= result.run.repeats:
+            replies[attempt.case][attempt.reply.answer] += 1
+    return replies
+
+
+def _sign_test(changes: list[float]) -> float:
+    """Twice the chance of so few falls among the changes, if rises were no likelier."""
+    from scipy.special import bdtr
+
+    falls, rises = sum(change < 0 for change in changes), sum(change > 0 for change in changes)
+    return min(1.0, 2 * float(bdtr(falls, falls + rises, 0.5)))
 
 
 def paired_interval(changes: list[float]) -> Interval:

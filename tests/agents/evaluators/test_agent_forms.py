@@ -249,6 +249,8 @@ def test_formulas_go_by_value():
         - (3,5] | $\boxed{(3,5)}$
         - \left( 2, 11 \right) | \boxed{(11, 2)}
         - 6\sqrt{2} | 6
+        - \frac{1}{20!} | \boxed{\frac{1}{21!}}
+        ? i | \boxed{-i}
         - \pi | It is $e$ or $\pi$.
         - \pi | It is not $\pi$.
         - \pi | I do not know.
