@@ -24,7 +24,8 @@ STAND_IN = 7_304_186_529_000  # no answer has these numbers
 LATEX = re.compile(r"\\(?:begin|end|text|mbox|mathrm|operatorname)\{[^{}]*\}|\\[a-z]+|\bsqrt\b")
 NOTATION = re.compile(
     r"\\(?!text|mbox)[a-z]{2}|[√π∞]|sqrt|[\w)}]\^|\w ?[+=<>*] ?[-\w(]|^[(\[].+,.+[)\]]$|^-?\d+(, -?\d+|,-\d+)+$"
-    r"|^-?\d+[xyzi]$|^-\d*[a-z]$|[a-z] ?- ?\d+[a-z]|\b[xyzn] - \d|^[a-z] - [a-z]$|\d - \d*[a-z]|\d-\d*[xyi]\b|\d[a-z] ?- ?\d"
+    r"|^-?\d+[xyzi]$|^-\d*[a-z]$|[a-z] ?- ?\d+[a-z]|\b[xyzn] - \d|^[a-z] - [a-z]$"
+    r"|\d - \d*[a-z]|\d-\d*[xyi]\b|\d[a-z] ?- ?\d"
 )
 PROSE_BEFORE = re.compile(r"^(?:[^\w\\$(\[{√π∞-]*(?!sqrt|pi\b)(?:[A-Za-z'\u2019]{2,}|I|a(?= [a-z]{2}))[,:]?\s+)+")
 DOUBT = re.compile(r"(?i)\b(?:not|maybe|perhaps|either|(?:could|might|may) be)\b|n't\b")

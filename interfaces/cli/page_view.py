@@ -1,5 +1,6 @@
 """A page in the terminal."""
 
+import re
 from collections.abc import Iterable, Iterator
 from math import ceil
 
@@ -56,7 +57,10 @@ def _print_block(block: blocks.Block, failure_colour: str) -> None:
         case blocks.Heading(text):
             out.print(text, style="bold underline")
         case blocks.Text(text, "warning"):
-            print_fields([(Text("warning", "yellow"), text)])
+            said, *commands = re.split(r"(?<=:) (?=benchgate )", text, maxsplit=1)
+            print_fields([(Text("warning", "yellow"), said)])
+            for command in commands:  # unbroken, so that it can be pasted
+                out.print(f"{'':9}{command}", soft_wrap=True)
         case blocks.Text(text, tone):
             out.print(text, style={"note": "dim", "answer": "bold"}.get(tone), soft_wrap=tone == "code")
         case blocks.Verdicts(verdicts):
