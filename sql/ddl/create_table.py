@@ -80,8 +80,8 @@ class CreateTable:
     def keys_only(self) -> str:
         """Its columns' names and its keys alone, in a form that sqlglot can parse."""
         kept = r"primary key.*|references .*"
-        columns = (" ".join(map(str, (each.name, "int", *each.having(kept)))) for each in self.columns)
-        keys = (each.sql for each in self.others if is_key(each))
+        columns = (" ".join([each.name.sql, "int", *map(_bare_key, each.having(kept))]) for each in self.columns)
+        keys = (_bare_key(each) for each in self.others if is_key(each))
         return f"create table {self.name} ({', '.join([*columns, *keys])})"
 
 
@@ -97,6 +97,14 @@ def create_table(statement: Clause, dialect: str) -> CreateTable | None:
         else:
             others.append(item)
     return CreateTable(name, columns, others, list(filter(None, options.split_before(OPTIONS))))
+
+
+def _bare_key(key: Clause) -> str:
+    """Without orders, collations and actions."""
+    if found := key.match(PRIMARY_KEY):
+        return f"primary key ({', '.join(each.split_before('collate|asc|desc')[0].sql for each in found[2].inside().items())})"
+    found = key.match(rf"(primary key|.*?references {QUALIFIED}(?:{GROUP})?).*")
+    return (found[1] if found else key).sql
 
 
 def is_key(constraint: Clause) -> bool:

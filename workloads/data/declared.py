@@ -118,7 +118,7 @@ def _declared_column(table: str, definition: ddl.ColumnDefinition, types: UserTy
     if dialect == "mysql" and written.match(r"real\b.*"):  # sqlglot takes it for a 4-byte float
         sql_type = parse_type("double", dialect)
     column = sql_type and _column(name, sql_type, dialect)
-    if dialect == "sqlite" and not (column and column.logical in (None, "json", "binary")):
+    if dialect == "sqlite" and not (column and column.kind != "int32" and column.logical in (None, "json", "binary")):
         affinity = next((own for words, own in AFFINITIES.items() if re.search(words, written.code)), None)
         column = as_column(name, exp.DataType.build(affinity)) if affinity else Untyped(name, "text")
     elif dialect == "mysql" and not column and written.match(rf"(bit|{SHAPES})\b.*"):

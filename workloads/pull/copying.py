@@ -8,7 +8,6 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
-import pyarrow as pa
 
 from ...contracts.errors import ExecutionError
 from ...platforms.engine import quoted
@@ -92,10 +91,16 @@ def _ask(source: Source, table: Table, aggregates: Mapping[str, str]) -> dict[st
 
 def _fitted(source: Source, table: Table) -> tuple[Table, dict[str, object]]:
     """The table with columns that hold all of its values, and its totals. As a rule, one scan finds both."""
-    tests = {f"fit {c.name}": f"count(case when {c.fits} then 1 end)" for c in table.columns if c.fits}
-    found = _ask(source, table, _aggregates(table, source.sums) | tests)
-    columns = [c.otherwise if c.fits and found[f"fit {c.name}"] != found[_count(c)] else c for c in table.columns]
-    return (table, found) if columns == list(table.columns) else _fitted(source, replace(table, columns=columns))
+    columns, found = {column.name: column for column in table.columns}, {}
+    untried = list(table.columns)
+    while untried:
+        tests = {f"fit {c.name}": f"count(case when {c.fits} then 1 end)" for c in untried if c.fits}
+        found |= _ask(source, table, _aggregates(replace(table, columns=untried), source.sums) | tests)
+        untried = [
+            c.otherwise for c in untried if c.otherwise and c.fits and found[f"fit {c.name}"] != found[_count(c)]
+        ]
+        columns |= {column.name: column for column in untried}
+    return replace(table, columns=list(columns.values())), found
 
 
 def _write_with_totals(
@@ -114,7 +119,8 @@ def _write_with_totals(
 
 def _difference(copied: Copied, scratch: duckdb.DuckDBPyConnection) -> str:
     """The file is read back from the disk."""
-    table = replace(copied.table, sql=scan(copied.file), columns=list(map(_in_file, copied.table.columns)))
+    columns = [replace(column, sql=identifier(column.name)) for column in copied.table.columns]
+    table = replace(copied.table, sql=scan(copied.file), columns=columns)
     aggregates = _aggregates(table, DuckDB.sums)
     try:
         [values] = scratch.execute(select(aggregates.values(), table)).fetchall()
@@ -124,11 +130,6 @@ def _difference(copied: Copied, scratch: duckdb.DuckDBPyConnection) -> str:
         if not _same(value, copied.totals[what]):
             return f"{what} is {value or 0} in the copy, and {copied.totals[what] or 0} in the source"
     return ""
-
-
-def _in_file(column: Column) -> Column:
-    may_overflow = pa.types.is_decimal(column.type) and column.type.precision > 28
-    return replace(column, sql=identifier(column.name) + "::double" * may_overflow)
 
 
 def _same(first: object, second: object) -> bool:

@@ -41,7 +41,6 @@ class DuckDB(Source):
     errors = (duckdb.Error,)
     sums = {
         **SUMS,
-        "integer": SUMS["integer"].replace("{0}", "{0}::hugeint"),
         "time": "sum(epoch_us({0}))",
         "binary": "sum(octet_length({0}))",
         "text": "sum(strlen({0}))",

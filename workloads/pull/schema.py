@@ -30,7 +30,7 @@ class Schema:
         (folder / "schema.sql").write_text("\n".join(ended), encoding="utf-8")
 
     def _create(self, name: str, table: Table, without: Collection[Key]) -> str:
-        if not (created := ddl.create_table(next(statements(table.create, self.dialect))[1], self.dialect)):
+        if not (created := ddl.create_table(statements(table.create, self.dialect)[0][1], self.dialect)):
             return table.create
 
         def holds(kind: str, columns: Sequence[Clause]) -> bool:

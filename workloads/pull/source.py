@@ -45,9 +45,9 @@ class Column:
         """Says how it is summed."""
         kinds = {
             "integer": pa.types.is_integer,
-            "decimal": pa.types.is_decimal,
+            "decimal": lambda held: pa.types.is_decimal(held) and held.precision <= 28,  # or its sum could overflow
             "boolean": pa.types.is_boolean,
-            "float": pa.types.is_floating,
+            "float": lambda held: pa.types.is_floating(held) or pa.types.is_decimal(held),
             "time": pa.types.is_temporal,
             "binary": pa.types.is_binary,
         }

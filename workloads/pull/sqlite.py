@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ...contracts.errors import ExecutionError
+from ...contracts.errors import ExecutionError, invalid
 from ...platforms.engine import quoted
 from ...sql.ddl import statements
 from ...sql.ddl.create_table import create_table
@@ -28,8 +28,7 @@ IS_INTEGER, IS_TEXT = "typeof({0}) = 'integer'", "typeof({0}) = 'text'"
 IS_REAL = "typeof({0}) = 'real' or typeof({0}) = 'integer' and {0} between -9e15 and 9e15"
 # A declared type stays if every value is what it means elsewhere. {1} and {2} are the numbers in its brackets.
 DECLARED = {
-    r"integer|bigint": (pa.int64(), IS_INTEGER),
-    r"(small|medium)?int": (pa.int64(), f"{IS_INTEGER} and {{0}} between -2147483648 and 2147483647"),
+    r"integer|(big|small)?int": (pa.int64(), IS_INTEGER),
     r"bool(ean)?": (pa.int64(), f"{IS_INTEGER} and {{0}} in (0, 1)"),
     r"real|double": (pa.float64(), IS_REAL),
     r"(?:decimal|numeric) ?\((1[0-5]|\d), ?(\d)\)": (
@@ -43,7 +42,8 @@ DECLARED = {
     r"json": (TEXT, f"{IS_TEXT} and json_valid({{0}})"),
     r"blob": (BINARY, "typeof({0}) = 'blob'"),
 }
-STORED = ("integer", "real", "text", "blob")
+AFFINITIES = {"char|clob|text": "TEXT", "real|floa|doub": "REAL"}
+STORED = ("INTEGER", "REAL", "TEXT", "BLOB")
 
 
 class SQLite(Source):
@@ -54,10 +54,13 @@ class SQLite(Source):
 
     def __init__(self, file: Path, *, is_in_wal_mode: bool) -> None:
         self.file, self.mode, self.changed = file, _mode(file, is_in_wal_mode), file.stat().st_mtime_ns
-        with self.explained(f"Opening {file}"):
+        try:
             self.connection = sqlite3.connect(f"{file.as_uri()}?{self.mode}", timeout=30, uri=True)
-        self.rows("pragma query_only = on")
-        if self.rows("pragma encoding", f"Opening {file}") != [("UTF-8",)]:
+            self.connection.executescript("pragma query_only = on; select count(*) from sqlite_master")
+        except sqlite3.Error as error:
+            action = "If a program is writing to it, try again when that has finished. If it is damaged, restore it."
+            raise invalid("source", f"SQLite cannot open {file}: {error}.", action) from None
+        if self.rows("pragma encoding") != [("UTF-8",)]:
             self.connection.create_function("utf8_length", 1, lambda text: text and len(str(text).encode()))
             self.sums = {**self.sums, "text": "sum(utf8_length({0}))"}
 
@@ -86,7 +89,7 @@ class SQLite(Source):
     def describe(self, table: Listed) -> Table:
         name, [create] = identifier(table.name), self._statements(table.name, "table")
         columns = self.rows(f"select name, type from pragma_table_xinfo({quoted(table.name)})")
-        read = create_table(next(statements(create, self.dialect))[1], self.dialect)
+        read = create_table(statements(create, self.dialect)[0][1], self.dialect)
         if not read or len(read.columns) != len(columns):  # SQLite also takes a string for a name
             create = f"CREATE TABLE {name} ({', '.join(f'{identifier(each)} {kind}' for each, kind in columns)})"
         return Table(name, [_column(*each) for each in columns], create, self._statements(table.name, "index"))
@@ -131,6 +134,6 @@ def _column(name: str, declared: str) -> Column:
 
     as_text = f"case typeof({sql}) when 'text' then {sql} when 'null' then null else quote({sql}) end"
     mixed = Column(name, TEXT, as_text, declared="TEXT", note="mixes numbers, texts or blobs, and is all text here")
-    first = ["TEXT"] * bool(re.search("char|clob|text|uuid", declared, re.IGNORECASE))
-    candidates = [each for sql_type in (declared, *first, *map(str.upper, STORED)) for each in candidate(sql_type)]
+    first = [stored for words, stored in AFFINITIES.items() if re.search(words, declared, re.IGNORECASE)]
+    candidates = [each for sql_type in (declared, *first, *STORED) for each in candidate(sql_type)]
     return reduce(lambda later, each: replace(each, otherwise=later), reversed(candidates), mixed)
