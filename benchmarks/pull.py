@@ -3,8 +3,8 @@
 python benchmarks/pull.py [--rows 10000000] [SOURCE...]
 
 The targets: at most 1.5 times as long as the export, in under 1 GB, and at most 11 times as long as a pull of a tenth
-of the rows. A pull's time is that of the whole command, with its start and its check. ClickHouse is chdb behind the tests'
-HTTP front. The exports are psql's \\copy, the mariadb and sqlite3 programs' SELECT, and Parquet from the other two.
+of the rows. A pull's time is that of the whole command, with its start and its check. ClickHouse is chdb behind the
+tests' HTTP front. The exports are psql's \\copy, a SELECT in mariadb and sqlite3, and Parquet from the other two.
 """
 
 import argparse

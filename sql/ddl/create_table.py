@@ -102,7 +102,8 @@ def create_table(statement: Clause, dialect: str) -> CreateTable | None:
 def _bare_key(key: Clause) -> str:
     """Without orders, collations and actions."""
     if found := key.match(PRIMARY_KEY):
-        return f"primary key ({', '.join(each.split_before('collate|asc|desc')[0].sql for each in found[2].inside().items())})"
+        columns = (each.split_before("collate|asc|desc")[0].sql for each in found[2].inside().items())
+        return f"primary key ({', '.join(columns)})"
     found = key.match(rf"(primary key|.*?references {QUALIFIED}(?:{GROUP})?).*")
     return (found[1] if found else key).sql
 

@@ -73,7 +73,7 @@ def pull(
                 for file in files.values():
                     file.touch()
                 schema.write(draft, tables)
-                declared_tables(draft, source.dialect)  # a schema that cannot be read should cost no copy
+                declared_tables(draft, source.dialect, tables)  # a schema that cannot be read should cost no copy
                 rows, size = (
                     sum(getattr(inventory.tables[name], each) for name in tables) for each in ("rows", "bytes")
                 )

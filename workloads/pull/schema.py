@@ -75,7 +75,7 @@ def broken_keys(
         except (duckdb.ConversionException, duckdb.BinderException):  # the two sides have different types
             return True
 
-    declared = declared_tables(folder, dialect)
+    declared = declared_tables(folder, dialect, copies)
     for name, copied in copies.items():
         table = declared[name]
         if table.key and dialect == "sqlite":
