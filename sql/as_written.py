@@ -8,7 +8,7 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import Token
 
-from ..contracts.tables import folded, sql_name
+from ..contracts.tables import Table, folded, sql_name
 from .resolution import NODE, Statement
 from .statements import parse
 from .translation import written_out
@@ -120,3 +120,15 @@ def _first_position(node: exp.Expr | None) -> int | None:
 
 def _is_name(node: exp.Expr) -> bool:
     return "end" in node.meta and node.arg_key not in ("db", "catalog") and node.name != MARK
+
+
+def with_plain_strings(sql: str, tables: Sequence[Table]) -> str:
+    """SQLite reads a double-quoted word as a string if no column has that name."""
+    tree = sqlglot.parse_one(sql, read="sqlite")
+    given = {folded(each.name) for each in tree.find_all(exp.Identifier) if not isinstance(each.parent, exp.Column)}
+    read = {folded(each.name) for each in tree.find_all(exp.Table)}
+    names = (given - read) | {column.name for table in tables if table.name in read for column in table.columns}
+    quoted = (each for each in tree.find_all(exp.Column) if each.this.args.get("quoted") and not each.table)
+    for column in [each for each in quoted if folded(each.name) not in names]:
+        column.replace(exp.Literal.string(column.name))
+    return tree.sql("sqlite")

@@ -20,7 +20,7 @@ from .constraints import Rows, Schema
 from .counterexamples import broken_constraints, fewest_rows
 from .databases import Generator, size
 from .differences import Judge, Pair, Text, Trial, rows_of
-from .engines import ScratchEngine
+from .engines import Scratch
 
 DATABASES = 500
 SEED = 1
@@ -50,9 +50,9 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Engines:
-    source: ScratchEngine  # runs the original
-    target: ScratchEngine  # runs the rewrite. The same object, except for a replacement file
-    stand_in: ScratchEngine | None = None  # DuckDB, to search through the translation where those two are slow
+    source: Scratch  # runs the original
+    target: Scratch  # runs the rewrite. The same object, except for a replacement file
+    stand_in: Scratch | None = None  # DuckDB, to search through the translation where those two are slow
 
 
 def compare_texts(
@@ -146,7 +146,7 @@ class Search:
             return trial
         return self.real.trial(pair, rows)
 
-    def _with_stand_in(self, stand_in: ScratchEngine) -> Judge:
+    def _with_stand_in(self, stand_in: Scratch) -> Judge:
         """Unless DuckDB cannot run both texts."""
         judge, pair = replace(self.real, source=stand_in, target=stand_in), self.pairs[0]
         with if_possible():

@@ -24,7 +24,7 @@ from ...sql.steady_forms import other_tie_breaks, steadied
 from ...sql.translation import translate, written_out
 from ..answers import compare
 from .constraints import Row, Rows
-from .engines import Answer, RowsRefused, ScratchEngine
+from .engines import Answer, RowsRefused, Scratch
 
 ORDINARY_SIZE = Inexact(to_six_places, to_six_places)  # generated values are not tiny, so what is tiny is noise
 # Aggregates that may take whichever of several tied rows comes first.
@@ -111,8 +111,8 @@ class Judge:
 
     tables: Sequence[str]  # those that the texts read
     violations: Sequence[Query]
-    source: ScratchEngine
-    target: ScratchEngine
+    source: Scratch
+    target: Scratch
 
     def trial(self, pair: Pair, rows: Rows) -> Trial:
         try:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Protocol
 
 import pyarrow as pa
 
@@ -25,6 +26,19 @@ Answer = pa.Table | BenchgateError
 
 class RowsRefused(Exception):
     """The tables do not take them: a key repeats under its collation, say, or no partition is for a value."""
+
+
+class Scratch(Protocol):
+    folder: Path
+    hangs: int
+
+    @property
+    def is_quick(self) -> bool: ...
+
+    @property
+    def title(self) -> str: ...
+
+    def answers(self, rows: Rows, queries: Sequence[Query]) -> list[Answer]: ...
 
 
 def as_part(table: Table, rows: Sequence[Row]) -> Part:
