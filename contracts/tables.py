@@ -126,8 +126,12 @@ class Table:
     layout: Layout | None = field(default=None, compare=False, repr=False)  # on one engine, if it is a workload's
 
     def laid_out(self, design: Design) -> "Table":
-        layout = design.layouts.get(self.name)
-        return replace(self.without(layout.omitted if layout else ()), layout=layout)
+        """As that engine holds it."""
+        table = self.with_layout(design)
+        return table.without(table.layout.omitted if table.layout else ())
+
+    def with_layout(self, design: Design) -> "Table":
+        return replace(self, layout=design.layouts.get(self.name))
 
     def without(self, names: Collection[str]) -> "Table":
         """Without these columns, and the keys that have one."""

@@ -3,17 +3,20 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..contracts.errors import ClientError
 from ..contracts.storage import StorageFormat
 from ..contracts.tables import Column, Kind
 
 if TYPE_CHECKING:
     import polars as pl
+
+NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -66,3 +69,18 @@ class Limit:
         if isinstance(value, float):
             return (self.nan and math.isnan(value)) or (self.infinite and math.isinf(value))
         return isinstance(value, str) and bool(self.text and self.text in value)
+
+
+def cannot_hold(engine: str, found: Sequence[Mapping[str, str]], query: str = "") -> ClientError:
+    """`found` has each `table`, `column` and `limit`."""
+    named = "; ".join(f"{each['limit']} ({each['table']}.{each['column']})" for each in found[:NAMED])
+    more = f"; and {len(found) - NAMED} more" if found[NAMED:] else ""
+    return ClientError(
+        "VALIDATION_UNSUPPORTED_DATA",
+        f"{engine} cannot hold {named}{more}{f', which {query} uses' * bool(query)}.",
+        "The engine has no such type, or does not allow such a name or value.",
+        f"{f'Leave {query} out, or run with --keep-going. Or use' if query else 'Use'} another platform, or give the "
+        "column another type or name, in schema.sql or with `select` in workload.toml.",
+        columns=list(found),
+        **({"query": query} if query else {}),
+    )

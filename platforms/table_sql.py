@@ -92,6 +92,17 @@ def script(table: Table, create: str, filling: Iterable[str], own: Iterable[Step
     return [*layout.create_types, layout.create or create, *layout.before, *filling, *steps]
 
 
+def table_scripts(write: Callable[[Table, Rows], list[str]], tables: Iterable[tuple[Table, Rows]]) -> list[list[str]]:
+    """By an engine's `table_script`, without the columns that it cannot hold. Each type is created once."""
+    scripts: list[list[str]] = []
+    for table, rows in tables:
+        held = table.without(table.layout.omitted if table.layout else ())
+        places = list(map(table.column_names.index, held.column_names))
+        created = {sql for earlier in scripts for sql in earlier if sql.startswith(("create type", "create domain"))}
+        scripts.append([sql for sql in write(held, [[row[at] for at in places] for row in rows]) if sql not in created])
+    return scripts
+
+
 def create_from_values(table: Table, rows: Rows, types: dict[str, str]) -> list[str]:
     """For an engine that has no INSERT. Each value is cast from text. `types` replaces those of some kinds."""
 

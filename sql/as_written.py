@@ -12,6 +12,7 @@ from ..contracts.tables import Table, folded, sql_name
 from .resolution import NODE, Statement
 from .statements import parse
 from .translation import written_out
+from .types.fields import field_start, table_names
 
 Edit = tuple[int, int, str]  # the text that replaces sql[start:end]
 MINDS_CASE = ("clickhouse", "mysql")  # also in names without quotes
@@ -52,12 +53,18 @@ def edited(sql: str, edits: Iterable[Edit]) -> str:
 
 def _names(sql: str, dialect: str) -> Iterator[Edit]:
     """Tables and columns are stored under lower-case names, and in no schema that the query could know."""
-    for name in parse("", sql, dialect).find_all(exp.Identifier):
+    tables = table_names(query := parse("", sql, dialect))
+    for name in query.find_all(exp.Identifier):
         start, end, owner = name.meta.get("start", 0), name.meta.get("end", -1) + 1, name.parent
         if name.find_ancestor(exp.Hint) or folded(sql[start + name.quoted : end - name.quoted]) != name.name:
             continue  # it was parsed out of a hint or a literal, and its position is one in that
         is_table = name.arg_key == ("table" if isinstance(owner, exp.Column) else "this")
-        if is_table and isinstance(owner, exp.Table | exp.Column) and owner.args.get("db"):
+        if isinstance(owner, exp.Column) and (first := field_start(owner, tables)):
+            if any(name is part for part in owner.parts[:first]):  # a field keeps its case, as JSON minds that
+                yield start, end, folded(sql[start:end])
+        elif isinstance(owner, exp.Dot) and isinstance(owner.parent, exp.DataType):  # a type, with its schema
+            yield start, end + (name is owner.this), "" if name is owner.this else folded(sql[start:end])
+        elif is_table and isinstance(owner, exp.Table | exp.Column) and owner.args.get("db"):
             bare = exp.to_identifier(name.name, quoted=sql_name(name.name) != name.name).sql(dialect)
             yield owner.parts[0].meta["start"], end, bare
         elif name.arg_key not in ("db", "catalog") and (name.quoted or dialect in MINDS_CASE):

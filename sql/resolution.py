@@ -16,6 +16,7 @@ from ..contracts.redaction import without_sql
 from ..contracts.tables import Table
 from .statements import invalid_query, parse, stored_tables, too_deep
 from .types import data_type, typing_rules
+from .types.fields import with_fields
 
 NODE = "benchgate node"  # numbers the nodes, so that those of the written and the resolved query can be paired
 
@@ -82,6 +83,7 @@ def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> State
     written = parse(name, sql, dialect)
     assert isinstance(written, exp.Query)
     read = stored_tables(name, written)
+    with_fields(written, sql, [c.name for t in tables for c in t.columns if c.parts or c.logical == "json"])
     for part in (*read, *written.find_all(exp.Column)):
         part.set("db", None)
         part.set("catalog", None)
@@ -114,7 +116,7 @@ def _check_columns(name: str, query: exp.Query, known: list[str]) -> None:
     named = {each.name for each in query.find_all(exp.Identifier) if not isinstance(each.parent, exp.Column)}
     if any(not isinstance(each.this, exp.Identifier) for each in query.find_all(exp.Table)):
         return  # the engine names the columns of a series
-    if query.find(exp.Values, exp.Unnest, exp.Pivot):
+    if query.find(exp.Values, exp.Unnest, exp.Pivot, exp.Lateral):
         return
     named |= {each.key for each in query.find_all(exp.AggFunc)}  # PostgreSQL calls the column of count(*) "count"
     for column in query.find_all(exp.Column):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import Any
 
 import sqlglot
 from sqlglot import Dialect, Parser, TokenType, exp
@@ -27,7 +28,8 @@ OUTSIDE = re.compile(
 TEXT_CAST = re.compile(r"::(text|character varying|bpchar)(?![\w$]|\s*[(\[])")
 CAST_MATTERS = re.compile(r"(\|\||to_jsonb?\()\s*\Z")  # there a plain text may be an array, JSON or an error
 WRITING = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Copy, exp.DDL, exp.Into, exp.Lock, exp.Command)
-SERIES = (exp.GenerateSeries, exp.Unnest, exp.Explode)
+SERIES = (exp.GenerateSeries, exp.Unnest, exp.Explode, exp.JSONTable)
+ROWS_OF_JSON = r"jsonb?_(array_elements|each)(_text)?|jsonb?_(object_keys|path_query|tree|to_record(set)?)"
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of statements that are refused here anyway
 
@@ -70,7 +72,7 @@ def parse(name: str, sql: str, dialect: str) -> exp.Expr:
     action = f'Correct it. If it is not {dialect} SQL, name its dialect in workload.toml, like dialect = "postgres".'
     try:
         sql = _without_text_casts(sql) if dialect == "postgres" and "'::" in sql else sql
-        tree = _clickhouse_tree(sql) if dialect == "clickhouse" else sqlglot.parse_one(sql, read=dialect)
+        tree = _clickhouse_tree(sql) if dialect == "clickhouse" else _tree(sql, dialect)
     except ParseError as error:
         first = error.errors[0] if error.errors else {}
         word = str(first.get("highlight"))[:40]
@@ -97,6 +99,29 @@ def _without_text_casts(sql: str) -> str:
         if cast and not CAST_MATTERS.search(sql, max(0, token.start - 20), token.start):
             sql = sql[: cast.start()] + " " * len(cast[0]) + sql[cast.end() :]
     return sql
+
+
+@cache
+def _json_parser(dialect: str) -> type[Parser]:
+    """sqlglot takes f(doc -> 'key') for a lambda. Only DuckDB has those, and never as a first argument."""
+    usual = Dialect.get_or_raise(dialect).parser_class
+    others = {token: parse for token, parse in usual.LAMBDAS.items() if token != TokenType.ARROW}
+
+    def argument(parser: Any, *arguments: Any, **options: Any) -> exp.Expr | None:
+        may_be_lambda = dialect == "duckdb" and parser._prev.token_type != TokenType.L_PAREN
+        parser.LAMBDAS = usual.LAMBDAS if may_be_lambda else others
+        return usual._parse_lambda(parser, *arguments, **options)
+
+    return type("WithJsonArrows", (usual,), {"_parse_lambda": argument})
+
+
+def _tree(sql: str, dialect: str) -> exp.Expr:
+    if "->" in sql and dialect in ("postgres", "mysql", "sqlite", "duckdb"):
+        known = Dialect.get_or_raise(dialect)
+        trees = [tree for tree in _json_parser(dialect)(dialect=known).parse(known.tokenize(sql), sql) if tree]
+        if len(trees) == 1:
+            return trees[0]
+    return sqlglot.parse_one(sql, read=dialect)
 
 
 @cache
@@ -178,7 +203,14 @@ def stored_tables(name: str, tree: exp.Expr) -> list[exp.Table]:
     except SqlglotError as error:
         raise invalid_query(name, f"cannot be read: {str(error)[:200]}", "Correct it.") from None
     own = {id(table) for scope in scopes for table in scope.tables if not table.db and table.name in scope.cte_sources}
-    return [table for table in tree.find_all(exp.Table) if id(table) not in own and not isinstance(table.this, SERIES)]
+    return [table for table in tree.find_all(exp.Table) if id(table) not in own and not _is_series(table.this)]
+
+
+def _is_series(call: exp.Expr) -> bool:
+    """Whether it makes rows of its arguments alone."""
+    return isinstance(call, SERIES) or (
+        isinstance(call, exp.Func) and bool(re.fullmatch(ROWS_OF_JSON, function_name(call)))
+    )
 
 
 def _side_effects(tree: exp.Expr) -> Iterator[str]:
@@ -190,7 +222,7 @@ def _side_effects(tree: exp.Expr) -> Iterator[str]:
         elif isinstance(node, exp.Query) and (node.args.get("settings") or node.args.get("format")):
             yield "changes the engine's settings or output format"
         elif isinstance(node, exp.Table | exp.Lateral) and isinstance(node.this, exp.Func):
-            if not isinstance(node.this, SERIES):
+            if not _is_series(node.this):
                 yield f"calls the table function {function_name(node.this)[:40]}"
         elif isinstance(node, exp.Func) and OUTSIDE.fullmatch(function_name(node)):
             yield f"calls {function_name(node)[:40]}, which reaches outside the workload's tables"

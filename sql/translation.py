@@ -8,10 +8,12 @@ from typing import Any
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
-from ..contracts.tables import sql_name
+from ..contracts.tables import Column, sql_name
 from . import estimates
+from .meanings import logical
 from .meanings.clauses import refuse_dropped_arguments, refuse_what_has_no_equivalent
-from .meanings.patterns import Translation
+from .meanings.logical.writing import write_operations
+from .meanings.patterns import NativeType, Translation
 from .meanings.reading import read
 from .meanings.types import INTEGERS, TEXTS, retype
 from .meanings.writing import BORROWED, write
@@ -42,12 +44,18 @@ DIFFERENCES = {
 }
 
 
-def translate(statement: Statement, query: exp.Query, dialect: str, engine: str = "") -> str:
+def _own_type(column: Column) -> str | None:
+    return None if column.type_name or column.logical == "numeric" else column.full_type
+
+
+def translate(
+    statement: Statement, query: exp.Query, dialect: str, engine: str = "", native_type: NativeType = _own_type
+) -> str:
     """`query` is the resolved statement, or is made from it. Raises sqlglot's UnsupportedError if it has no such form.
 
     `engine` is the adapter's `underlying`. The source engine gets the query without any rule.
     """
-    work = _start(statement, query, dialect, engine)
+    work = _start(statement, query, dialect, engine, native_type)
     _apply_rules(work)
     # DataFusion knows a table function only in lower case.
     options = {"normalize_functions": "lower"} if work.target == "datafusion" else {}
@@ -57,7 +65,7 @@ def translate(statement: Statement, query: exp.Query, dialect: str, engine: str 
 
 def differences(statement: Statement, query: exp.Query, dialect: str, engine: str = "") -> list[str]:
     """Each construct that a rule rewrote, or that is known to differ between the two dialects. It quotes no value."""
-    work = _start(statement, query, dialect, engine)
+    work = _start(statement, query, dialect, engine, _own_type)
     if work.target == statement.dialect:
         return []
     with suppress(UnsupportedError):
@@ -66,14 +74,15 @@ def differences(statement: Statement, query: exp.Query, dialect: str, engine: st
     return list(dict.fromkeys([*work.rewritten, *known]))
 
 
-def _start(statement: Statement, query: exp.Query, dialect: str, engine: str) -> Translation:
+def _start(statement: Statement, query: exp.Query, dialect: str, engine: str, native_type: NativeType) -> Translation:
     return Translation(
-        replace(statement, resolved=query.copy()), engine if BORROWED.get(engine) == dialect else dialect
+        replace(statement, resolved=query.copy()), engine if BORROWED.get(engine) == dialect else dialect, native_type
     )
 
 
 def _apply_rules(work: Translation) -> None:
     if work.target != work.statement.dialect:
+        logical.read(work)
         refuse_what_has_no_equivalent(work.statement.resolved)
         estimates.replaced(work.statement.resolved, lambda _, each: estimates.for_engine(each, work.target))
         read(work)
@@ -81,6 +90,7 @@ def _apply_rules(work: Translation) -> None:
         refuse_dropped_arguments(
             work.statement.resolved, work.statement.dialect, BORROWED.get(work.target, work.target)
         )
+        write_operations(work, lambda part: written_out(part.copy(), BORROWED.get(work.target, work.target)))
 
 
 def _known_difference(node: exp.Expr, source: str) -> str | None:

@@ -16,6 +16,7 @@ from ..contracts.tables import Table
 from ..contracts.workload import AsWritten, Query
 from ..platforms.auditors import AUDITORS, auditor_class
 from ..platforms.engine import Engine
+from ..platforms.limits import cannot_hold
 from ..reference.benchmark import QuerySet
 from ..sql.as_written import as_written
 from ..sql.cut_ties import narrowed, without_limit
@@ -32,6 +33,7 @@ from ..storage.names import plugins
 from .answer_size import is_too_large, most_rows, too_large
 from .contents import Contents
 from .data.source import FolderData
+from .design.holding import unheld_columns
 from .draws import positions, spread
 from .query_files import QueryText
 from .scratch import scratch_answer
@@ -71,12 +73,14 @@ def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
 
 
 @lru_cache(maxsize=5000)
-def _sent(text: QueryText, tables: tuple[Table, ...], dialect: str, engine: str, is_own: bool) -> str:
+def _sent(text: QueryText, tables: tuple[Table, ...], engine: type[Engine], is_own: bool) -> str:
     """`is_own` for the engine that the text was written for."""
     prepared = _prepared(text, tables)
     if is_own:
-        return AsWritten(as_written(text.sql, dialect, prepared.statement if prepared.ties_broken else None))
-    return translate(prepared.statement, prepared.statement.resolved, dialect, engine)
+        return AsWritten(as_written(text.sql, engine.dialect, prepared.statement if prepared.ties_broken else None))
+    return translate(
+        prepared.statement, prepared.statement.resolved, engine.dialect, engine.underlying or "", engine.native_type
+    )
 
 
 class WorkloadQueries(QuerySet):
@@ -91,6 +95,7 @@ class WorkloadQueries(QuerySet):
         self.values_by_text: dict[tuple[str, tuple[str, ...]], Mapping[str, Value]] = {}
         self.stated: dict[str, tuple[Query, pa.Table]] = {}
         self.replacements: dict[tuple[str, type[Engine]], QueryText] = {}
+        self.unheld_by: dict[type[Engine], dict[str, dict[str, str]]] = {}
         self.too_large_unlimited: dict[str, bool] = {}
         self.empty_answers: dict[Query, list[pa.Table]] = {}
 
@@ -306,13 +311,31 @@ class WorkloadQueries(QuerySet):
                 return AsWritten(written_out(changed, own.dialect))
         return text
 
+    def unheld(self, engine: type[Engine]) -> dict[str, dict[str, str]]:
+        """By table and column: what the engine cannot hold."""
+        if engine not in self.unheld_by:
+            dialect, files = self.contents.settings.dialect, self.data.files
+            self.unheld_by[engine] = {
+                t.name: unheld_columns(engine, dialect, t, [files[t.name]]) for t in self.data.tables
+            }
+        return self.unheld_by[engine]
+
+    def _check_held(self, query: str, text: QueryText, engine: type[Engine]) -> None:
+        if any((unheld := self.unheld(engine)).values()):
+            statement = _prepared(text, self.data.tables).statement
+            used = filter(None, map(statement.stored_column, statement.resolved.find_all(exp.Column)))
+            found = {(table.name, name): unheld.get(table.name, {}).get(name) for table, name in used}
+            if columns := [{"table": t, "column": c, "limit": why} for (t, c), why in found.items() if why]:
+                raise cannot_hold(engine.title, columns, query)
+
     def _translation(self, query: str, sql: str, engine: type[Engine], text: QueryText | None = None) -> str:
         """`sql` is a form of the query's own text, or else of `text`."""
         text = text or self.contents.queries[query]
         with analysing(text.source):
+            self._check_held(query, replace(text, sql=sql), engine)
             try:
                 is_own = engine.reads_as_written(self.contents.settings.dialect)
-                return _sent(replace(text, sql=sql), self.data.tables, engine.dialect, engine.underlying or "", is_own)
+                return _sent(replace(text, sql=sql), self.data.tables, engine, is_own)
             except UnsupportedError as error:
                 said = without_sql(str(error), [sql], self.contents.settings.dialect)
                 refusal = _untranslatable(query, engine, said)

@@ -3,18 +3,21 @@
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from ..contracts.tables import sql_name
-from ..platforms.duckdb import read_parquet
+from ..contracts.design import Layout
+from ..contracts.tables import Table, sql_name
+from ..platforms.duckdb import DuckDB, native_rows
 from ..sql.resolution import Statement
 from ..sql.statements import if_possible
 from ..sql.translation import translate
 from .data.source import FolderData
+from .design.holding import native_types
 
 if TYPE_CHECKING:
     import duckdb
@@ -31,9 +34,14 @@ def tables_in_duckdb(
 
     with TemporaryDirectory() as spill, scratch_duckdb(Path(spill)) as connection:
         for table in tables:
-            rows = read_parquet([data.files[table]]) + " limit 0" * (table in empty)
+            rows = f"({native_rows(_with_types(data, table), [data.files[table]])})" + " limit 0" * (table in empty)
             connection.execute(f"create view {sql_name(table)} as from {rows}")
         yield connection
+
+
+def _with_types(data: FolderData, name: str) -> Table:
+    table = next(each for each in data.tables if each.name == name)
+    return replace(table, layout=Layout(native=native_types(DuckDB, table, is_declared=False)))
 
 
 def scratch_answer(

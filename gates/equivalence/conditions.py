@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sqlglot import exp
 
 from ...contracts.tables import Column
+from ...platforms.duckdb import from_text
 from ...sql.determinism import row_range
 from ...sql.resolution import Statement, outputs_at
 from ...sql.statements import if_possible, stored_tables
 from ...sql.translation import translate
 from .constraints import Row
+from .logical_values import Keys
 from .values import DAY_ONE, Pattern, as_arrow
 
 if TYPE_CHECKING:
@@ -69,6 +71,8 @@ class Calculator:
             self.known[sql, columns, rows] = [None] * len(rows)
             with if_possible():
                 given = self.connection.from_arrow(as_arrow(columns, rows, [f"c{n}" for n in range(len(columns))]))
+                typed = (f"{from_text(f'c{n}', c) if c.logical else f'c{n}'} as c{n}" for n, c in enumerate(columns))
+                given = given.project(", ".join(typed))
                 self.known[sql, columns, rows] = given.project(f"try({sql})").to_arrow_table()[0].to_pylist()
         return self.known[sql, columns, rows]
 
@@ -147,10 +151,14 @@ class Demands:
                     yield node, values
 
     def _value(self, constant: exp.Expr) -> Any:
+        if isinstance(constant, exp.JSONPath):
+            return Keys(step.this for step in constant.expressions if isinstance(step.this, str | int))
         if constant.is_string:
             return Pattern(constant.name) if isinstance(constant.parent, PATTERNS) else constant.name
         if _is_plain_number(constant):
             return int(constant.name) if constant.is_int else Decimal(constant.name)
+        if isinstance(constant, exp.Interval) and isinstance(constant.parent, exp.Predicate):
+            return f"{constant.name} {constant.text('unit')}"
         if isinstance(constant, exp.Interval):
             constant = exp.cast(exp.Literal.string(DAY_ONE), exp.DType.TIMESTAMP) + constant
         if not constant.find(exp.Literal) or isinstance(constant, exp.DataType):

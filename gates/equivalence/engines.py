@@ -13,6 +13,7 @@ from ...contracts.errors import BenchgateError
 from ...contracts.tables import Table
 from ...contracts.workload import Query
 from ...platforms.engine import Engine
+from ...platforms.table_sql import table_scripts
 from ...platforms.worker import Worker
 from ..shrinking.parts import Part
 from ..shrinking.sandbox import Sandbox
@@ -75,7 +76,8 @@ class ScratchEngine:
         worker = self.sandbox.holding(dict(self.parts))
         try:
             if self.is_quick:
-                scripts = (self.engine.table_script(self.parts[name].table, own) for name, own in rows.items() if own)
+                filled = ((self.parts[name].table, own) for name, own in rows.items() if own)
+                scripts = table_scripts(self.engine.table_script, filled)
                 inserts = [sql for script in scripts for sql in script if sql.lower().startswith("insert ")]
                 outcomes = worker.answers_with_rows(inserts, queries, HANG_SECONDS)
             else:
@@ -103,4 +105,4 @@ class ScratchEngine:
 def _to_load(table: Table) -> Table:
     """A text has a length, or MySQL's adapter would take that of the first rows."""
     columns = (replace(c, size=c.size or LONGEST_TEXT * (c.kind == "text")) for c in table.columns)
-    return Table(table.name, tuple(columns), table.key)
+    return Table(table.name, tuple(columns), table.key, layout=table.layout)

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from ...contracts.tables import Column
+from .logical_values import as_stored, composed, samples
 
 LONGEST_TEXT = 200
 DAY_ONE = datetime(2020, 1, 1)
@@ -27,6 +28,8 @@ class Pattern(str):
 
 
 def plain(column: Column) -> list[Any]:
+    if column.logical:
+        return fitting(column, samples(column)) or near(column, ())[:16]
     if column.kind in MOMENTS:
         return fitting(column, (DAY_ONE + days * DAY for days in DAYS))
     return fitting(column, {"text": TEXTS, "bool": (True, False)}.get(column.kind, NUMBERS))
@@ -34,6 +37,9 @@ def plain(column: Column) -> list[Any]:
 
 def numbered(column: Column, number: int) -> Any:
     """A value of its own for each number, as far as the column has enough."""
+    if column.logical:
+        own = {"uuid": f"{number:032x}", "binary": f"k{number}", "numeric": number}.get(column.logical)
+        return fitted(column, own or plain(column)[number % len(plain(column))])
     if column.kind == "text":
         return f"k{number}"[-column.size :]
     value = fitted(column, DAY_ONE + (number - 1) * DAY if column.kind in MOMENTS else number)
@@ -41,6 +47,10 @@ def numbered(column: Column, number: int) -> Any:
 
 
 def near(column: Column, constants: Sequence[Any]) -> list[Any]:
+    if column.logical:
+        made = composed(column, constants, lambda part, own: [*plain(part)[:3], *near(part, own)[:8]])
+        return fitting(column, (as_stored(column, value) for value in made))
+    constants = [each for each in constants if not isinstance(each, tuple | list | dict)]
     if column.kind == "text":
         return fitting(column, (text for constant in constants for text in _texts(constant)))
     if column.kind in MOMENTS:
@@ -69,6 +79,9 @@ def fitting(column: Column, values: Iterable[Any]) -> list[Any]:
 @lru_cache(maxsize=20_000, typed=True)
 def fitted(column: Column, value: Any) -> Any:
     """As the column's type. None if the column cannot hold it."""
+    if column.logical:
+        text = None if value is None else as_stored(column, value)
+        return text if text and len(text) <= LONGEST_TEXT and "\\u0000" not in text else None
     if isinstance(value, date) and column.kind in MOMENTS:
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         zone = UTC if column.kind == "timestamptz" else None

@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...contracts.errors import ClientError
 from ...contracts.storage import Address, ObjectStore, StorageFormat
 from ...contracts.tables import Column, Table
 from ...platforms.engine import Engine
-from ...platforms.limits import Limit
-
-NAMED = 10
+from ...platforms.limits import Limit, cannot_hold
 
 
 def check_limits(
@@ -25,14 +22,7 @@ def check_limits(
         if limit.covers(column, storage) and (not limit.of_values or _holds(parts, store, column, limit))
     ]
     if found:
-        named = "; ".join(f"{each['limit']} ({each['table']}.{each['column']})" for each in found[:NAMED])
-        raise ClientError(
-            "VALIDATION_UNSUPPORTED_DATA",
-            f"{engine.title} cannot hold {named}{f'; and {len(found) - NAMED} more' if found[NAMED:] else ''}.",
-            "The engine has no such type, or does not allow such a name or value. Nothing was loaded.",
-            "Use another platform, or convert, rename or drop the column with `select` in workload.toml.",
-            columns=found,
-        )
+        raise cannot_hold(engine.title, found)
 
 
 def _holds(files: Sequence[Address], store: ObjectStore | None, column: Column, limit: Limit) -> bool:

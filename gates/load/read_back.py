@@ -46,7 +46,7 @@ def read_back(
         return answer(Query(f"The check of {table.name}", (), (sql,)))[0]
 
     found = select(", ".join(_named(table, column) for column in table.columns), f" limit {MOST_ROWS}")
-    files = scan.rows(filters)
+    files = scan.rows(filters).select(*columns)
     for at, (name, column) in enumerate(columns.items()):
         if has_own_form(table, column) and found.num_columns == len(columns):
             found = found.set_column(at, column.name, _by_value(as_series(found[at]), column).to_arrow())

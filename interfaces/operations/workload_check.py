@@ -9,13 +9,9 @@ from ...contracts.counting import first_few
 from ...contracts.errors import BenchgateError, invalid
 from ...contracts.progress import Report
 from ...contracts.sample import Record
-from ...contracts.workload import Query
-from ...gates.load.engine_limits import check_limits
-from ...platforms.engine import Engine
 from ...reference.outline import find_outline
 from ...results.benchmark.status import LEAST_ITERATIONS, SAME_WORK_ADVICE, trial_reasons
 from ...runtime.jobs.machine_lock import machine_lock
-from ...workloads.benchmark import Workload
 from ...workloads.folder import FolderOutline
 from .workload_trial import Trial, UrlFor, platforms_to_try
 
@@ -76,10 +72,8 @@ def check_workload(name: str, platforms: Sequence[str], report: Report, url_for:
     with machine_lock("a workload check", lambda holder: report(f"waiting for {holder}", None)) as scratch:
         trial = Trial(workload, scratch, report)
         failures = {}
-        for own, (engine, hosted) in engines.items():
-            refused = _unfit_data(workload, engine, queries)
-            rest = {query: drawn for query, drawn in queries.items() if query not in refused}
-            failures[own] = refused | trial.failures(own, hosted, rest)
+        for own, (_, hosted) in engines.items():
+            failures[own] = trial.failures(own, hosted, queries)
         second = {own: trial.second_engines(engine, queries) for own, (engine, _) in engines.items()}
     checks = [
         QueryCheck(
@@ -110,18 +104,9 @@ def check_workload(name: str, platforms: Sequence[str], report: Report, url_for:
         platforms=list(engines),
         trial_reasons=reasons,
         tables=[
-            TableCheck(name=t.name, rows=workload.data.rows[t.name], columns={c.name: c.sql_type for c in t.columns})
+            TableCheck(name=t.name, rows=workload.data.rows[t.name], columns={c.name: c.full_type for c in t.columns})
             for t in workload.tables
         ],
         queries=checks,
         notes=[*workload.data.notes, *contents.notes, *trial.notes],
     )
-
-
-def _unfit_data(workload: Workload, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:
-    """Every query fails if the engine cannot hold some column."""
-    try:
-        check_limits(engine, {table: [workload.data.files[table.name]] for table in workload.tables})
-    except BenchgateError as error:
-        return dict.fromkeys(queries, error.message)
-    return {}

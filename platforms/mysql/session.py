@@ -24,7 +24,10 @@ ARROW_TYPES = {3: "int64", 4: "float", 5: "double", 10: "date32", 12: "timestamp
 def _as_arrow(values: Sequence[object], field: Sequence[Any]) -> "pa.Array":
     import pyarrow as pa
 
-    array = pa.array(values, ARROW_TYPES.get(field[1]))
+    try:
+        array = pa.array(values, ARROW_TYPES.get(field[1]))
+    except OverflowError:
+        return pa.array(values, pa.uint64())
     return array.cast(pa.bool_()) if (field[1], field[3]) == BOOLEAN and {*values} <= {0, 1, None} else array
 
 

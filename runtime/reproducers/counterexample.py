@@ -12,7 +12,7 @@ from ...gates.answers import shown_row
 from ...gates.equivalence import Counterexample, Engines
 from ...gates.equivalence.constraints import Schema
 from ...gates.equivalence.databases import size
-from ...platforms.table_sql import as_text
+from ...platforms.table_sql import as_text, table_scripts
 from .script import ANSWER_ROWS, answer_lines, comment, ended
 
 ROWS_IN_WORDS = 6
@@ -64,7 +64,9 @@ def script(found: Counterexample, source: str, engines: Engines) -> str:
         f"{source} changes the answer to {original.id}{parameters}: {trial.difference}",
         *([f"This would rule it out: {found.constraint}"] if found.constraint else []),
     ]
-    tables = (engine.table_script(engines.target.tables[name], rows) for name, rows in found.rows.items())
+    tables = table_scripts(
+        engine.table_script, ((engines.target.tables[name], rows) for name, rows in found.rows.items())
+    )
     first = "\n".join(map(ended, engines.source.engine.statements(original)))
     sections = [
         comment(*header),

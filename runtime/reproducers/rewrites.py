@@ -89,6 +89,6 @@ class RewriteCheck(ExitStack):
             other: Auditor = named if named and named.source and named.name == name else with_own_tables(name)
             kind, start = other.engine, lambda: start_auditor(run, other, self.loaded.data)
         design = run.plan.outline.design_on(Target(kind, is_timed=False)) if name else run.plan.design
-        tables = [table.laid_out(design) for table in self.schema.tables.values()]
+        tables = [table.with_layout(design) for table in self.schema.tables.values()]
         folder = run.folder(FOLDER) / f"rows-{self.engine.cache_info().currsize}"
         return self.enter_context(closing(ScratchEngine(kind, start, tables, folder)))

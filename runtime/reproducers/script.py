@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from ...contracts.counting import counted
 from ...contracts.evidence import PlatformInfo
 from ...contracts.workload import Query
-from ...gates.shrinking.parts import Part, Subset
+from ...gates.shrinking.parts import Subset
+from ...platforms.table_sql import table_scripts
 from ...reports.pages.check import evidence_of
 from ..plans.benchmark import Plan
 from .case_files import FIRST_WORDS, table_file
@@ -34,7 +35,7 @@ class Script:
         """Only a statement's last line ends with a semicolon, so a few lines of code can split and run it."""
         sections = [
             comment(*self._header(confirmed, note)),
-            *(self._table(part, file) for part in self.subset.values()),
+            *self._tables(file),
             comment(*self._answers()),
             "\n\n".join(map(ended, self.statements)),
         ]
@@ -58,14 +59,17 @@ class Script:
         both = "both engines" if self.shown.expected else "the engine"
         yield f"{f'Confirmed with these rows, in new processes of {both}.' if confirmed else 'Not confirmed.'} {note}"
 
-    def _table(self, part: Part, file: Path) -> str:
-        is_large = part.rows.num_rows > MOST_ROWS_WRITTEN
-        rows = [] if is_large else list(zip(*(column.to_pylist() for column in part.rows.columns), strict=True))
-        statements = [ended(sql) for sql in self.plan.engine.table_script(part.table.laid_out(self.plan.design), rows)]
-        if is_large:
-            beside = table_file(file, part.table.name)
-            statements.append(comment(f"Load its {part.rows.num_rows:,} rows from {beside.name}"))
-        return "\n".join(statements)
+    def _tables(self, file: Path) -> Iterator[str]:
+        parts = self.subset.values()
+        written = (part.rows.slice(0, 0) if part.rows.num_rows > MOST_ROWS_WRITTEN else part.rows for part in parts)
+        rows = (list(zip(*(column.to_pylist() for column in each.columns), strict=True)) for each in written)
+        tables = zip((part.table.with_layout(self.plan.design) for part in parts), rows, strict=True)
+        for part, script in zip(parts, table_scripts(self.plan.engine.table_script, tables), strict=True):
+            statements = list(map(ended, script))
+            if part.rows.num_rows > MOST_ROWS_WRITTEN:
+                beside = table_file(file, part.table.name)
+                statements.append(comment(f"Load its {part.rows.num_rows:,} rows from {beside.name}"))
+            yield "\n".join(statements)
 
     def _answers(self) -> Iterator[str]:
         expected, found = self.shown.expected, self.shown.found

@@ -14,6 +14,7 @@ from typing import Any
 
 from sqlglot import Dialect, exp
 
+from ...contracts.tables import Column
 from ..resolution import Statement
 from .types import DATES, FLOATS, INTEGERS, TEXTS, TIMESTAMPS
 
@@ -36,12 +37,16 @@ PREFIX = "hole_"
 FLAGS = ("desc", "negate", "is_string")  # the others, by which sqlglot remembers a dialect's habits, do not count
 
 
+NativeType = Callable[[Column], str | None]
+
+
 @dataclass
 class Translation:
     """One query on its way to one engine."""
 
     statement: Statement  # whose resolved query is changed in place
     target: str  # the engine's dialect, or its name if it only borrows a dialect
+    native_type: NativeType  # the engine's own type for a column, or None if it holds the files' text
     rewritten: dict[str, None] = field(default_factory=dict)  # in words, and in the order of the rules that applied
 
 

@@ -11,6 +11,7 @@ from sqlglot.errors import SqlglotError
 
 from ...contracts.tables import Column, Kind, Logical, folded
 
+TYPE = "benchgate type"  # in the `meta` of a call whose type only benchgate knows
 DEEPEST = 8  # levels of lists, structs and maps
 _KINDS: dict[Kind, str] = {
     "int32": "TINYINT UTINYINT SMALLINT USMALLINT MEDIUMINT UMEDIUMINT INT SERIAL SMALLSERIAL YEAR",
@@ -125,6 +126,8 @@ def data_type(column: Column) -> exp.DataType:
             for part in column.parts
         ]
         return exp.DataType(this=exp.DType[_LOGICAL[column.logical or "list"]], expressions=inner, nested=True)
+    if column.logical == "other" and (usual := column_of("", column.type_name)):
+        return data_type(usual)
     if column.logical in ("numeric", "other", "extension"):
         return exp.DataType(this=exp.DType.BIGNUM if column.logical == "numeric" else exp.DType.USERDEFINED)
     return exp.DataType.build(
@@ -138,10 +141,15 @@ def typing_rules(dialect: str) -> dict[type[exp.Expr], dict[str, Any]]:
     usual = Dialect.get_or_raise(dialect).EXPRESSION_METADATA
 
     def of_function(annotating: Any, call: exp.Anonymous) -> None:
-        if re.fullmatch(GIVES_JSON, call.name.lower()):
+        if TYPE in call.meta:
+            call.type = call.meta[TYPE]
+        elif re.fullmatch(GIVES_JSON, call.name.lower()):
             call.type = exp.DType.JSON
         else:
             usual[exp.Anonymous]["annotator"](annotating, call)
 
+    def of_average(annotating: Any, call: exp.Avg) -> None:
+        call.type = exp.DType.INTERVAL if call.this.is_type("interval") else exp.DType.DOUBLE
+
     results = {kind: {"returns": exp.DType[name.upper()]} for kind, name in RESULTS.items()}
-    return usual | results | {exp.Anonymous: {"annotator": of_function}}
+    return usual | results | {exp.Anonymous: {"annotator": of_function}, exp.Avg: {"annotator": of_average}}

@@ -27,7 +27,7 @@ def load(run: RunContext, checked: PlatformChecked, data: VerifiedData, auditor:
     """Load the tables, or copy a cached database. Refreshes change a database, so no run works on the cached one."""
     if registration := run.plan.registration:
         check_startup_sql(run.plan.request.platform, registration.startup_sql, run.plan.benchmark.tables)
-    files = {table: data.tables[table.name].files for table in run.plan.benchmark.tables}
+    files = {table.laid_out(run.plan.design): data.tables[table.name].files for table in run.plan.benchmark.tables}
     check_limits(run.plan.engine, files, data.store, run.plan.request.storage)
     data, platform = placed_for_refreshes(run, data), checked.platform
     if data.in_place:

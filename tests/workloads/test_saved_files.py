@@ -89,7 +89,6 @@ FAULTS = {
     "empty": ({"t.csv": ""}, {}, "t.csv is empty"),
     "sparse first row": ({"t.csv": "1,\n2,x\n", "schema.sql": "create table t (a int, b text)"}, {}, "skip = 0"),
     "empty JSON": ({"t.jsonl": ""}, {}, "t.jsonl is empty"),
-    "nested": ({"t.jsonl": '{"a":{"b":1}}\n'}, {}, "column a has the type STRUCT"),
     "JSON of two types": ({"t.jsonl": '{"a":1}\n{"a":2}\n{"a":"x"}\n'}, {}, "'x' in row 3"),
     "JSON keys by case": ({"t.jsonl": '{"a":1,"A":2}\n'}, {}, "two columns are named 'a'"),
     "broken JSON": ({"t.jsonl": '{"a":1}\n{"a":\n'}, {}, "Malformed JSON"),

@@ -346,8 +346,7 @@ def test_107_only_a_damaged_parquet_file_is_called_damaged(tmp_path):
     keys = pa.field("keys", pa.list_(pa.field("element", pa.int32(), False)), False)
     as_map = [(b"keys\x15\x02\x15\x06\x4c\x3c", b"keys\x15\x02\x15\x02\x4c\x2c")]
     folder = parquet(tmp_path / "map", pa.table([[[1]], [5]], pa.schema([keys, ("n", pa.int64())])), as_map)
-    message = explained(folder)
-    assert ("column keys has the type" in message, "damaged" in message) == (True, False), message
+    assert rows(read(folder)) == [("[1]", 5)]
     assert rows(read(folder, {"t": {"select": "select n from source"}})) == [(5,)]
     (folder / "t.parquet").write_bytes((folder / "t.parquet").read_bytes()[:-30])
     assert "The file is damaged" in explained(folder)
