@@ -34,7 +34,9 @@ def _blocks(comparison: GatedComparison) -> Iterator[Block]:
     yield from replacement_notes(comparison.deviations)
     yield from warning_blocks(comparison.warnings)
     yield from deviation_blocks(comparison.deviations)
-    yield Text(f"A ratio is the time of run {run.run_id} over that of the baseline, {base.run_id}.", "note")
+    ratio = f"A ratio is the time of run {run.run_id} over that of the baseline, {base.run_id}."
+    trial = " It is a trial." * ("trial" in (base.status, run.status))
+    yield Text(f"{ratio} The gate fails what is more than {gate.limit_percent:g}% slower.{trial}", "note")
 
 
 def why_doubt_fails(result: RegressionResult, *, strict: bool) -> str | None:

@@ -60,14 +60,20 @@ def show(
         emit(found, as_json, print)
 
 
-def verify(run: Run = "latest", /, *, known_signer: bool = False, as_json: Json = False) -> int:
-    """Check a result's signature, figures, parameters and evidence. Exits with 1 if any does not hold.
+def verify(run: str = "latest", /, *, known_signer: bool = False, as_json: Json = False) -> int:
+    """Check a result, or the figures in a write-up against the runs that it cites. Exits with 1 if any does not hold.
 
     Parameters
     ----------
+    run
+        A run's id, a unique prefix of it, `latest`, or a result file. Or a write-up: a file ending in .md or .txt.
     known_signer
         Also fail if the signer is neither this installation nor named with `signer add`.
     """
+    if Path(run).suffix.lower() in (".md", ".markdown", ".txt"):
+        from ..writeup_view import verify_writeup
+
+        return verify_writeup(Path(run).expanduser(), known_signer, as_json)
     from ....reports.page import Page, Text, Verdicts
     from ....results import verification
     from ...operations.stored_runs import file_of
