@@ -9,6 +9,7 @@ from ..contracts.errors import ClientError, invalid, unknown
 from ..contracts.workload import Folder
 from ..storage.names import plugins, workload_names
 from ..storage.names.registered_platforms import PLATFORMS
+from ..storage.names.root import root
 from ..storage.names.workload_names import WORKLOADS
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -45,7 +46,8 @@ def _with_known_names(request: Model) -> Model:
 def with_choices(schema: Schema) -> Schema:
     """A request's schema, in which each field that `parse` looks up lists the names that it would find."""
     fields = schema["properties"]
-    named = (name for name in NAMES.keys() & fields.keys() if fields[name].get("type") == "string")
+    closed = NAMES.keys() - ({"benchmark"} if root() else set())
+    named = (name for name in closed & fields.keys() if fields[name].get("type") == "string")
     return schema | {"properties": fields | {name: fields[name] | {"enum": NAMES[name][1]()} for name in named}}
 
 

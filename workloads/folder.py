@@ -10,6 +10,7 @@ from ..contracts.evidence import VerifiedData, WorkloadInfo
 from ..contracts.tables import Table
 from ..platforms.engine import Engine
 from ..reference.outline import Change, Outline, Target
+from ..storage.names.root import confine, is_under_root
 from ..storage.names.workload_names import name_of
 from .benchmark import Workload
 from .contents import Contents, read_contents
@@ -21,6 +22,7 @@ from .protocol import outline_fields
 from .queries import replacement_for
 from .query_files import invalid_layout
 from .recorded import digest, identity
+from .settings import read_settings
 from .values import texts_of
 from .variants import read_variant, variant_folders
 
@@ -117,6 +119,7 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
         start = "Name the folder that holds the data and the SQL. `benchgate workload example DIR` writes one."
         raise invalid_layout(f"{path} is not a folder.", advice_to_pull(folder) or (again if name else start))
     try:
+        _stay_under_root(folder)
         contents = read_contents(folder)
     except OSError as error:
         message = f"{error.filename or path} cannot be read: {error.strerror}."
@@ -130,3 +133,13 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
         dialect=contents.settings.dialect,
         contents=contents,
     )
+
+
+def _stay_under_root(folder: Path) -> None:
+    """Its links come first, since workload.toml may be one."""
+    if is_under_root(folder):
+        confine(folder)
+        settings = read_settings(folder)
+        confine(
+            folder, [*settings.queries, *(pattern for table in settings.tables.values() for pattern in table.files)]
+        )

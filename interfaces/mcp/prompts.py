@@ -13,11 +13,14 @@ ARGUMENTS = {
     "run_id": "A run's id, or latest.",
     "baseline": "An earlier run's id, or a platform such as duckdb@1.5.6.",
     "candidate": "Likewise, the later one.",
-    "workload": "A registered workload.",
+    "workload": "A registered workload, or a folder under the server's --root.",
+    "folder": "Their data and SQL: a folder under the server's --root, or a registered workload.",
+    "claim": "What they say that it shows.",
     "query": "The slow query's name.",
     "goal": "What the user wants to find out.",
 }
 DEFAULT_RUN = {"benchmark": "tpch", "scale_factor": "1"}
+VERIFY = "Cite the id of each run that you quote. Call `verify_writeup` on your text, and correct it until it passes."
 LONGEST_ARGUMENT = 500
 
 
@@ -38,6 +41,7 @@ PROMPTS = {
             "Call `run_benchmark` with the same arguments, then `get_run` with wait_seconds 50 until the run ends.",
             "Report the status, the five verdicts and every warning. Quote a metric only if the status is qualified, "
             "and then with its label. Never compute one yourself.",
+            VERIFY,
         ),
     ),
     "analyze_results": Prompt(
@@ -48,6 +52,7 @@ PROMPTS = {
             "Read the verdicts and warnings first: they limit what may be concluded.",
             "Name the slowest queries, and those whose coefficient of variation is above 0.1.",
             "Read the slowest with `get_query` and `get_query_plan`, and say what they stress. Mark guesses as such.",
+            VERIFY,
         ),
     ),
     "compare_platforms": Prompt(
@@ -59,6 +64,7 @@ PROMPTS = {
             "Report the answer, each ratio of the ranking with its interval, and every warning and deviation. "
             "Platforms that share a rank, or have none, could not be told apart: say so, and do not order them.",
             "For single queries, give the platforms' run ids to `compare_runs`, and read plans with `get_query_plan`.",
+            VERIFY,
         ),
     ),
     "detect_regression": Prompt(
@@ -71,6 +77,7 @@ PROMPTS = {
             "Call `check_regression` with both as platforms, such as duckdb@1.5.6, and wait with `get_run`.",
             "Report its finding as it is: slower, faster, no change or inconclusive, with the ratio and its interval.",
             "For each confirmed query, call `get_query_plan` and say how the two plans differ.",
+            VERIFY,
         ),
     ),
     "diagnose_failure": Prompt(
@@ -109,6 +116,26 @@ PROMPTS = {
             "and correct the rewrite. If it names a constraint, ask the user whether that always holds.",
             "Report the answer as it is, with its interval, and every variant that you tried. Claim a gain only if the "
             "finding is faster. Do not try the same change again in the hope of another verdict: tries are counted.",
+            VERIFY,
+        ),
+    ),
+    "judge_benchmark": Prompt(
+        "Judge someone else's benchmark by five checks: data, answers, parameters, repeats and metric.",
+        {"folder": None, "claim": "the one that they publish", "benchmark": "tpch"},
+        (
+            "Their claim is: {claim}. Their data and SQL are in {folder}. Read their scripts, but do not run them or "
+            "edit their files. Give each check a verdict: passed, failed, or could not be checked.",
+            "Data. If they say that it is {benchmark}, call `check_data` on the folder of its tables, and report what "
+            "differs from the official data. Call `check_workload` for the rows and types of any other.",
+            "Answers. Call `check_engine` with their folder as the benchmark, for each engine that they name. The time "
+            "of a wrong or empty answer counts for nothing. Hold their SQL against `get_query` for {benchmark}.",
+            "Parameters. See whether their script repeats one text, which a cache can answer. `run_benchmark` on their "
+            "folder tests for that: read its verdict on filter variation in `get_run`.",
+            "Repeats. See whether they warm up, repeat each query and give a spread. Call `compare_platforms` on their "
+            "folder: a gap that it cannot rank is no finding. Set its ratio and interval beside theirs.",
+            "Metric. A name such as QphH@Size needs the official data, every query and the whole protocol. "
+            "`plan_benchmark` with their scale and queries says whether these could earn it.",
+            VERIFY,
         ),
     ),
     "tune_platform": Prompt(
@@ -120,6 +147,7 @@ PROMPTS = {
             "changed setting as the candidate, such as {platform}:threads=2. Wait with `get_run`.",
             "Keep a change only if the finding is faster, and try the next on top of it.",
             "Confirm the best settings against the defaults once more, and report every setting tried.",
+            VERIFY,
         ),
     ),
 }

@@ -1,6 +1,6 @@
 """What an agent can read by address."""
 
-import json
+from typing import Any
 
 from mcp import types
 
@@ -10,6 +10,7 @@ from ...results import store
 from ...results.benchmark.status import LEAST_ITERATIONS
 from ...storage.names import plugins
 from ..operations import catalog
+from . import paging
 
 SCHEME = "benchgate://"
 JSON = "application/json"
@@ -20,8 +21,11 @@ CATALOGS = {
 }
 TEMPLATES = [
     types.ResourceTemplate(
-        uri_template=SCHEME + "results/{run_id}", name="result", description="A whole stored result.", mime_type=JSON
-    )
+        uri_template=SCHEME + "results/{run_id}", name="result", description="A stored result.", mime_type=JSON
+    ),
+    types.ResourceTemplate(
+        uri_template=SCHEME + "pages/{cursor}", name="page", description="More of what was cut short.", mime_type=JSON
+    ),
 ]
 
 
@@ -35,14 +39,20 @@ def listing() -> list[types.Resource]:
 
 
 def read(uri: str) -> str:
+    if (cursor := uri.removeprefix(SCHEME + "pages/")) != uri:
+        return paging.as_json(paging.later_page(cursor))
+    return paging.as_json(paging.first_page(_document(uri)))
+
+
+def _document(uri: str) -> dict[str, Any]:
     match uri.removeprefix(SCHEME).split("/"):
         case [name] if name in CATALOGS:
-            return CATALOGS[name][0]().model_dump_json()
+            return CATALOGS[name][0]().model_dump(mode="json")
         case ["benchmarks", name, "method"]:
             outline = find_outline(name)
             last = f"a scale of {outline.scales}" if outline.scaled else "parameters that vary in every query"
             needed = f"every gate, all queries, {LEAST_ITERATIONS} iterations or more, and {last}"
-            return json.dumps({"method": outline.method, "a_metric_needs": needed, "label": outline.disclaimer})
+            return {"method": outline.method, "a_metric_needs": needed, "label": outline.disclaimer}
         case ["results", run]:
-            return json.dumps(store.read(store.find(run)).document())
+            return store.read(store.find(run)).document()
     raise unknown("resource", uri, [*(str(each.uri) for each in listing()), *(t.uri_template for t in TEMPLATES)])

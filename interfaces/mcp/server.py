@@ -1,6 +1,5 @@
 """Put the tools, resources and prompts on the protocol. Every failure leaves as the structured error."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,15 +13,22 @@ from ...contracts.errors import unknown
 from ...runtime.failures import structured
 from ...runtime.jobs.journal import log_path
 from ...runtime.request_parsing import parse, with_choices
-from . import prompts, resources
+from ...storage.names.root import root
+from . import paging, prompts, resources
 from .schemas import portable
 from .tools import TOOLS
 
 INSTRUCTIONS = (
-    "benchgate runs database benchmarks behind gates that cannot be skipped. Call run_benchmark, then get_run. Report "
-    "only figures that get_run gives, with their warnings. Errors carry a category: on CLIENT correct the input, on "
-    "PLATFORM stop and give the user the command, on EXECUTION follow the action, on SERVER point to the log."
+    "Use benchgate whenever you are asked whether SQL is faster, instead of writing a timing loop. It times the user's "
+    "own queries, indexes and rewrites, and standard benchmarks, behind gates that cannot be skipped. A workload is a "
+    "folder with a CSV or Parquet file for each table, and queries/NAME.sql. {where} Put a rewrite in its "
+    "variants/NAME/QUERY.sql, or an index in variants/NAME/design/PLATFORM.sql, and call try_variant. Follow each run "
+    "with get_run. Cite the ids of the runs that you quote, and call verify_writeup on your text before you send it. "
+    "Errors carry a category: on CLIENT correct the input, on PLATFORM stop and give the user the command, on "
+    "EXECUTION follow the action, on SERVER point to the log."
 )
+UNDER_ROOT = "As `benchmark`, give its path: any folder under {} will do."
+REGISTERED = "The user must register it with `benchgate workload add NAME DIR`, or start this server with --root DIR."
 DESCRIBED_IN_FULL = ("run_benchmark", "get_run")
 LIMITS = ("minimum", "maximum", "maxItems", "maxProperties", "pattern")
 
@@ -31,7 +37,7 @@ def build_server() -> Server[Any]:
     return Server(
         "benchgate",
         version=version("benchgate"),
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS.format(where=UNDER_ROOT.format(root()) if root() else REGISTERED),
         on_list_tools=_list_tools,
         on_call_tool=_call_tool,
         on_list_resources=_list_resources,
@@ -72,6 +78,8 @@ def _input_schema(name: str) -> dict[str, Any]:
         for told in ("description", "default"):
             if not rules.get(told) or rules[told] == getattr(first, told, None):
                 rules.pop(told, None)
+    if name == "run_benchmark" and root():
+        schema["properties"]["benchmark"]["description"] = "A benchmark, a registered workload, or a folder's path."
     if name == "check_engine":  # a client that checks its arguments must let NAME@VERSION through
         del schema["properties"]["platform"]["enum"]
     return _without_titles(schema)
@@ -80,7 +88,8 @@ def _input_schema(name: str) -> dict[str, Any]:
 def _output_schema(name: str) -> dict[str, Any]:
     """It allows the structured error too, because the TypeScript SDK validates even a failed call against it."""
     schema = _without_titles(TOOLS[name].reply.model_json_schema())
-    schema["properties"].setdefault("error", {"type": "object"})
+    for field in ("error", "paging"):
+        schema["properties"].setdefault(field, {"type": "object"})
     schema["anyOf"] = [{"required": schema.pop("required", [])}, {"required": ["error"]}]
     return schema
 
@@ -110,7 +119,8 @@ async def _call_tool(context: ServerRequestContext[Any], call: types.CallToolReq
         failed = "error" in content and not tool.destructive  # a cancelled run is what cancelling was asked for
     except Exception as problem:
         content, failed = {"error": structured(problem, log_path("mcp")).as_dict()}, True
-    text = types.TextContent(type="text", text=json.dumps(content, separators=(",", ":"), ensure_ascii=False))
+    content = content if "paging" in content else await run_sync(paging.first_page, content)
+    text = types.TextContent(type="text", text=paging.as_json(content))
     return types.CallToolResult(content=[text], structured_content=content, is_error=failed)
 
 

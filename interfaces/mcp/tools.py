@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from inspect import getdoc
+from pathlib import Path
 from time import monotonic
 from typing import Any, get_type_hints
 
@@ -12,9 +13,22 @@ from pydantic import BaseModel, Field
 
 from ...contracts.answer_check import CheckRequest
 from ...contracts.contests import BisectRequest, ComparisonRequest, PlatformSpec, RegressionRequest, TryRequest
-from ...contracts.request import OneRun, ProfileRequest, QueryRequest, Request, ResumeRequest, RunId, RunRequest
+from ...contracts.errors import invalid
+from ...contracts.request import (
+    BenchmarkName,
+    OneRun,
+    ProfileRequest,
+    QueryRequest,
+    Request,
+    ResumeRequest,
+    RunId,
+    RunRequest,
+    Scale,
+)
 from ...contracts.sample import Record
 from ...deployments.detached import start_run
+from ...reports.render import reports
+from ...reports.writeup.check import WriteupCheck, check_writeup
 from ...results import store
 from ...results.verification import Verification, verify
 from ...runtime.jobs.journal import Journal
@@ -26,9 +40,11 @@ from ...runtime.plans.profile import plan_profile
 from ...runtime.plans.regression import plan_regression
 from ...runtime.plans.resume import plan_resume
 from ...runtime.plans.try_variant import plan_try
-from ..operations import catalog, stored_runs, workload_check
+from ...storage.names.root import confine, folder_under_root
+from ...storage.names.workload_names import WORKLOADS, find_name
+from ..operations import catalog, data_check, stored_runs, workload_check
 from ..operations.run_filter import RunFilter
-from . import runs
+from . import paging, runs
 from .runs import Detail, RunReply
 
 Notify = Callable[[float, float, str], Awaitable[None]]  # progress, total and message
@@ -79,8 +95,32 @@ class ListRuns(RunFilter):
 
 
 class OneWorkload(Request):
-    workload: str = Field(max_length=40, description="A registered name, from list_benchmarks.")
+    workload: str = Field(max_length=4000, description="A registered name, or a folder under --root.")
     platforms: list[PlatformSpec] = Field(default=[], max_length=8, description="Default: all that are installed.")
+
+
+class SomeData(Request):
+    benchmark: BenchmarkName = "tpch"
+    folder: str = Field(max_length=4000, description="Under --root, or a registered workload.")
+    scale_factor: Scale | None = None
+
+
+class Writeup(Request):
+    text: str = Field(description="Markdown that cites its runs by id.")
+
+
+class Cursor(Request):
+    cursor: str = Field(max_length=40)
+
+
+class Report(Record):
+    run_id: str
+    markdown: str
+
+
+class LaterPage(Record):
+    additions: list[dict[str, Any]] = Field(description="Each has what to `add`, and the keys that lead there in `at`.")
+    paging: dict[str, Any]
 
 
 class Started(Record):
@@ -97,86 +137,94 @@ class RunList(stored_runs.Runs):
 
 @tool()
 async def list_platforms(_: Nothing, notify: Notify) -> catalog.Platforms:
-    """The engines, their settings, and the command that installs any that cannot run here."""
+    """The engines, their settings, and how to install any that is missing."""
     return await run_sync(catalog.platforms)
 
 
 @tool()
 async def list_benchmarks(_: Nothing, notify: Notify) -> catalog.Benchmarks:
-    """The benchmarks, with their queries, phases, metrics and qualifying scales."""
+    """The benchmarks and workloads, with their queries and metrics."""
     return await run_sync(catalog.benchmarks)
 
 
 @tool()
 async def system_profile(_: Nothing, notify: Notify) -> catalog.SystemProfile:
-    """This machine, and the largest scale recommended for each benchmark."""
+    """This machine, and the largest scales that fit."""
     return await run_sync(catalog.system_profile)
 
 
 @tool()
 async def plan_benchmark(request: RunRequest, notify: Notify) -> catalog.RunPlan:
-    """Check a run_benchmark request without running it: expected status, disk, memory, any obstacle."""
+    """A dry run of run_benchmark: expected status, disk, memory, any obstacle."""
     return await run_sync(catalog.plan, request)
 
 
 @tool(read_only=False)
 async def check_workload(asked: OneWorkload, notify: Notify) -> workload_check.WorkloadCheck:
-    """A user's workload as read: its tables, and which engines can run and confirm each query. Times nothing, but
-    loads rows into each engine, and installs a named release."""
-    return await run_sync(
-        workload_check.check_workload, asked.workload, asked.platforms, lambda *_: None, catalog.connection_url
-    )
+    """A workload's tables, and which engines can run and confirm each query. It loads rows, and times nothing."""
+    name = find_name(asked.workload)
+    return await run_sync(workload_check.check_workload, name, asked.platforms, lambda *_: None, catalog.connection_url)
+
+
+@tool(read_only=False)
+async def check_data(asked: SomeData, notify: Notify) -> data_check.DataCheck:
+    """Does a folder hold the official data? If not, what differs."""
+    name = WORKLOADS.known(asked.folder)
+    if not (folder := WORKLOADS.read(name) if name and name in WORKLOADS.names() else folder_under_root(asked.folder)):
+        action = "Name a folder under the server's --root. Or, on the command line: benchgate data check BENCHMARK DIR"
+        raise invalid("folder", f"{asked.folder[:200]!r} is no folder that this server may read.", action)
+    await run_sync(confine, Path(folder))
+    return await run_sync(data_check.check_data, asked.benchmark, Path(folder), asked.scale_factor, lambda *_: None)
 
 
 @tool(read_only=False)
 async def run_benchmark(request: RunRequest, notify: Notify) -> Started:
-    """Run a benchmark such as TPC-H: use this to time queries or to get a metric such as QphH@Size. Returns an id at
-    once; follow it with get_run. No check can be skipped. The defaults earn a metric; a trial gives timings only."""
+    """Time the user's own queries, or a benchmark such as TPC-H for its QphH@Size. Follow it with get_run. No
+    check can be skipped. The defaults earn a metric; a trial has only timings."""
     return await _start(make_plan, request)
 
 
 @tool(read_only=False)
 async def compare_platforms(request: ComparisonRequest, notify: Notify) -> Started:
-    """Run the same work on several platforms, ranked where intervals allow; follow it with get_run."""
+    """Rank platforms on the user's own queries, or on a benchmark."""
     return await _start(plan_comparison, request)
 
 
 @tool(read_only=False)
 async def check_regression(request: RegressionRequest, notify: Notify) -> Started:
-    """Start an interleaved test, the only proof of a slowdown; follow it with get_run."""
+    """Start an interleaved test, the only proof of a slowdown."""
     return await _start(plan_regression, request)
 
 
 @tool(read_only=False)
 async def try_variant(request: TryRequest, notify: Notify) -> Started:
-    """Is a rewrite, an index or a setting faster, with the same answers? Follow it with get_run."""
+    """Is a rewrite of the user's own query, an index or a setting faster, with the same answers?"""
     return await _start(plan_try, request)
 
 
 @tool(read_only=False)
 async def check_engine(request: CheckRequest, notify: Notify) -> Started:
     """Find the queries that a platform, NAME[@VERSION][:KEY=VALUE], gets wrong, fails or hangs on. Follow it with
-    get_run and the detail queries. For times or a metric, use run_benchmark instead."""
+    get_run and the detail queries. For times, use run_benchmark."""
     return await _start(plan_check, request)
 
 
 @tool(read_only=False)
 async def bisect_releases(request: BisectRequest, notify: Notify) -> Started:
-    """Find the first release at which a query became wrong or slow. It downloads releases; follow it with get_run."""
+    """Find the first release at which a query became wrong or slow. It downloads releases."""
     return await _start(plan_bisect, request)
 
 
 @tool()
 async def get_run(asked: GetRun, notify: Notify) -> RunReply:
-    """A run's progress, or its verdicts, metric and warnings. Quote a metric only from a qualified run, with its
-    label. A rejected run comes back as an error."""
+    """A run's progress, or its verdicts, metric and warnings. Quote a metric with its label."""
     run_id = await run_sync(runs.full_id, asked.run_id)
     return await _wait_for(run_id, asked.wait_seconds, asked.details, notify)
 
 
 @tool(read_only=False, destructive=True)
 async def cancel_run(asked: OneRun, notify: Notify) -> RunReply:
-    """Stop a run that has not ended. It is stored as rejected."""
+    """Stop a run. It is stored as rejected."""
     run_id = await run_sync(runs.full_id, asked.run_id)
     Journal(run_id).request_cancellation()
     return await _wait_for(run_id, CANCEL_SECONDS, [], notify)
@@ -190,20 +238,20 @@ async def resume_run(request: ResumeRequest, notify: Notify) -> Started:
 
 @tool()
 async def list_runs(asked: ListRuns, notify: Notify) -> RunList:
-    """Runs under way, and stored runs with the newest first. Filters narrow the stored ones."""
+    """Runs under way, and stored runs, newest first."""
     running = await run_sync(lambda: list(filter(None, map(runs.of_journal, runs.under_way()))))
     return RunList(running=running, **dict(await run_sync(stored_runs.runs, asked.limit, asked)))
 
 
 @tool()
 async def get_query(request: QueryRequest, notify: Notify) -> catalog.QueryText:
-    """A query's SQL and parameters, in a platform's dialect. To time it, use run_benchmark instead."""
+    """A query's SQL and parameters, in a platform's dialect. To time it, use run_benchmark."""
     return await run_sync(catalog.query_text, request)
 
 
 @tool()
 async def compare_runs(asked: SomeRuns, notify: Notify) -> Compared:
-    """Compare stored runs of the same work, as ratios to the first, with intervals."""
+    """Ratios of stored runs to the first, with intervals."""
     results = [await run_sync(stored_runs.stored_result, run_id) for run_id in asked.run_ids]
     return Compared(comparison=runs.brief(await run_sync(stored_runs.compared, results)))
 
@@ -215,15 +263,34 @@ async def verify_result(asked: OneRun, notify: Notify) -> Verification:
 
 
 @tool()
+async def get_report(asked: OneRun, notify: Notify) -> Report:
+    """A stored run's report, as Markdown."""
+    result = await run_sync(stored_runs.stored_result, asked.run_id)
+    return Report(run_id=result.run.id, markdown=await run_sync(reports.report, result, "md"))
+
+
+@tool()
+async def verify_writeup(asked: Writeup, notify: Notify) -> WriteupCheck:
+    """Before you send a text, check its figures against the runs that it cites."""
+    found = await run_sync(check_writeup, asked.text)
+    return found.model_copy(update={"claims": sorted(found.claims, key=lambda each: each.status == "supported")})
+
+
+@tool()
+async def get_page(asked: Cursor, notify: Notify) -> LaterPage:
+    """More of a reply that was cut short."""
+    return LaterPage(**paging.later_page(asked.cursor))
+
+
+@tool()
 async def get_query_plan(asked: ProfileRequest, notify: Notify) -> stored_runs.QueryPlan:
-    """A query's plan in a stored run; in a regression check, both sides' plans."""
+    """A query's plan in a stored run, or both sides' plans."""
     return await run_sync(lambda: stored_runs.query_plan(stored_runs.stored_result(asked.run_id), asked.query))
 
 
 @tool(read_only=False)
 async def profile_query(asked: ProfileRequest, notify: Notify) -> RunReply:
-    """Each operator's time and rows for a query of a stored run; in a regression check, both sides' and what grew.
-    If the status is running, follow it with get_run."""
+    """Each operator's time and rows for a query of a stored run. If it is running, follow it with get_run."""
     result = await run_sync(stored_runs.stored_result, asked.run_id)
     if kept := await run_sync(stored_runs.kept_profiles, result, asked.query):
         found = {"finding": kept.finding, "profile": kept.model_dump(include={"baseline", "candidate", "operator"})}

@@ -13,6 +13,7 @@ from ...results.store.subjects import benchmark_of, platforms_of
 from ...results.stored import Status
 from ...storage.names import plugins
 from ...storage.names.registry import fold
+from ...storage.names.root import folder_under_root
 from ...storage.names.workload_names import WORKLOADS, find_name, name_of
 
 STATUSES = (*get_args(Status), "failed")  # the last is for a check with a new failure, whose status is trial
@@ -31,7 +32,9 @@ class RunFilter(Request):
     def _name_or_folder(cls, given: Any, as_text: Any) -> Any:
         if isinstance(given, Folder):
             return name_of(Path(given))
-        return (name := as_text(given)) and (WORKLOADS.known(name) or name.lower())
+        if (name := as_text(given)) and not WORKLOADS.known(name) and (folder := folder_under_root(name)):
+            return name_of(Path(folder))
+        return name and (WORKLOADS.known(name) or name.lower())
 
     @classmethod
     def _platform_in_parts(cls, given: Any) -> Any:  # pyright: ignore[reportIncompatibleVariableOverride]

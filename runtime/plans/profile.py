@@ -19,6 +19,7 @@ from ...results.record import Result, hardware
 from ...results.signing import own_key
 from ...results.stored import Failure
 from ...results.verdicts import Verdict
+from ...storage.names.root import is_under_root
 from ...storage.names.workload_names import WORKLOADS
 from ..evidence import Profiled
 from ..jobs.evidence_log import EvidenceLog
@@ -140,10 +141,10 @@ def plan_profile(given: Any, *, local: bool = False) -> ProfilePlan:
     if source.error and source.error.details.get("gate") == "qualify" and source.benchmark.scale_factor > 1:
         again["scale_factor"] = 1  # of the database on which it failed
     in_folder = bool(source.benchmark.workload) and not WORKLOADS.known(again["benchmark"])
-    if (in_folder or source.run.python) and not local:
+    if not local and (source.run.python or (in_folder and not is_under_root(again["benchmark"]))):
         message = f"Run {source.run.id} named a folder or a Python, which only the command line may do."
         raise invalid("run", message, f"On that machine, run: benchgate show {source.run.id} --profile {query}")
-    if in_folder:
+    if in_folder and local:
         again["benchmark"] = Folder(again["benchmark"])
         if not Path(again["benchmark"]).is_dir():
             message = f"Run {source.run.id} read the folder {again['benchmark']}, which is not here."

@@ -16,6 +16,7 @@ from ...results.stored import Stored
 from ...storage.caches import work_folder
 from ...storage.files import is_locked, size_on_disk
 from ...storage.home import folder
+from ...storage.names.root import is_under_root
 from ..evidence import KeptTimings
 from ..jobs.checkpoint import DAYS_KEPT, Checkpoint, Sitting, not_resumable
 from ..jobs.evidence_log import EvidenceLog
@@ -105,7 +106,7 @@ def plan_resume(given: Any, *, local: bool = False) -> ResumedPlan:
     _check_not_resumed(source, [each.so_far() for each in others])
     _check_kept(source, kept)
     workload = kept.note.get("workload_folder")
-    if (workload or source.run.python) and not local:
+    if not local and (source.run.python or (workload and not is_under_root(workload))):
         raise not_resumable(
             f"Run {source.run.id} named a folder or a Python, which only the command line may do.",
             "A request carries names only.",

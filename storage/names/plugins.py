@@ -1,5 +1,6 @@
 """Find benchmarks and platforms. Ours and other people's alike are entry points."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import EntryPoint
@@ -35,7 +36,14 @@ def find(kind: Kind, name: object) -> EntryPoint:
     if kind != "platform":
         raise unknown(kind, name, names(kind))
     if not (own := PLATFORMS.known(str(name))):
-        raise unknown(kind, name, PLATFORMS.all_names())
+        error = unknown(kind, name, PLATFORMS.all_names())
+        if re.search(r"[/\\]", str(name)):
+            error.likely_cause, error.details["nearest"] = "A platform is a name, and never a path.", None
+            error.action = (
+                "On the machine that runs it, give that build a name: benchgate platform add NAME --from PLATFORM "
+                "--python PATH, where PATH is the Python that has it installed."
+            )
+        raise error
     registered = registered_platforms.read(own)
     if not (entry := installed(kind).get(base := registered.base)):
         error = unknown(kind, base, names(kind))

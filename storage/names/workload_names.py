@@ -7,6 +7,7 @@ from pathlib import Path
 from ...contracts.errors import unknown
 from ...contracts.workload import Folder
 from .registry import FileRegistry, fold, installed
+from .root import folder_under_root, root
 
 WORKLOADS = FileRegistry(  # each file holds a folder's path
     kind="workload",
@@ -32,10 +33,14 @@ def name_of(path: Path) -> str:
 
 
 def find_name(name: str) -> str:
-    if known := WORKLOADS.known(name):
-        return known
+    """Under `mcp --root`, it may be a `Folder`."""
+    if found := WORKLOADS.known(name) or folder_under_root(name):
+        return found
     error = unknown("benchmark", name, WORKLOADS.all_names())
-    if "/" in name:
+    if root():
+        error.action += f" Or name a folder under {root()}."
+    elif "/" in name:
         error.likely_cause = "A request carries names only, and cannot name a folder."
         error.action = "On the machine that runs it, give the folder a name: benchgate workload add NAME DIR"
+        error.action += ". Or start the MCP server as: benchgate mcp --root DIR"
     raise error

@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.storage.names import plugins
+from benchgate.storage.names.workload_names import WORKLOADS
 
 pytestmark = pytest.mark.anyio
 SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "iterations": 1}
@@ -53,6 +54,7 @@ async def test_the_tool_listing_is_complete_strict_and_small():
         "check_engine",
         "bisect_releases",
         "check_workload",
+        "check_data",
     }
     assert all(tool.output_schema and tool.input_schema["additionalProperties"] is False for tool in tools.values())
     fields = tools["run_benchmark"].input_schema["properties"]
@@ -65,7 +67,7 @@ async def test_the_tool_listing_is_complete_strict_and_small():
     for name in plugins.names("platform"):  # the tests' own faulty engines are in no user's listing
         if not plugins.find("platform", name).value.startswith("benchgate."):
             listing = re.sub(rf'"{name}", |, "{name}"', "", listing)
-    assert len(listing) < 19_500
+    assert len(listing) < 20_000
 
 
 async def test_the_tools_that_run_nothing_answer():
@@ -88,7 +90,7 @@ async def test_the_tools_that_run_nothing_answer():
         ("run_benchmark", {"queries": ["Q23"]}, "VALIDATION_UNKNOWN_QUERY"),
         ("run_benchmark", {"skip_validation": True}, "VALIDATION_UNKNOWN_ARGUMENT"),
         ("run_benchmark", {"python": "/bin/sh"}, "VALIDATION_UNKNOWN_ARGUMENT"),
-        ("run_benchmark", {"queries": ["select 1"]}, "VALIDATION_INVALID_QUERIES"),
+        ("run_benchmark", {"queries": ["select * from t"]}, "VALIDATION_INVALID_QUERIES"),
         ("run_benchmark", {"settings": {"threads": "1; drop table orders"}}, "VALIDATION_INVALID_SETTINGS"),
         ("run_benchmark", {"settings": {"temp_directory": "elsewhere"}}, "VALIDATION_UNKNOWN_SETTING"),
         ("run_benchmark", {"platform": "duckdb@file:///wheel"}, "VALIDATION_UNKNOWN_PLATFORM"),
@@ -118,6 +120,21 @@ async def test_every_failure_is_the_structured_error(empty_home, tool, arguments
     assert (error["code"], bool(error["action"])) == (code, True)
     assert "hunter2" not in str(error)
     assert not list(empty_home.glob("active/*"))
+
+
+async def test_a_path_as_a_platform_gets_the_advice_to_register_it():
+    async with Client(build_server()) as client:
+        error = (await call(client, "run_benchmark", fails=True, platform="./build/duckdb"))["error"]
+    assert "benchgate platform add" in error["action"] and "Did you mean" not in error["action"]
+
+
+async def test_a_registered_folder_can_be_checked_as_official_data(home, tmp_path):
+    WORKLOADS.write("theirs", str(tmp_path / "theirs"))
+    (tmp_path / "theirs").mkdir()
+    (tmp_path / "theirs" / "region.csv").write_text("r_regionkey,r_name,r_comment\n0,AFRICA,made up\n")
+    async with Client(build_server()) as client:
+        found = await call(client, "check_data", folder="theirs", scale_factor=0.01)
+    assert (found["official"], found["tables"]["region"]["differences"][0]) == (False, "It has 1 row instead of 5.")
 
 
 @pytest.mark.prefect
@@ -230,7 +247,7 @@ async def test_every_tool_that_a_prompt_names_exists():
             {tool.name for tool in (await client.list_tools()).tools},
             (await client.list_prompts()).prompts,
         )
-        assert len(prompts) == 8
+        assert len(prompts) == 9
         for prompt in prompts:
             required = {argument.name: "{given}" for argument in prompt.arguments if argument.required}
             text = (await client.get_prompt(prompt.name, required)).messages[0].content.text
