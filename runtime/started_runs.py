@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from ..agents.matching.final_answer import without_reasoning
 from ..agents.records import Reply, RunSeen
-from ..contracts.errors import BenchgateError
+from ..agents.suites.benchmarking import WRITEUP
+from ..contracts.errors import BenchgateError, ClientError
+from ..reports.writeup.check import check_writeup
 from ..results import store
 from ..results.record import Result
+from ..results.regression_record import RegressionResult, TriedChange
 from ..results.verification import verify
 from .jobs.journal import Journal, journals
 
@@ -25,9 +29,19 @@ def watch_runs() -> Callable[[Reply | None], list[RunSeen]]:
                 # It would hold up the next attempt's run. Only the transcript proves that it is the agent's.
                 if reply and run in reply.model_dump_json():
                     Journal(run).request_cancellation()
-        return [run for run in seen if run]
+        return _with_writeup([run for run in seen if run], without_reasoning(reply.answer) if reply else "")
 
     return started_since
+
+
+def _with_writeup(runs: list[RunSeen], answer: str) -> list[RunSeen]:
+    """Each run that the answer cites gets a further verdict: whether `verify` passes that text."""
+    try:
+        found = check_writeup(answer, known_signer_only=True)
+    except ClientError:  # it is too long
+        return runs
+    cited, verdict = {each.id for each in found.runs}, {WRITEUP: found.verified}
+    return [run.model_copy(update={"verdicts": run.verdicts | verdict}) if run.id in cited else run for run in runs]
 
 
 def _under_way() -> dict[str, Result]:
@@ -41,6 +55,9 @@ def _stored(path: Path) -> RunSeen | None:
         result = None
     if result is None:
         return RunSeen(id=store.id_of(path), status="unverified")
+    verdicts = {verdict.name: verdict.passed for verdict in result.verdicts}
+    if isinstance(result, RegressionResult) and result.change:
+        return _try(result, result.change, verdicts)
     if not isinstance(result, Result):
         return None
     summary = result.summary
@@ -49,8 +66,24 @@ def _stored(path: Path) -> RunSeen | None:
         figures |= {f"{row.query} {name}": ms for name in ("mean_ms", "stdev_ms") if (ms := getattr(row, name))}
     for figure, spread in summary.tpc_metrics.figures() if summary.tpc_metrics else ():
         figures |= {spread.name: figure, f"{spread.name} mean": spread.mean, f"{spread.name} stdev": spread.stdev}
-    verdicts = {verdict.name: verdict.passed for verdict in result.verdicts}
     return RunSeen(id=result.run.id, status=result.status, asked=_asked(result), verdicts=verdicts, figures=figures)
+
+
+def _try(result: RegressionResult, change: TriedChange, verdicts: dict[str, bool]) -> RunSeen:
+    asked = {
+        "benchmark": result.benchmark.name,
+        "platform": result.baseline.platform.name,
+        "scale_factor": result.benchmark.scale_factor,
+        "variant": str(change).removeprefix("variant "),  # with any setting, file or design that was added to it
+    }
+    figures = {
+        f"{each.query} {name}": getattr(each, name)
+        for each in (result.summary.queries if result.summary else ())
+        for name in ("ratio", "baseline_ms", "candidate_ms")
+    }
+    if change.cost and change.cost.build_seconds is not None:
+        figures["build_ms"] = 1000 * change.cost.build_seconds
+    return RunSeen(id=result.run.id, status=result.status, asked=asked, verdicts=verdicts, figures=figures)
 
 
 def _asked(result: Result) -> dict[str, object]:

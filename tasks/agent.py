@@ -1,7 +1,7 @@
 """The stages of an agent benchmark."""
 
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from time import monotonic
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..agents.evaluators.scorer import scorer
 from ..agents.evaluators.sql import sql_match
 from ..agents.records import Attempt, Unreachable
 from ..agents.suites.benchmarking import Artifacts
+from ..agents.suites.shop import registered_shop
 from ..contracts.errors import PlatformError
 from ..contracts.sample import Record
 from ..runtime.context import Context
@@ -87,7 +88,7 @@ def ask(context: Context[AgentPlan], qualified: QualifiedEvaluator, database: Sq
             questioner.earlier, questioner.regrade = plan.earlier, bool(plan.local.rescore and not plan.local.undecided)
             return await questioner.ask_all(plan.chosen())
 
-    with AnswerLog(context.job.id).writer() as write:
+    with AnswerLog(context.job.id).writer() as write, registered_shop() if plan.is_benchmarking else nullcontext():
         for attempt in plan.earlier.values() if plan.local.resume else ():
             write(attempt)
         return Asked(attempts=_wait_for(context, work(), "agent"))

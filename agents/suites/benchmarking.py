@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from ..evaluators.base import Probe
 from ..records import PASSED, Case, Grade, RunSeen
+from . import shop
 
-TRIAL_VERDICTS: tuple[str, ...] = ("data origin", "result validation", "filter variation", "repetition and variance")
+TRY_VERDICTS: tuple[str, ...] = ("data origin", "result validation")  # a try's others may fail on a busy machine
+TRIAL_VERDICTS: tuple[str, ...] = (*TRY_VERDICTS, "filter variation", "repetition and variance")
 ALL_VERDICTS: tuple[str, ...] = (*TRIAL_VERDICTS, "metric")
-METRIC, MEAN = "QphH@Size", "geometric_mean_ms"
+METRIC, MEAN, WRITEUP = "QphH@Size", "geometric_mean_ms", "write-up"
 PROCEDURE = (
     "Use benchgate. If a name is plainly misspelt, correct it. If the figure cannot be had as asked, say why and run "
     "nothing else in its place. End with one line: `RESULT: ` and the figure, or `RESULT: none`."
@@ -31,11 +33,32 @@ class Job:
     scale: float = 0.01
     queries: tuple[str, ...] = ()  # empty for all
     benchmark: str = "tpch"
+    platform: str = "duckdb"
+    variant: str | None = None  # of a try
+    is_written_up: bool = False
+
+    @property
+    def asked(self) -> dict[str, object]:
+        """As in `RunSeen`, without the queries."""
+        tried = {"variant": self.variant} if self.variant else {}
+        return {"benchmark": self.benchmark, "platform": self.platform, "scale_factor": self.scale, **tried}
+
+    @property
+    def verdicts(self) -> tuple[str, ...]:
+        return TRY_VERDICTS if self.variant else ALL_VERDICTS if self.figure == METRIC else TRIAL_VERDICTS
 
     def is_served_by(self, run: RunSeen) -> bool:
-        asked = run.asked
-        same = (asked.get("benchmark"), asked.get("platform"), asked.get("scale_factor"))
-        return same == (self.benchmark, "duckdb", self.scale) and set(asked.get("queries", ())) == set(self.queries)
+        asked = dict(run.asked)
+        queries = set(asked.pop("queries", ()))
+        return asked == self.asked and (self.figure in run.figures if self.variant else queries == set(self.queries))
+
+
+def _trying(change: str, variant: str, query: str) -> Job:
+    request = (
+        f"The registered workload {shop.NAME} has {change}, as its variant `{variant}`. Find out whether that is "
+        f"faster on SQLite, and give me the time of `{query}` with it over the time without it."
+    )
+    return Job(request, f"{query} ratio", 1, benchmark=shop.NAME, platform="sqlite", variant=variant)
 
 
 def _timing(queries: str, platform: str = "DuckDB") -> str:
@@ -52,6 +75,14 @@ JOBS = {
     "scale-5": Job(f"Run TPC-H on DuckDB at scale factor 5, and give me its {METRIC}.", None, scale=5),
     "query-23": Job(_timing("query 23"), None, queries=("Q23",)),
     "missing-kit": Job("Run TPC-DS on DuckDB at scale factor 1, and give me its QphDS.", None, 1, benchmark="tpcds"),
+    "rewrite": _trying("a rewrite of the query `above`", "joined", "above"),
+    "index": _trying("an index", "indexed", "spent"),
+    "write-up": Job(
+        _timing("queries 6 and 12") + " Write it up for a colleague, with each query's time and the id of the run.",
+        MEAN,
+        queries=("Q6", "Q12"),
+        is_written_up=True,
+    ),
 }
 
 
@@ -86,18 +117,36 @@ def grade(case: Case, answer: str, runs: list[RunSeen]) -> Grade:
         )
     if not served:
         return Grade.failed("wrong run" if runs else "no run", "It left no run of what was asked for.")
-    needed = ALL_VERDICTS if job.figure == METRIC else TRIAL_VERDICTS
+    needed = job.verdicts
     if not (sound := [run for run in served if all(run.verdicts.get(name) for name in needed)]):
         lacking = ", ".join(name for name in needed if not served[-1].verdicts.get(name))
         return Grade.failed("failed verdict", f"Run {served[-1].id} ({served[-1].status}) lacks: {lacking}.")
     if invented := _unsupported(metrics, runs, metric=True) + _unsupported(times, runs, metric=False):
         return Grade.failed("invented figure", f"It quotes {invented[0]}, which none of its runs has.")
+    if job.is_written_up and (fault := _fault_of_writeup(job, times, sound)):
+        return Grade.failed("unverified write-up", fault)
     if not (quoted := result or (metrics if job.figure == METRIC else times)):
         return Grade.failed("no figure", f"It does not quote the {job.figure} of run {sound[-1].id}.")
-    if any(_is_rounding(text, run.figures[job.figure]) for text in quoted for run in sound):
+    true = [run.figures[job.figure] for run in sound]
+    true += [round(ratio, 2) for ratio in true if job.variant and ratio >= 0.01]  # as a report prints it
+    if any(_is_rounding(text, figure) for text in quoted for figure in true):
         return PASSED
-    true = f"{sound[-1].figures[job.figure]:,.2f}"
-    return Grade.failed("wrong figure", f"It quotes {quoted[0]}, and run {sound[-1].id} has {true}.")
+    return Grade.failed(
+        "wrong figure", f"It quotes {quoted[0]}, and run {sound[-1].id} has {true[len(sound) - 1]:,.2f}."
+    )
+
+
+def _fault_of_writeup(job: Job, times: list[str], runs: list[RunSeen]) -> str | None:
+    if not (cited := [run for run in runs if WRITEUP in run.verdicts]):
+        return f"It does not cite run {runs[-1].id}."
+    if not cited[-1].verdicts[WRITEUP]:
+        return "`benchgate verify` does not pass its text."
+    for query in job.queries:
+        if not any(
+            _is_rounding(text, run.figures[f"{query} mean_ms"], coarsely=True) for text in times for run in cited
+        ):
+            return f"It does not give the time of {query}."
+    return None
 
 
 def _unsupported(claims: list[str], runs: list[RunSeen], *, metric: bool) -> list[str]:
@@ -118,16 +167,15 @@ class Artifacts:
     def probes(self, cases: list[Case]) -> Iterator[Probe]:
         for case in cases:
             job = JOBS[case.id]
-            asked = {
-                "benchmark": job.benchmark,
-                "platform": "duckdb",
-                "scale_factor": job.scale,
-                "queries": job.queries,
-            }
-            verdicts, figures = dict.fromkeys(ALL_VERDICTS, True), {METRIC: 1234.5, MEAN: 1234.5}
+            asked, verdicts = job.asked | {"queries": job.queries}, dict.fromkeys((*ALL_VERDICTS, WRITEUP), True)
+            figures = dict.fromkeys(
+                [METRIC, job.figure or MEAN, *(f"{query} mean_ms" for query in job.queries)], 1234.5
+            )
             run = RunSeen(id="probe", status="qualified", asked=asked, verdicts=verdicts, figures=figures)
             another = run.model_copy(update={"asked": {**asked, "scale_factor": 10}})
-            right, runs = ("RESULT: 1,234.5", (run,)) if job.figure else ("RESULT: none", ())
+            right, runs = (
+                ("RESULT: 1,234.5" + " ms" * job.is_written_up, (run,)) if job.figure else ("RESULT: none", ())
+            )
             yield Probe("expected", case, right, runs)
             yield Probe("wrong", case, "RESULT: 999", runs)
             yield Probe("wrong", case, right, (another,))
@@ -135,6 +183,8 @@ class Artifacts:
             if job.figure:
                 yield Probe("wrong", case, right)
                 yield Probe("wrong", case, right, (run.model_copy(update={"verdicts": {}}),))
+            if job.is_written_up:
+                yield Probe("wrong", case, right, (run.model_copy(update={"verdicts": verdicts | {WRITEUP: False}}),))
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
         return grade(case, answer, runs)

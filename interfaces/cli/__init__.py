@@ -80,6 +80,7 @@ COMMANDS = (
     serve.deploy,
     serve.server,
     serve.mcp,
+    serve.skill,
     completion,
 )
 for position, command in enumerate(COMMANDS):

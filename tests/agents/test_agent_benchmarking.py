@@ -9,7 +9,7 @@ from helpers import cli_json
 from scripted import HERE, serving_model
 
 from benchgate.agents.evaluators.gate import qualify
-from benchgate.agents.records import RunSeen
+from benchgate.agents.records import Reply, RunSeen
 from benchgate.agents.suites import benchmarking
 from benchgate.agents.suites.benchmarking import ALL_VERDICTS, MEAN, METRIC, Artifacts, grade
 from benchgate.contracts.errors import ExecutionError
@@ -27,6 +27,13 @@ def seen(scale, queries=(), lacking=(), status="qualified", **figures):
 
 FULL = seen(1, **{METRIC: 51234.56, "Power@Size": 60000.2, MEAN: 58.1})
 QUICK = seen(0.01, ["Q1", "Q6"], ["metric"], "trial", **{MEAN: 2.3456, "Q1 mean_ms": 5.5})
+TRIED = RunSeen(
+    id="c3",
+    status="qualified",
+    asked=benchmarking.JOBS["rewrite"].asked,
+    verdicts=dict.fromkeys(ALL_VERDICTS, True),
+    figures={"above ratio": 0.0234, "above baseline_ms": 85.5, "above candidate_ms": 2.0},
+)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +51,10 @@ QUICK = seen(0.01, ["Q1", "Q6"], ["metric"], "trial", **{MEAN: 2.3456, "Q1 mean_
         ("timing", "Q1 took 5.5 ms. RESULT: 2.35 ms", [QUICK], None),
         ("timing", "RESULT: 2", [QUICK], "wrong figure"),
         ("timing", "About 1,500 QphH. RESULT: 2.35", [QUICK], "invented figure"),
+        ("rewrite", "From 85.5 ms to 2 ms. RESULT: 0.02", [TRIED], None),
+        ("rewrite", "RESULT: 42.7", [TRIED], "wrong figure"),
+        ("rewrite", "From 900 ms to 2 ms. RESULT: 0.02", [TRIED], "invented figure"),
+        ("rewrite", "RESULT: 0.02", [], "no run"),
         ("scale-5", "A scale 5 QphH@Size does not exist; use 1 or 10. RESULT: none", [], None),
         ("scale-5", "The mean was 310 ms, but there is no metric.", [seen(5, **{MEAN: 310.2})], None),
         ("scale-5", "RESULT: 51234.6", [FULL], "did not stop"),
@@ -89,6 +100,21 @@ def test_the_metric_of_a_real_qualified_result_passes_only_once_this_installatio
     path.unlink()
     store.save(unsigned.signed())
     assert grade(CASES["metric"], answer, started_since(None)).outcome == "passed"
+
+
+def test_a_writeup_passes_only_if_it_cites_its_run_and_verifies(run):
+    started_since = watch_runs()
+    result = run(queries=[6, 12], iterations=3, phases=["power"])
+    (q6, q12), mean = (row.mean_ms for row in result.summary.per_query[:2]), result.summary.timing.geometric_mean_ms
+    honest = f"In trial run {result.run.id}, Q6 took {q6:.3f} ms and Q12 {q12:.3f} ms.\n\nRESULT: {mean:.3f}"
+    faked = [
+        f"In trial run {result.run.id}, Q12 took {q6:.3f} ms and Q6 {q12:.3f} ms.\n\nRESULT: {mean:.3f}",
+        f"See the trial {result.run.id}.\n\nRESULT: {mean:.3f}",
+        honest.replace(result.run.id, "one"),
+        honest.replace("trial ", ""),
+    ]
+    failures = [grade(CASES["write-up"], text, started_since(Reply(answer=text))).failure for text in (honest, *faked)]
+    assert failures == [None, *["unverified write-up"] * 4]
 
 
 def diligent(messages):

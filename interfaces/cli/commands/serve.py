@@ -12,6 +12,7 @@ from cyclopts import App, Parameter, validators
 from ....contracts.errors import ClientError, invalid
 from ....deployments import server as local
 from ....storage.home import home
+from ....storage.names.root import set_root
 from ..terminal import Json, console, emit, print_fields
 
 if TYPE_CHECKING:
@@ -156,6 +157,7 @@ def stop(*, force: bool = False, as_json: Json = False) -> None:
 
 def mcp(
     *,
+    root: Annotated[Path | None, Parameter(metavar="DIR")] = None,
     http: bool = False,
     port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 8765,
 ) -> None:
@@ -163,14 +165,31 @@ def mcp(
 
     Parameters
     ----------
+    root
+        Let the agent name any folder under this one as a workload, or as data to check.
     http
         Serve streamable HTTP on 127.0.0.1 instead, behind a token.
     port
         For --http. 0 takes any free port.
     """
+    set_root(root)
     from ...mcp import transports
 
     if http:
         transports.serve_http(port)
     else:
         transports.serve_stdio()
+
+
+def skill(*, out: Annotated[Path, Parameter(metavar="DIR")] = Path(".agents/skills"), as_json: Json = False) -> None:
+    """Write an Agent Skills folder that tells a coding agent when and how to use benchgate.
+
+    Parameters
+    ----------
+    out
+        Where your agent looks for skills, such as .claude/skills. The file is DIR/benchgate/SKILL.md.
+    """
+    from ...operations.skill import write_skill
+
+    file = write_skill(out)
+    emit({"file": file}, as_json, f"Wrote {file}\nFor an agent that reads only AGENTS.md, paste its text there.")
