@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from .estimates import is_approximate
+from .estimates import estimate_of, is_approximate
 from .statements import function_name
 
 VOLATILE = re.compile(
@@ -26,7 +26,7 @@ def _open_answers(query: exp.Expr) -> Iterator[str]:
     for node in query.walk():
         if isinstance(node, exp.Func) and VOLATILE.fullmatch(function_name(node)):
             yield f"{function_name(node)}() differs from call to call. Use a constant or a parameter."
-        elif is_approximate(node):
+        elif is_approximate(node) and not estimate_of(node):
             yield (
                 "It has an estimate whose error has no known bound. Use the exact function, or a plain approximate "
                 "count or quantile, with one level and the usual accuracy."

@@ -19,7 +19,7 @@ NUMBERED = re.compile(r"\$(\d+)(?![\w$])|\?(\d*)")
 TYPED = re.compile(r"\{\s*(\w+)\s*:\s*([A-Za-z][^{}]*?)\s*\}")  # ClickHouse's {name:Type}
 HAS_QUESTION_MARK_OPERATOR = ("postgres", "clickhouse")  # for a key of JSON, and for `a ? b : c`
 BEFORE_A_VALUE = re.compile(
-    r"[^\w)\]'\"`?]+|select|distinct|(pre)?where|having|on|and|or|not|between|in|i?like|to|escape|case|when|then|else"
+    r"[^\w)\]'\"`]+|select|distinct|(pre)?where|having|on|and|or|not|between|in|i?like|to|escape|case|when|then|else"
     r"|(\w+\s+)?by|similar\s+to|limit|offset|first|next|from|for|zone|interval|date|timestamp(tz)?"
 )
 
@@ -49,7 +49,7 @@ def uses(sql: str, dialect: str, names: Collection[str]) -> Iterator[Use]:
         before, type_ = tokens[max(0, at - 3) : at], None
         if dialect == "clickhouse" and (found := TYPED.match(sql, token.start)):
             name, type_ = found.groups()
-        elif (found := NUMBERED.match(sql, token.start)) and not _is_operator(found[0], before, dialect):
+        elif (found := NUMBERED.match(sql, token.start)) and not _is_operator(found[0], before, end, dialect):
             name = found[1] or found[2] or str(next(numbers))
         elif not (found := NAMED.match(sql, token.start)) or (name := found[1] or found[2]).lower() not in names:
             continue
@@ -58,9 +58,10 @@ def uses(sql: str, dialect: str, names: Collection[str]) -> Iterator[Use]:
         yield Use(name.lower(), token.start, end, before, after, type_)
 
 
-def _is_operator(text: str, before: Sequence[Token], dialect: str) -> bool:
+def _is_operator(text: str, before: Sequence[Token], last_end: int, dialect: str) -> bool:
+    """`last_end` is that of the parameter before it."""
     may_be = text[0] == "?" and dialect in HAS_QUESTION_MARK_OPERATOR
-    return may_be and bool(before) and not BEFORE_A_VALUE.fullmatch(_word(before[-1]))
+    return may_be and bool(before) and (before[-1].end < last_end or not BEFORE_A_VALUE.fullmatch(_word(before[-1])))
 
 
 def _word(token: Token) -> str:

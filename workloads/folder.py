@@ -108,6 +108,7 @@ class FolderOutline(Outline):
             dialect=settings.dialect,
             queries=dict(contents.parameters),
             parameters=workload.parameters_drawn() if workload else {},
+            weights=dict(contents.weights),
         )
 
 
@@ -127,7 +128,7 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
     keys = {key for own in contents.parameters.values() for key in own}
     counts = {key: len(set(map(texts_of, rows))) for key in keys if (rows := contents.settings.listed(key))}
     return FolderOutline(
-        **outline_fields(name or name_of(folder), contents.parameters, counts),
+        **outline_fields(name or name_of(folder), contents.parameters, counts, contents.weights),
         summary=f"Your own workload: {len(contents.queries)} queries on the tables {', '.join(contents.tables)}.",
         parquet_bytes=contents.source_bytes,
         dialect=contents.settings.dialect,

@@ -24,7 +24,7 @@ def check_scale(scale: float) -> None:
 
 
 def outline_fields(
-    name: str, parameters: Mapping[str, Sequence[str]], counts: Mapping[str, int], weights: Weights | None = None
+    name: str, parameters: Mapping[str, Sequence[str]], counts: Mapping[str, int], weights: Weights
 ) -> dict[str, Any]:
     """`parameters` names each query's. One whose values are not counted yet is expected to vary."""
     return {
@@ -35,7 +35,7 @@ def outline_fields(
         "queries": tuple(parameters),
         "phases": ("generate", "load", "power"),
         "metrics": WITH_MIX if weights else METRICS,
-        "weights": weights or {},
+        "weights": weights,
         "disclaimer": "Lower is better. Comparable only with runs on the same data and queries.",
         "check_scale": check_scale,
         "needs_sql": True,

@@ -17,11 +17,13 @@ from ..contracts.workload import AsWritten, Query
 from ..platforms.auditors import AUDITORS, auditor_class
 from ..platforms.engine import Engine
 from ..platforms.limits import cannot_hold
-from ..reference.benchmark import QuerySet
+from ..reference.benchmark import Estimates, QuerySet
 from ..sql.as_written import as_written
 from ..sql.cut_ties import narrowed, without_limit
 from ..sql.ddl.views import Expansion
 from ..sql.determinism import break_ties, why_uncheckable
+from ..sql.estimates import NTH, estimates_in
+from ..sql.estimates.bounds import estimated_columns, exact, extremes, rounded_columns, why_unbounded
 from ..sql.parameters import Value, as_text
 from ..sql.resolution import Statement, resolve
 from ..sql.rounding import other_roundings
@@ -50,6 +52,10 @@ TIES_BROKEN = (
     "Tied rows could change its answer, so every engine gets further sort keys in its windows and subqueries, and MIN "
     "for ANY_VALUE."
 )
+ESTIMATED = (
+    "Its approximate counts or quantiles are confirmed only within a bound around the exact values. DuckDB, "
+    "ClickHouse, Spark and Trino each estimate in their own way, and other engines compute the exact value."
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,12 @@ def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
     ):
         problem = "removes duplicates, and sorts by a key that it does not return, so its order is open"
         raise invalid_query(text.source, problem, "Return the sort key too, or use GROUP BY and sort by its MIN.")
+    if why := why_unbounded(statement):
+        message = f"No auditor could confirm the answer to {text.source}. {why}"
+        cause = "An approximate count or quantile is confirmed only within a bound around the exact value."
+        raise ClientError(
+            "WORKLOAD_QUERY_UNCHECKABLE", message, cause, "Change the SQL, or leave the query out.", source=text.source
+        )
     return Prepared(statement, not why_uncheckable(statement.resolved) and break_ties(statement.resolved))
 
 
@@ -76,7 +88,7 @@ def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
 def _sent(text: QueryText, tables: tuple[Table, ...], engine: type[Engine], is_own: bool) -> str:
     """`is_own` for the engine that the text was written for."""
     prepared = _prepared(text, tables)
-    if is_own:
+    if is_own and NTH not in text.sql.lower():
         return AsWritten(as_written(text.sql, engine.dialect, prepared.statement if prepared.ties_broken else None))
     return translate(
         prepared.statement, prepared.statement.resolved, engine.dialect, engine.underlying or "", engine.native_type
@@ -122,6 +134,8 @@ class WorkloadQueries(QuerySet):
         return [answer_rules(self._prepared(query).statement)]
 
     def as_original(self, query: Query) -> Query:
+        if estimates_in(resolved := self._prepared(query).statement.resolved):
+            return self._rewritten(query, exact(resolved))
         return replace(query, translate=partial(self._for_judge, query, lambda tree: tree))
 
     def with_sort_keys(self, query: Query) -> Query:
@@ -158,6 +172,24 @@ class WorkloadQueries(QuerySet):
         with if_possible():
             yield from (self._rewritten(query, tree) for tree in other_roundings(self._prepared(query).statement))
 
+    def estimates(self, query: Query) -> Estimates | None:
+        statement = self._prepared(query).statement
+        if not (columns := estimated_columns(statement)):
+            return None
+        whole = without_limit(with_sort_keys(statement.resolved))
+        order = whole.args["order"].pop().expressions if whole.args.get("order") else []
+        keys = list(zip(sort_keys(statement.resolved)[0], order, strict=True))
+        first = next((key.args for at, key in keys if at in columns), {})
+        others = [key for at, key in keys if at not in columns]
+
+        def forms(factor: float) -> Iterator[list[Query]]:
+            yield (pushed := [self._rewritten(query, tree) for tree in extremes(statement, whole, factor)])
+            yield [other for each in pushed for other in self.other_roundings(each)]
+
+        unmoved = self._rewritten(query, exact(whole).order_by(*others) if others else exact(whole))
+        direction = bool(first.get("desc")), bool(first.get("nulls_first"))
+        return Estimates(columns, rounded_columns(statement), *direction, unmoved, forms)
+
     def on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
         """The audit asks for every execution, and most of them repeat their parameters."""
         if query not in self.empty_answers:
@@ -190,6 +222,10 @@ class WorkloadQueries(QuerySet):
             if query.id in self.contents.uncheckable:
                 return
             self.answer_rules(self.with_sort_keys(query))
+            if estimates_in(statement.resolved) and is_too_large(
+                statement, without_limit(statement.resolved), self.data
+            ):
+                raise too_large(query.id, "Without any LIMIT, the answer to", "Filter it, or use the exact functions.")
             if is_too_large(statement, statement.resolved, self.data):
                 raise too_large(query.id, "The answer to", "Aggregate it, filter it, or give it ORDER BY and LIMIT.")
 
@@ -205,6 +241,8 @@ class WorkloadQueries(QuerySet):
         yield from differences_by_design(prepared.statement)
         if prepared.ties_broken:
             yield TIES_BROKEN
+        if estimates_in(prepared.statement.resolved):
+            yield ESTIMATED
         for view in self.contents.queries[query].materialized:
             yield f"The materialized view {view} is not stored. Every engine computes it from the tables, on the clock."
 

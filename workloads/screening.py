@@ -15,6 +15,7 @@ from ..sql.clock import pinned
 from ..sql.ddl.catalog import Catalog
 from ..sql.ddl.views import Expansion
 from ..sql.determinism import why_uncheckable
+from ..sql.estimates import estimates_in
 from ..sql.parameters import Use, Value, filled, uses
 from ..sql.statements import LONGEST_QUERY, NotAQuery, analysing, check_is_query, invalid_query, parse, stored_tables
 from .query_files import QueryFiles, QueryText
@@ -27,6 +28,7 @@ class Screened:
     replacements: dict[str, dict[str, QueryText]] = field(default_factory=dict)
     parameters: dict[str, list[str]] = field(default_factory=dict)
     uncheckable: dict[str, str] = field(default_factory=dict)
+    estimating: set[str] = field(default_factory=set)
     unusable: dict[QueryText, ClientError] = field(default_factory=dict)
 
 
@@ -48,6 +50,8 @@ def screen(found: QueryFiles, settings: Settings, catalog: Catalog) -> Screened:
         screened.queries[name], tree = read(name, text)
         if tree and (why := why_uncheckable(tree)):
             screened.uncheckable[name] = why
+        if tree and estimates_in(tree):
+            screened.estimating.add(name)
         for platform, own in found.replacements.get(name, {}).items():
             screened.replacements.setdefault(name, {})[platform], own_tree = read(name, own)
             if not (own_tree and tree):
@@ -64,7 +68,10 @@ def screen_rewrite(
 ) -> QueryText:
     """Raises unless it could stand for the original, and its answer could be checked."""
     text, tree = checked(query, rewrite, settings, catalog)
-    screen(QueryFiles({query: original}, {query: {"": rewrite}}), settings, catalog)
+    screened = screen(QueryFiles({query: original}, {query: {"": rewrite}}), settings, catalog)
+    if estimates_in(tree) and query not in screened.estimating:
+        problem = f"estimates a count or a quantile, and {original.source} asks for exact values"
+        raise invalid_query(rewrite.source, problem, f"Use the exact function, or estimate in {original.source} too.")
     if why := why_uncheckable(tree):
         raise invalid_query(
             rewrite.source, f"has an answer that no engine could confirm. {why.rstrip('.')}", "Change it."

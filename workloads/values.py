@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from ..sql.determinism import break_ties, why_uncheckable
+from ..sql.estimates import estimates_in
 from ..sql.parameters import Scalar, Value, as_text
 from ..sql.resolution import resolve
 from ..sql.statements import invalid_query
@@ -33,7 +34,8 @@ def _queried(key: str, settings: Settings, data: FolderData) -> list[Row]:
     text, names = parameter_query(declared, settings), [f"v{at}" for at in range(len(names_in(declared)))]
     sql = runnable(replace(text, sql=text.sql.strip().rstrip(";")), {}, settings.now, data.tables)
     statement = resolve(text.source, f"select * from ({sql}\n) as found", text.dialect, data.tables)
-    if why := why_uncheckable(statement.written):
+    estimate = "It has an estimate. Use the exact function." * bool(estimates_in(statement.written))
+    if why := why_uncheckable(statement.written) or estimate:
         raise invalid_query(text.source, "may give other values in each run", why)
     if len(statement.resolved.selects) != len(names):
         problem = f"must return {len(names)} columns" if names[1:] else "must return one column"

@@ -38,7 +38,7 @@ def compared(schema: Schema, engines: Engines, *texts: Sequence[str], **options:
     def text(sql: str) -> Text:
         return Text.of(Query("query", (), (sql,)), schema.dialect, list(schema.tables.values()))
 
-    return compare_texts(schema, [Pair(*map(text, both)) for both in texts], engines, **options)
+    return compare_texts(schema, [Pair.of(*map(text, both)) for both in texts], engines, **options)
 
 
 def declared(sql: str, dialect: str = "duckdb") -> Schema:

@@ -38,21 +38,20 @@ def beyond_bounds(
         left_out = "value" if at != key else "least" if estimates.descending else "most"
         columns[at - 1] = _nearest(ours, theirs, left_out).to_arrow()
     expected = pa.table(columns, exact.column_names)
-    if levels:
-        earlier = pl.DataFrame(
-            {str(at): as_series(exact[at - 1]) for at in rules.order[: levels[0]]}
-            or {"": pl.zeros(len(exact), eager=True)}
-        )
-        by = earlier.select(tie=pl.struct(pl.all()).rle_id(), value=as_series(expected[rules.order[levels[0]] - 1]))
-        order = by.with_row_index().sort(
-            "tie",
-            "value",
-            descending=[False, estimates.descending],
-            nulls_last=not estimates.nulls_first,
-            maintain_order=True,
-        )
-        expected = expected.take(order["index"].to_arrow())
-    return compare(found, expected, rules, unlimited=True)
+    if not levels:
+        return compare(found, expected, rules, unlimited=True)
+    in_any_order = compare(found, expected, replace(rules, order=()), unlimited=True)  # which names a wrong value
+    in_order = _sorted(expected, rules.order[: levels[0] + 1], estimates)
+    return in_any_order or compare(found, in_order, rules, unlimited=True)
+
+
+def _sorted(answer: pa.Table, keys: Sequence[int], estimates: Estimates) -> pa.Table:
+    """By the last of the keys, among the rows that tie in the others."""
+    *earlier, values = (as_series(answer[at - 1]).alias(f"key {level}") for level, at in enumerate(keys))
+    rows = pl.select(value=values, tie=pl.struct(earlier).rle_id() if earlier else 0).with_row_index()
+    descending, nulls_last = [False, estimates.descending], not estimates.nulls_first
+    rows = rows.sort("tie", "value", descending=descending, nulls_last=nulls_last, maintain_order=True)
+    return answer.take(rows["index"].to_arrow())
 
 
 def _rows(answer: pa.Table, exact: pa.Table, keys: Sequence[int], rules: AnswerRules) -> pl.DataFrame:

@@ -17,11 +17,13 @@ from ...contracts.tables import Table
 from ...contracts.workload import AsWritten, Query
 from ...sql.cut_ties import without_limit
 from ...sql.determinism import break_ties
+from ...sql.estimates import estimates_in
+from ...sql.estimates.bounds import POSITIONS, exact
 from ...sql.resolution import Statement, resolve
 from ...sql.rules import answer_rules, with_sort_keys
 from ...sql.statements import analysing, if_possible
 from ...sql.steady_forms import other_tie_breaks, steadied
-from ...sql.translation import translate, written_out
+from ...sql.translation import translate
 from ..answers import compare
 from .constraints import Row, Rows
 from .engines import Answer, RowsRefused, Scratch
@@ -60,10 +62,16 @@ class Text:
         def for_engine(_: str, engine: Any) -> str:
             with analysing(self.query.id):
                 if engine.reads_as_written(statement.dialect):
-                    return AsWritten(written_out(tree.copy(), statement.dialect))
+                    return AsWritten(translate(statement, tree, statement.dialect))
                 return translate(statement, tree, engine.dialect, engine.underlying or "")
 
         return replace(self.query, translate=for_engine)
+
+    def made_exact(self) -> "Text":
+        if not (self.statement and estimates_in(self.statement.resolved)):
+            return self
+        tree = exact(self.statement.resolved)
+        return Text(self.form(tree), replace(self.statement, resolved=tree))
 
     @cached_property
     def rules(self) -> AnswerRules:
@@ -78,6 +86,14 @@ class Text:
 class Pair:
     original: Text
     rewrite: Text
+    estimating: exp.Query | None = None  # the original, if it has estimates
+
+    @classmethod
+    def of(cls, original: Text, rewrite: Text) -> "Pair":
+        """Where the original estimates, the two must ask for the same exact value."""
+        if original.statement and estimates_in(original.statement.resolved):
+            return cls(original.made_exact(), rewrite.made_exact(), original.statement.resolved)
+        return cls(original, rewrite)
 
     @cached_property
     def readings(self) -> list[tuple[list[Query], Query]]:
@@ -95,6 +111,8 @@ class Pair:
         if original.steadied or rewrite.steadied:
             steady = rewrite.form(rewrite.steadied) if rewrite.steadied else rewrite.query
             readings.append((forms(original.steadied or original.statement.resolved), steady))
+        if self.estimating:  # the rewrite may have any of the exact quantiles
+            readings += [(forms(exact(self.estimating, each)), rewrite.query) for each in POSITIONS[1:]]
         return readings
 
 

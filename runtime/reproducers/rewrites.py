@@ -45,7 +45,7 @@ class RewriteCheck(ExitStack):
         if earlier := kept.earlier():
             return earlier
         pairs = [
-            Pair(*(Text.of(workload.of_text(query, t, values), t.dialect, workload.tables) for t in (original, own)))
+            Pair.of(*(Text.of(workload.of_text(query, t, values), t.dialect, workload.tables) for t in (original, own)))
             for values in draws
         ]
         found = compare_texts(self.schema, pairs, engines, progress=lambda done: self.run.progress(query, done))

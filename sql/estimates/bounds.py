@@ -124,8 +124,9 @@ def why_unbounded(statement: Statement) -> str | None:
     columns = [each for each in query.find_all(exp.Column) if _estimates_behind(statement, each)]
     for use in (*(each.call for each in estimates), *columns):
         if not _is_sort_key(use) and (user := _other_user(statement, use)):
-            what = user.key.upper() if isinstance(user, exp.Func) or not user.is_leaf() else "an expression"
-            return f"An estimate goes into {what}, where its error has no bound. Use the exact function there."
+            return (
+                f"An estimate goes into {user.key.upper()}, where its error has no bound. Use the exact function there."
+            )
     for outputs in (outputs for _, outputs in _columns(statement)):
         if any(len(own := _estimates_behind(statement, each)) > len(set(own)) for each in outputs):
             return "A column uses one estimate twice, so its error has no bound. Use the exact function."
@@ -153,7 +154,7 @@ def _other_user(statement: Statement, node: exp.Expr) -> exp.Expr | None:
         elif isinstance(user, exp.From | exp.Join | exp.CTE) and node.arg_key == "this":
             return None  # the columns that read it are looked at in their turn
         elif not _keeps_order(statement, user, node):
-            return user.find_ancestor(exp.Having, exp.Where, exp.Qualify, exp.Join) or user
+            return user.find_ancestor(exp.Having, exp.Where, exp.Qualify, exp.Join, exp.Order) or user
         node = user
     return None
 

@@ -136,7 +136,8 @@ def write(work: Translation) -> None:
             span.set("this", exp.Literal.string(span.this.unnest().sql()))
     if work.target == "duckdb":
         for part in work.statement.resolved.find_all(exp.Extract):
-            part.expression.type = None  # or sqlglot refuses a timestamptz, though every engine here is in UTC
+            if part.expression.is_type("timestamptz"):  # sqlglot refuses that type, though every engine is in UTC
+                part.set("expression", exp.Paren(this=part.expression))
         return
     if work.rewritten or (work.statement.dialect != "duckdb" and needs_correcting(work.statement.resolved)):
         retype(work.statement, "duckdb")

@@ -19,6 +19,8 @@ REWRITES = {
     "float_bounds": (Q6_BOUNDS, "l_discount::double between .06::double - 0.01 and .06::double + 0.01"),
     "no_zero_group": ("left outer join", "join"),
     "wrong_sort": ("order by custdist desc, c_count desc", "order by custdist desc, c_count"),
+    "counts_too_many": ("approx_count_distinct(visitor)", "1.4 * approx_count_distinct(visitor)"),
+    "wrong_quantile": ("ms, 0.9", "ms, 0.85"),
     "sorts_by_the_first_column": (" order by ", " order by 1, "),
 }
 

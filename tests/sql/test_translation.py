@@ -16,9 +16,12 @@ from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Query
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
+from benchgate.sql.parameters import uses
 from benchgate.sql.resolution import resolve
 from benchgate.sql.translation import differences, translate
 from benchgate.storage.names import plugins
+from benchgate.workloads.query_files import QueryText
+from benchgate.workloads.screening import runnable
 
 TIMES = [datetime(2021, 1, 3, 17, 47, 9, 500_000), datetime(2021, 2, 1), datetime(2021, 3, 9, 8)]
 COLUMNS = {
@@ -146,3 +149,46 @@ def test_a_rewritten_or_doubtful_construct_is_named_without_the_querys_values(di
 
 def test_the_source_engine_gets_no_cast():
     assert "DOUBLE" not in translate(*arguments("(d - date '2021-01-01') / 7 + price / 3", "postgres", "postgresql"))
+
+
+NOW, VALUES = datetime(2021, 3, 9, 22, 30, 5, tzinfo=UTC), {"ids": (1, 2), "1": ("it's", "Zoë"), "n": 1}
+DASHBOARDS = {
+    "postgres": {
+        "pg_catalog.now() - interval '1 day'": "2021-03-08 22:30:05",
+        "extract(hour from current_timestamp(3)) + extract(year from age(d - 800))": "24",
+        "current_date - d as current_date": "65",
+        "('now'::text)::date, timestamp 'tomorrow', d < 'today', name = 'today'": "2021-03-09, 2021-03-10, 1, 0",
+        "id = any(:ids), id <> all(:ids), id = any(:ids::int[]), name not in ($1), $$ $1 ? $$": "1, 0, 1, 0,  $1 ? ",
+    },
+    "mysql": {
+        "sysdate(), curdate() - interval 1 day, unix_timestamp(), name in (?)": (
+            "2021-03-09 22:30:05, 2021-03-08, 1615329005, 1"
+        )
+    },
+    "clickhouse": {
+        "yesterday(), toDate(now('Asia/Tokyo')), now64(3)": "2021-03-08, 2021-03-10, 2021-03-09 22:30:05",
+        "select uniq(id, grp), quantileIf(0.5)(f, id = 2) from t where id in {ids:Array(UInt8)} format JSON": "2, 1",
+    },
+    "duckdb": {"today() - 1, ago(interval 1 hour), list_contains(:ids, id)": "2021-03-08, 2021-03-09 21:30:05, 1"},
+    "sqlite": {
+        "date('now', '-7 days'), datetime('now', 'localtime'), date()": ("2021-03-02, 2021-03-09 22:30:05, 2021-03-09")
+    },
+}
+
+
+@pytest.mark.parametrize("platform", DIALECTS)
+@pytest.mark.parametrize(("dialect", "sql"), [(dialect, sql) for dialect, own in DASHBOARDS.items() for sql in own])
+def test_the_clock_and_lists_mean_the_same_on_every_engine(engine, platform, dialect, sql):
+    text = runnable(
+        QueryText("q", sql if "from t" in sql else f"select {sql} from t where id = 1", dialect), VALUES, NOW, [TABLE]
+    )
+    test_a_translation_gives_the_answer_of_the_querys_own_engine(
+        engine, platform, dialect, text, DASHBOARDS[dialect][sql]
+    )
+
+
+def test_an_operator_is_no_parameter():
+    assert [use.name for use in uses("select j ? 'k', j ?| array[?], (j) ? ? from t limit ?", "postgres", ())] == [
+        *"123"
+    ]
+    assert not list(uses("select a > 1 ? 'x' : 'y', {'k': 1}", "clickhouse", ()))

@@ -63,7 +63,7 @@ def test_queries_are_named_by_file_or_comment_or_number(tmp_path):
         pytest.param("duckdb", "select 1;" * 1001, "INVALID", id="many"),
         ("duckdb", "select random()", "QUERY_UNCHECKABLE"),
         ("postgres", "select * from t where now() > date '2020-01-01'", "QUERY_UNCHECKABLE"),
-        ("duckdb", "select approx_count_distinct(a) from t", "QUERY_UNCHECKABLE"),
+        ("duckdb", "select approx_top_k(a, 2) from t", "QUERY_UNCHECKABLE"),
         ("duckdb", "select * from t using sample 5", "QUERY_UNCHECKABLE"),
         ("duckdb", "select string_agg(a, ',') from t", "QUERY_UNCHECKABLE"),
         ("duckdb", "select sum(a) from (from t limit 1)", "QUERY_UNCHECKABLE"),

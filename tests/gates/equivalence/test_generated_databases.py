@@ -220,3 +220,16 @@ def test_124_a_slow_engine_decides_although_duckdb_searches_for_it(duckdb, monke
         wrong = compared(schema, engines, (original, "select id from customers where tier >= 1"), databases=30)
     assert (same.databases, same.counterexample) == (30, None)
     assert wrong.counterexample and [row[3] for row in wrong.counterexample.rows["customers"]] == [1]
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "differs"),
+    [
+        ("approx_quantile(amount, 0.9)", False),
+        ("quantile_disc(amount, 0.9)", False),
+        ("approx_quantile(amount, 0.88)", True),
+    ],
+)
+def test_a_rewrite_of_an_estimate_must_ask_for_the_same_exact_value(duckdb, rewrite, differs):
+    texts = "select approx_quantile(amount, 0.9) from orders", f"select {rewrite} from orders where id = id"
+    assert bool(compared(SHOP, duckdb, texts, databases=40, explain=False).counterexample) == differs
