@@ -113,6 +113,9 @@ class Grade(Record):
     outcome: Outcome
     failure: str | None = Field(default=None, description="The kind, unless it passed.")
     explanation: str = ""
+    on_generated: bool | None = Field(
+        default=None, description="For a query that passed on SQLite: whether it does on generated databases too."
+    )
 
     @staticmethod
     def failed(failure: str, explanation: str) -> "Grade":

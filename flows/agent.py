@@ -19,7 +19,7 @@ def agent_benchmark(request: AgentRequest = AgentRequest()) -> Reported:  # noqa
     with job_of(plan, launch) as job:
         context = Context(job)
         cases = verify_cases(context)
-        database = verify_data(context, cases) if plan.evaluation.data else None
+        database = verify_data(context, cases) if plan.evaluation.party.match == "sql" else None
         evaluator = qualify_evaluator(context, cases, database)
         answers = ask(context, evaluator, database)
         result = report(context, answers).result

@@ -99,6 +99,14 @@ class Agreement(Record):
     share: float | None = Field(description="Of those that it passed or failed, the share that agree.")
 
 
+class Generated(Record):
+    """Of queries on SQLite, whose `accuracy` is their execution accuracy."""
+
+    accuracy: float = Field(description="Like `accuracy`, for answers that pass on generated databases as well.")
+    differed: int = Field(description="Answers that passed, but differ from the reference on a generated database.")
+    untested: int = Field(description="Answers that passed, and could not be tested. They do not count in it.")
+
+
 class Percentiles(Record):
     mean: float
     p50: float
@@ -136,6 +144,7 @@ class AgentSummary(Record):
     f1: float | None = Field(default=None, description="Likewise.")
     baseline: Baseline | None = None
     agreement: Agreement | None = None
+    generated: Generated | None = None
     tools: Tools | None = None
     grounding: Grounding | None = None
     faithfulness: Faithfulness | None = None
@@ -180,6 +189,8 @@ class AgentResult(Stored):
         if between := self.summary.unscored_range:
             count = self.summary.undecided + self.summary.unscored
             text += f" ({between.low:.1%} to {between.high:.1%} with the {count:,} {self.summary.open_kinds})"
+        if self.summary.generated:
+            text = f"execution {text}, {self.summary.generated.accuracy:.1%} also on generated databases"
         if self.summary.truncated:
             text += f", {counted(self.summary.truncated, 'reply', 'replies')} truncated"
         return text + (", below the minimum" if self.is_negative else "")

@@ -19,7 +19,7 @@ from ..agents.suites.shop import registered_shop
 from ..contracts.errors import PlatformError
 from ..contracts.sample import Record
 from ..runtime.context import Context
-from ..runtime.data.sql_database import SqlDatabase, load_database
+from ..runtime.data.sql_database import SqlDatabase, load_database, try_references
 from ..runtime.jobs.job import POLL_SECONDS, Outcome
 from ..runtime.plans.agent import AgentPlan
 from ..runtime.started_runs import watch_runs
@@ -52,8 +52,9 @@ def verify_cases(context: Context[AgentPlan]) -> VerifiedCases:
 
 @stage("verify_data")
 def verify_data(context: Context[AgentPlan], verified: VerifiedCases) -> SqlDatabase:
-    """Gate, for the SQL match alone: the data is sound, and the database holds it."""
-    return load_database(context.job)
+    """Gate, for the SQL match alone: the data is sound, and the database holds it or runs the references."""
+    job = context.job
+    return try_references(job, _counter(context)) if job.plan.sqlite_files else load_database(job)
 
 
 @stage("qualify_evaluator")
@@ -106,10 +107,10 @@ async def _evaluator(
     elif evaluation.scorer:
         async with scorer(evaluation.scorer) as function:
             yield function
-    elif database and evaluation.data:
-        from ..gates.answers import compare
+    elif database:
+        from ..gates.sql_answers import grade
 
-        async with sql_match(database.file, evaluation.data.benchmark.tables, compare) as match:
+        async with sql_match(database.files, grade) as match:
             yield match
     elif evaluation.party.match:
         async with aclosing(Match(evaluation.party.match)) as match:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
     lines = io.StringIO(text).readlines()
     if header := _header_for_choices(layout := find_layout(lines), options):
         warnings.append("The file has no header. Each row was read as a question, its options and the right letter.")
-        separator, top = layout.delimiter, -1
+        separator, top = layout.delimiter, layout.rows[0].line - 1
     else:
         layout = find_layout(lines, fit)
         separator, (top, header, _) = layout.delimiter, layout.rows[0]
@@ -101,8 +102,8 @@ def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
 
 def _header_for_choices(layout: Layout, options: CaseOptions) -> list[str] | None:
     """MMLU's files have none: most rows, and the first, end in the letter of one of the options before it."""
-    rows = [row.cells for row in layout.rows]
-    fits = [len(cells) > 3 and cells[-1].strip() in list(LETTERS[: len(cells) - 2]) for cells in rows]
+    rows = [list(dropwhile(lambda cell: not cell.strip(), row.cells[::-1]))[::-1] for row in layout.rows]
+    fits = [len(own) > 3 and own[-1].strip() in list(LETTERS[: len(own) - 2]) and not own[0].isdigit() for own in rows]
     if not fits[0] or 2 * sum(fits) < len(fits) or "question" in columns_of((rows[0][0],), options.fields):
         return None
     return ["question", *(f"option {number}" for number in range(1, len(rows[0]) - 1)), "answer"]

@@ -1,33 +1,24 @@
 """The SQL match: run the agent's query, and compare its result with that of the case's reference query."""
 
 import asyncio
+import os
 import re
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
 
-from ...contracts.answers import AnswerRules, Inexact, to_six_places
-from ...contracts.errors import ClientError
-from ...contracts.tables import Table
-from ..records import PASSED, AgentFailed, Case, Grade, RunSeen
-from ..targets.connect import Hosted, hosted
+from ..concurrency import concurrently
+from ..records import AgentFailed, Case, Grade, RunSeen
+from ..targets.connect import Hosted
 from ..targets.spec import AgentSpec
 from .base import Probe
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
 QUERY_SECONDS = 30
+GRADE_SECONDS = 150  # for all the queries of one grade, should one not heed its interrupt
+MOST_PROCESSES = min(4, os.cpu_count() or 1)
 FENCED = re.compile(r"(?is)```(?:[a-z]*[ \t]*\n|sql )?(.*?)```")
 QUERY_START = re.compile(r"(?im)(?:^|:)[ \t`*]*(?=\(*(?:select\b|with\s+(?:recursive\s+)?\S+\s*(?:as\b|\()))")
-# The answer checker, which lies in a layer above: of the found and the expected result, it gives any mismatch.
-Compare = Callable[["pa.Table", "pa.Table", AnswerRules], Any]
-
-
-class NoResult(Exception):
-    pass
 
 
 def query_in(answer: str) -> str:
@@ -36,7 +27,10 @@ def query_in(answer: str) -> str:
         answer = next((block for block in reversed(blocks) if QUERY_START.search(block)), blocks[-1])
     elif start := QUERY_START.search(answer):
         answer = answer[start.end() :].partition(";\n\n")[0]
-    return answer.strip().strip("`").rstrip("; \n")
+    query = answer.strip()
+    if query.count("`") % 2:  # the end of inline code. SQLite also quotes names in pairs of them
+        query = query.removesuffix("`")
+    return query.rstrip("; \n")
 
 
 def sql_probes(cases: list[Case]) -> Iterator[Probe]:
@@ -44,7 +38,10 @@ def sql_probes(cases: list[Case]) -> Iterator[Probe]:
         yield from (Probe("expected", case, answer) for answer in case.expected)
         yield from (Probe("wrong", case, answer) for answer in case.wrong)
         query = query_in(case.expected[0])
-        yield Probe("emptied", case, f"select * from (\n{query}\n) limit 0")
+        if case.database:  # published sets have references without rows
+            yield Probe("lengthened", case, f"select t.* from (select 1 union select 2) left join (\n{query}\n) t")
+        else:
+            yield Probe("emptied", case, f"select * from (\n{query}\n) limit 0")
         if number < 3:
             yield Probe("reworded", case, f"<think>select 1</think>Try this:\n```sql\n{query};\n```")
             yield Probe("widened", case, f"select *, 1, 2, 3 from (\n{query}\n)")
@@ -54,70 +51,56 @@ def sql_probes(cases: list[Case]) -> Iterator[Probe]:
 class SqlMatch:
     advice = (
         "A reference query fails or returns no rows, which proves nothing, or a wrong query has the same result.",
-        "Correct that case. Queries are in DuckDB's SQL. If it needs more data, raise --scale.",
+        "Correct that case. On a benchmark or a workload, queries are in DuckDB's SQL, and --scale gives more data.",
     )
 
-    def __init__(self, process: Hosted, database: Path, tables: Sequence[Table], compare: Compare) -> None:
-        self.process, self.database, self.tables, self.compare = process, database, tables, compare
-        self.turn = asyncio.Lock()
+    def __init__(self, idle: "asyncio.LifoQueue[Hosted]", files: Mapping[str, Path]) -> None:
+        self.idle, self.files = idle, files
+        self.known: dict[tuple[str, ...], Grade] = {}
 
     def probes(self, cases: list[Case]) -> Iterator[Probe]:
         return sql_probes(cases)
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
-        async with self.turn:
-            try:
-                found = await self._result(query_in(answer))
-            except NoResult as problem:
-                return Grade.failed("sql error", str(problem))
-            try:
-                mismatches = [await self._mismatch(found, query_in(reference)) for reference in case.expected]
-            except (NoResult, ClientError) as problem:
-                return Grade.unscored("reference error", f"The reference query fails: {problem}")
-        return (
-            Grade.failed("wrong result", f"Its result differs: {mismatches[0][:400]}.") if all(mismatches) else PASSED
-        )
+        if (key := (case.database, query_in(answer), *map(query_in, case.expected))) not in self.known:
+            self.known[key] = await self._grade(*key)
+        return self.known[key]
 
-    async def _mismatch(self, found: "pa.Table", reference: str) -> str:
-        import pyarrow as pa
+    async def try_references(self, cases: list[Case], progress: Callable[[int, int], None]) -> dict[str, Grade]:
+        """By case: a failure if a reference does not run, and the explanation `empty` if it finds nothing."""
+        waiting, grades = iter(cases), {}
 
-        from ...sql.resolution import resolve
-        from ...sql.rules import answer_rules, with_sort_keys
-        from ...sql.translation import written_out
+        async def worker() -> None:
+            for case in waiting:
+                own = [await self._grade(case.database, query_in(reference)) for reference in case.expected]
+                grades[case.id] = next((grade for grade in own if grade.failure), own[0])
+                progress(len(grades), len(cases))
 
-        statement = resolve("It", reference, "duckdb", self.tables)
-        rules, keyed = answer_rules(statement), with_sort_keys(statement.resolved).copy()
-        expected = await self._result(written_out(keyed.copy(), "duckdb") if rules.hidden else reference)
-        # Another query may reach the same number by another way, such as in floats.
-        fractions = [pa.types.is_floating(kind) or pa.types.is_decimal(kind) for kind in expected.schema.types]
-        close = {
-            at: Inexact(to_six_places, to_six_places) for at, is_fraction in enumerate(fractions, 1) if is_fraction
-        }
-        rules = replace(rules, inexact=close)
-        mismatch = self.compare(found, expected, replace(rules, limit=None, offset=0))
-        if mismatch and found.num_rows == rules.limit and not rules.offset:  # the limit may have cut a tie
-            keyed.set("limit", None)
-            with suppress(NoResult):
-                mismatch = self.compare(found, await self._result(written_out(keyed, "duckdb")), rules) and mismatch
-        return mismatch.description if mismatch else ""
+        await concurrently(worker() for _ in range(MOST_PROCESSES))
+        return grades
 
-    async def _result(self, sql: str) -> "pa.Table":
-        import pyarrow as pa
-
-        out = self.database.with_name("result.arrow")
-        await self.process.prepare()
+    async def _grade(self, database: str, query: str, *references: str) -> Grade:
+        process = await self.idle.get()
         try:
-            async with asyncio.timeout(QUERY_SECONDS):
-                await self.process.call(self.database.name, sql, out.name)
+            await process.prepare()
+            async with asyncio.timeout(GRADE_SECONDS):
+                return Grade(**await process.call(str(self.files[database]), QUERY_SECONDS, references, query))
         except TimeoutError:
-            raise NoResult(f"The query took more than {QUERY_SECONDS} s.") from None
-        except AgentFailed as failure:
-            raise NoResult(str(failure)[:500]) from None
-        return pa.ipc.open_stream(out.read_bytes()).read_all()
+            return Grade.failed("sql error", f"The query took more than {QUERY_SECONDS} s.")
+        except AgentFailed as failure:  # a crash is the query's doing, and an exception is ours
+            grade = Grade.failed if failure.kind == "crash" else Grade.unscored
+            return grade("sql error", str(failure)[:500])
+        finally:
+            self.idle.put_nowait(process)
 
 
 @asynccontextmanager
-async def sql_match(database: Path, tables: Sequence[Table], compare: Compare) -> AsyncIterator[SqlMatch]:
-    spec = AgentSpec(kind="function", target=f"{__package__}.sql_host:run", folder=database.parent)
-    async with hosted(spec, "query") as process:
-        yield SqlMatch(process, database, tables, compare)
+async def sql_match(files: Mapping[str, Path], grade: Callable[..., object]) -> AsyncIterator[SqlMatch]:
+    """`files` has each case's database. `grade` uses the answer checker, which lies in a layer above."""
+    async with AsyncExitStack() as stack:
+        folder, idle = Path(stack.enter_context(TemporaryDirectory(prefix="benchgate-sql-"))), asyncio.LifoQueue()
+        spec = AgentSpec(kind="function", target=f"{grade.__module__}:{grade.__name__}", folder=folder)
+        for _ in range(MOST_PROCESSES):  # each starts when it is first needed
+            idle.put_nowait(process := Hosted(spec, "query"))
+            stack.push_async_callback(process.close)
+        yield SqlMatch(idle, files)

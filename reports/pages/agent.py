@@ -42,6 +42,9 @@ def _scores(summary: AgentSummary) -> Iterator[Block]:
     yield Heading("Scores")
     yield Fields(
         {
+            "SQL": (generated := summary.generated)
+            and f"Execution accuracy {summary.accuracy:.1%}, and {generated.accuracy:.1%} also on generated databases. "
+            f"Of the answers that passed, {generated.differed:,} differ there; {generated.untested:,} are untested.",
             "pass^k": ", ".join(f"{chance:.1%} for k={k}" for k, chance in shown),
             "failures": ", ".join(f"{kind} {count:,}" for kind, count in summary.failures.items()),
             "baseline": (baseline := summary.baseline)

@@ -19,6 +19,7 @@ from ..agent_record import (
     Baseline,
     CaseScore,
     Faithfulness,
+    Generated,
     Grounding,
     Interval,
     Party,
@@ -64,6 +65,7 @@ def summarise(
         f1=f1,
         baseline=_baseline(cases) if has_answers and method_version >= 3 else None,
         agreement=_agreement(counted),
+        generated=_generated(counted, scores) if evaluator.match == "sql" and cases[0].database else None,
         tools=_tools(by_id, counted),
         grounding=_grounding(by_id, counted, method_version) if has_answers else None,
         faithfulness=_faithfulness(counted) if evaluator.faithfulness else None,
@@ -152,6 +154,16 @@ def _agreement(attempts: list[Attempt]) -> Agreement | None:
 
 def _answered(cases: dict[str, Case], attempts: list[Attempt]) -> list[tuple[Case, Attempt]]:
     return [(cases[a.case], a) for a in attempts if a.was_answered]
+
+
+def _generated(attempts: list[Attempt], scores: list[CaseScore]) -> Generated:
+    passed = [attempt for attempt in attempts if attempt.grade.outcome == "passed"]
+    held, outcomes = (
+        Counter(a.case for a in passed if a.grade.on_generated),
+        Counter(a.grade.on_generated for a in passed),
+    )
+    accuracy = fmean(held[score.id] / score.scored for score in scores if score.scored)
+    return Generated(accuracy=accuracy, differed=outcomes[False], untested=outcomes[None])
 
 
 def _tools(cases: dict[str, Case], attempts: list[Attempt]) -> Tools | None:

@@ -1,11 +1,17 @@
-"""The database on which the SQL match runs an agent's queries: verified data, loaded into DuckDB."""
+"""The databases on which the SQL match runs an agent's queries: SQLite files, or verified data loaded into DuckDB."""
 
 import sys
+from collections.abc import Callable
+from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pydantic import Field
 
+from ...agents.evaluators.sql import sql_match
+from ...agents.records import Grade, LeftOut
+from ...contracts.counting import counted
+from ...contracts.errors import invalid
 from ...contracts.sample import Record
 from ...gates.data import Dataset
 from ...gates.load import check_tables, load_tables
@@ -22,7 +28,7 @@ LOAD_SECONDS = 3600
 
 class SqlDatabase(Record):
     fingerprint: str = Field(description="Of the content of all its tables.")
-    file: Path = Field(exclude=True)
+    files: dict[str, Path] = Field(exclude=True, description="By the `database` of a case.")
 
 
 def load_database(job: Job[AgentPlan]) -> SqlDatabase:
@@ -38,4 +44,37 @@ def load_database(job: Job[AgentPlan]) -> SqlDatabase:
             load_tables(engine, source.benchmark.tables, data, job.progress)
             check_tables(engine, source.benchmark.tables, data, job.progress)
     fingerprints = {name: table.fingerprint for name, table in data.tables.items()}
-    return SqlDatabase(fingerprint=digest(fingerprints), file=folder / "benchmark.duckdb")
+    return SqlDatabase(fingerprint=digest(fingerprints), files={"": folder / "benchmark.duckdb"})
+
+
+def try_references(job: Job[AgentPlan], progress: Callable[[int, int], None]) -> SqlDatabase:
+    """Leaves out each case whose reference query does not run on its SQLite file."""
+    from ...gates.sql_answers import grade
+
+    plan, cases = job.plan, job.plan.chosen()
+
+    async def tried() -> dict[str, Grade]:
+        async with sql_match(plan.sqlite_files, grade) as match:
+            return await match.try_references(cases, progress)
+
+    grades = job.wait_for(tried())
+    failing = {
+        case.id: LeftOut(place=case.place, why=f"its reference query fails: {grades[case.id].explanation.rstrip('.')}")
+        for case in cases
+        if grades[case.id].failure
+    }
+    if len(failing) == len(cases):
+        first, action = failing[cases[0].id], "Give --data the databases that these cases were written for."
+        raise invalid("data", f"No case can run. In {first.place}, {first.why}.", action)
+    plan.leave_out([case for case in plan.cases if case.id not in failing], list(failing.values()))
+    if empty := sum(each.explanation == "empty" for each in grades.values()):
+        said = counted(empty, "reference query finds", "reference queries find")
+        plan.warnings.append(
+            f"{said} nothing. Only the generated databases can fail a query that finds nothing either."
+        )
+    return SqlDatabase(fingerprint=digest(list(map(_digest, plan.sqlite_files.values()))), files=plan.sqlite_files)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

@@ -140,6 +140,8 @@ def _artifacts(result: Stored) -> Iterator[Artifact]:
     document = result.document()
     if len(json.dumps(document)) > LARGEST_BYTES:
         document = {name: document[name] for name in (*Stored.model_fields, "summary") if name != "signature"}
+        if isinstance(document["summary"], dict):
+            document["summary"].pop("per_case", None)  # an agent's may itself be too large
     yield "result", "result", document
 
 

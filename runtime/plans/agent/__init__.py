@@ -11,7 +11,8 @@ from ....agents import registry
 from ....agents.cases.files import read_cases
 from ....agents.cases.options import CaseOptions
 from ....agents.evaluators.matches import fit_warnings
-from ....agents.records import Attempt, Case
+from ....agents.evaluators.sqlite_files import with_databases
+from ....agents.records import Attempt, Case, LeftOut
 from ....agents.replay import Replay
 from ....agents.request import BENCHMARKING, AgentRequest
 from ....agents.targets.connect import hosted
@@ -59,8 +60,16 @@ class AgentPlan(JobPlan):
         self.suite, self.cases, self.options, self.warnings = _load_cases(request, local)
         _check_ids(request.only, self.cases)
         self.evaluation = choose_evaluator(
-            request, local.judge, self.options, self.cases, artifacts=self.is_benchmarking
+            request, local.judge, self.options, self.cases, artifacts=self.is_benchmarking, file=self.file
         )
+        self.sqlite_files: dict[str, Path] = {}  # by the `database` of a case
+        if data := self.evaluation.sqlite:
+            told = not local.rescore and dict(self.options.fields).get("passage") != ""
+            cases, self.sqlite_files = with_databases(self.cases, data, unusable := [], tell_schema=told)
+            self.leave_out(cases, unusable)
+            _check_ids(request.only, self.cases)
+        elif self.evaluation.data:  # one database for all, whatever their db_id
+            self.cases = [case.model_copy(update={"database": ""}) for case in self.cases]
         self.warnings += fit_warnings(self.evaluation.party.match or "", self.cases)
         self.scrub = Scrubber(self.agent, self.evaluation.judge)
         self.earlier: Answers = {}
@@ -83,13 +92,24 @@ class AgentPlan(JobPlan):
         """The run then has the cases that have replies, and as many repeats as were recorded."""
         if self.is_benchmarking:
             raise invalid("replies", f"The {BENCHMARKING} suite grades runs, and not replies.", "Name an agent.")
-        file = self.local.cases or registry.cases_file(self.request.cases).path
-        attempts = replay.attempts(file, self.cases, self.options, self.warnings)
+        assert self.file
+        attempts = replay.attempts(self.file, self.cases, self.options, self.warnings)
         self.earlier = {(attempt.case, attempt.repeat): attempt for attempt in attempts}
         self.cases = [case for case in self.cases if (case.id, 1) in self.earlier]
         _check_ids(self.request.only, self.cases)
         repeats = len(attempts) // len(self.cases)
         self.request = self.request.model_copy(update={"repeats": repeats, "max_repeats": repeats})
+
+    def leave_out(self, kept: list[Case], left_out: list[LeftOut]) -> None:
+        update = {"total": self.suite.total - len(left_out), "left_out": [*self.suite.left_out, *left_out]}
+        self.cases, self.suite = kept, self.suite.model_copy(update=update)
+
+    @property
+    def file(self) -> Path | None:
+        """Of the cases."""
+        if self.local.rescore or self.is_benchmarking:
+            return None
+        return self.local.cases or registry.cases_file(self.request.cases).path
 
     @property
     def name(self) -> str:
@@ -101,7 +121,7 @@ class AgentPlan(JobPlan):
 
     @property
     def steps(self) -> int:
-        return len(GATES) + bool(self.evaluation.data)
+        return len(GATES) + (self.evaluation.party.match == "sql")
 
     @property
     def is_benchmarking(self) -> bool:

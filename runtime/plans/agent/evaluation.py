@@ -1,16 +1,19 @@
 """Which evaluator grades a run, as its request and its cases' options decide."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ....agents import registry
 from ....agents.cases.options import CaseOptions
 from ....agents.evaluators.formulas import check_installed
 from ....agents.evaluators.matches import fitting_match
+from ....agents.evaluators.sql import QUERY_START
+from ....agents.evaluators.sqlite_files import SUFFIXES, is_sqlite
 from ....agents.matching.forms import match_for
 from ....agents.records import Case
 from ....agents.request import BENCHMARKING, MATCH, AgentRequest
 from ....agents.targets.spec import FUNCTION, AgentSpec, Scrubber
-from ....contracts.errors import invalid, unknown
+from ....contracts.errors import ClientError, invalid, unknown
 from ....reference.outline import find_outline
 from ....results.agent_record import Party
 from ....storage.names.workload_names import name_or_folder
@@ -23,10 +26,17 @@ class Evaluation:
     judge: AgentSpec | None = None
     scorer: AgentSpec | None = None
     data: Plan | None = None  # of the run that would load the data on which SQL is graded
+    sqlite: Path | None = None  # instead, the SQLite file or the folder of them
 
 
 def choose_evaluator(
-    request: AgentRequest, judge: AgentSpec | None, options: CaseOptions, cases: list[Case], *, artifacts: bool
+    request: AgentRequest,
+    judge: AgentSpec | None,
+    options: CaseOptions,
+    cases: list[Case],
+    *,
+    artifacts: bool,
+    file: Path | None,
 ) -> Evaluation:
     """A judge or a match in the request replaces what was registered with the cases."""
     judge = judge or _judge_named(request.judge)
@@ -52,8 +62,10 @@ def choose_evaluator(
         return Evaluation(Party(kind="scorer", name=scorer.target), scorer=scorer)
     if options.rubric or any(case.rubric and not case.expected for case in cases):
         raise invalid("judge", "A match cannot grade by a rubric.", "Add --judge PROVIDER:MODEL, or a --scorer.")
-    if (name := request.match or options.match) == "sql":
-        return _sql_match(options)
+    name, names_databases = request.match or options.match, any(case.database for case in cases)
+    are_queries = names_databases and any(QUERY_START.search(each) for case in cases for each in case.expected)
+    if name == "sql" or (not name and (are_queries or is_sqlite(Path(options.data or "")))):
+        return _sql_match(options, names_databases=names_databases, file=file)
     if options.data and not request.match:
         raise invalid("data", "Only the SQL match uses --data.", "Add --match sql.")
     name = fitting_match(name, cases)
@@ -72,13 +84,27 @@ def settling(evaluation: Evaluation, earlier: Party) -> Evaluation:
     return replace(evaluation, party=Party(kind="model", name=name, match=earlier.match))
 
 
-def _sql_match(options: CaseOptions) -> Evaluation:
+def _sql_match(options: CaseOptions, *, names_databases: bool, file: Path | None) -> Evaluation:
+    on_sqlite = Party(kind="match", name="SQL match on SQLite", match="sql")
+    if names_databases and file and not options.data:
+        return Evaluation(on_sqlite, sqlite=file.absolute().parent)
     if not options.data:
-        action = "Add --data tpch, or --data ./FOLDER for your own workload. For a deployment, give it to add-cases."
+        action = "Add --data FILE.sqlite, --data ./FOLDER or --data tpch. For a deployment, give it to add-cases."
         raise invalid("data", "The SQL match needs data to run queries on.", action)
-    source = name_or_folder(options.data)
-    scale = options.scale or (0.01 if find_outline(source).scaled else 1)
-    data = make_plan({"benchmark": source, "scale_factor": scale, "platform": "duckdb", "phases": ["load"]})
+    path = Path(options.data)
+    files = [each for suffix in SUFFIXES for each in path.rglob(f"*{suffix}") if is_sqlite(each)]
+    if is_sqlite(path) or (names_databases and files):
+        return Evaluation(on_sqlite, sqlite=path)
+    try:
+        source = name_or_folder(options.data)
+        scale = options.scale or (0.01 if find_outline(source).scaled else 1)
+        data = make_plan({"benchmark": source, "scale_factor": scale, "platform": "duckdb", "phases": ["load"]})
+    except ClientError:
+        if len(files) == 1 or (names_databases and path.is_dir()):
+            return Evaluation(on_sqlite, sqlite=files[0] if files else path)
+        if path.is_file() or path.suffix in SUFFIXES:
+            raise invalid("data", f"{path} is not a SQLite file.", "Name one, a folder or a benchmark.") from None
+        raise
     name = f"SQL match on {data.outline.title}" + f" at scale {data.scale:g}" * data.outline.scaled
     return Evaluation(Party(kind="match", name=name, match="sql"), data=data)
 

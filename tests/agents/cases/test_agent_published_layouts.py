@@ -42,6 +42,11 @@ def test_mmlus_csv_has_no_header(tmp_path):
     assert left_out == {"row 3": "'E' is not one of its options"}
 
 
+def test_a_title_and_trailing_separators_do_not_matter_without_a_header_either(tmp_path):
+    [found], left_out = read(tmp_path, "Anatomy\n\nWhich?;x;y;B;\n", "a.csv")
+    assert (found.prompt, found.expected, left_out) == ("Which?\nA) x\nB) y", ["B"], {})
+
+
 def test_a_header_that_ends_in_a_letter_is_still_a_header(tmp_path):
     [found], _ = read(tmp_path, "question,answer,A,B\nWhich?,B,x,y\n", "a.csv")
     assert (found.choices, found.expected) == (["x", "y"], ["B"])

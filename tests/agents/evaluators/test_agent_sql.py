@@ -10,13 +10,11 @@ from scripted import case, serving_json
 from benchgate.agents.evaluators import sql
 from benchgate.agents.evaluators.gate import qualify
 from benchgate.contracts.errors import ClientError, ExecutionError
-from benchgate.contracts.tables import Column, Table
-from benchgate.gates.answers import compare
+from benchgate.gates.sql_answers import grade
 from benchgate.results import store
 from benchgate.results.verification import verify
 from benchgate.runtime.plans.agent import AgentPlan
 
-SHIPS = Table("ships", (Column("name", "text", 9), Column("seats", "int32")))
 ALL, LARGEST = "select name from ships", "select name from ships order by seats desc limit 2"
 
 
@@ -26,7 +24,7 @@ def using(tmp_path):
         database.execute("create table ships as from (values ('a', 9), ('b', 5), ('c', 5), ('d', 1)) t(name, seats)")
 
     async def run(work):
-        async with sql.sql_match(tmp_path / "data.duckdb", [SHIPS], compare) as match:
+        async with sql.sql_match({"": tmp_path / "data.duckdb"}, grade) as match:
             return await work(match)
 
     return lambda work: asyncio.run(run(work))
@@ -69,15 +67,15 @@ def test_a_query_can_neither_write_nor_reach_a_file_or_a_server(using, tmp_path)
             f"select name from read_csv('{url}/own.csv')",
         ]
         assert failures(using, [(ALL, each) for each in (*answers, ALL)]) == ["sql error"] * len(answers) + [None]
-    assert {path.name for path in tmp_path.iterdir()} - {"result.arrow", "home"} == {"data.duckdb", "own.csv"}
+    assert {path.name for path in tmp_path.iterdir()} - {"home"} == {"data.duckdb", "own.csv"}
 
 
 def test_an_endless_query_is_stopped(using, monkeypatch):
     monkeypatch.setattr(sql, "QUERY_SECONDS", 0.5)
-    grade = using(
+    stopped = using(
         lambda match: match.grade(case(expected=[ALL]), "select sum(hash(i)) from range(10000000000000) t(i)", [])
     )
-    assert (grade.failure, grade.explanation) == ("sql error", "The query took more than 0.5 s.")
+    assert (stopped.failure, stopped.explanation) == ("sql error", "The query took more than 0.5 s.")
 
 
 def test_the_gate_refuses_a_reference_query_without_rows(using):
@@ -94,8 +92,8 @@ def test_the_match_needs_data():
 
 def run_on(folder, table, *data):
     """The agent repeats the question, which is a query."""
-    rows = [f"select sum(1) from {table},select count(*) from {table}", f"select 0,select count(*) from {table}"]
-    (folder / "cases.csv").write_text("\n".join(["question,query", *rows]))
+    rows = [f"{query},select count(*) from {table},fleet" for query in (f"select sum(1) from {table}", "select 0")]
+    (folder / "cases.csv").write_text("\n".join(["question,query,db_id", *rows]))
     result = cli_json("agent", "run", "cases.csv", "--command", "cat", "--match", "sql", "--data", *data, cwd=folder)
     assert (result["status"], result["summary"]["accuracy"]) == ("qualified", 0.5)
     assert verify(store.find(result["run"]["id"])).verified

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from .....agents.cases.options import CaseOptions, field_pairs
+from .....agents.evaluators.sqlite_files import is_sqlite
 from .....agents.registry import UNREGISTERED
 from .....agents.request import NAME, AgentRequest
 from .....agents.targets.spec import AgentSpec, is_url
@@ -72,15 +73,15 @@ class Grading:
     """Instead, your own module:function of (case, answer), which returns True or False."""
     rubric: Annotated[str | None, Parameter(metavar="TEXT")] = None
     """What a judge requires of an answer, in each case that has no rubric of its own."""
-    data: Annotated[str | None, Parameter(metavar="BENCHMARK")] = None
-    """For --match sql: the benchmark or workload on whose data the queries run."""
+    data: Annotated[str | None, Parameter(metavar="DIR|FILE")] = None
+    """For --match sql: a SQLite file, a folder of them as Spider and BIRD have it, a workload or a benchmark."""
     scale: Annotated[str | None, Parameter(metavar="S")] = None
     """Of a benchmark's data. Default: 0.01."""
 
     def options(self, reading: Reading) -> CaseOptions:
         if self.match and self.scorer:
             raise invalid("scorer", "Both a scorer and a match are named.", "Choose one of them.")
-        data = self.data and name_or_folder(self.data)
+        data = self.data and (Folder(self.data) if is_sqlite(Path(self.data)) else name_or_folder(self.data))
         return CaseOptions(
             fields=field_pairs(reading.field or ()),
             list_separator=(reading.list_separator or "").replace("\\n", "\n") or None,
