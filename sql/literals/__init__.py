@@ -25,12 +25,14 @@ FIXED = re.compile(  # where another literal makes another query: ordinals, unit
     r"|(?:[-#]>>?|timezone|escape|separator)(\0)"
 )
 SIGN = re.compile(r"-\0(?:(?<=[=<>(\[,]-\0)|(?<=between-\0)|(?<=and-\0))")
-LISTED = re.compile(r"(?:in\((-?\0(?:,-?\0)*+|\.\.\.)\)|(?:in|any\(|all\()((?:array)?\[-?\0(?:,-?\0)*+\]))")
+ITEMS = r"-?\0(?:::\w+)?(?:,-?\0(?:::\w+)?)*+"  # IN gives them the column's type, so their casts can go
+LISTED = re.compile(rf"in\(({ITEMS}|\.\.\.)\)|(?:in|any\(|all\()((?:array)?\[{ITEMS}\](?:::\w+\[\])?)")
 ARRAY = re.compile(r"(?:=any|(?:<>|!=)all)\(\Z")
 
 PLAIN, ESCAPING = r"(?:[^']++|'')*+'", r"(?:[^'\\]++|\\.|'')*+'"  # a text after its opening quote
 TEXT, BLOCK_COMMENT = rf"'(?:(?<=\b[eE]'){ESCAPING}|{PLAIN})", r"/\*.*?(?:\*/|\Z)"
-QUOTED_OR_BOUND = re.compile(rf'{TEXT}|"[^"]*"|--[^\n]*|{BLOCK_COMMENT}|\$(?<!\w\$)(?:\d+|\$.*?\$\$)', re.DOTALL)
+DOLLAR_QUOTED = r"\$(?<![\w$]\$)(?:\$.*?\$\$|[^\W\d]\w*\$.*?\$[^\W\d]\w*\$)"
+QUOTED_OR_BOUND = re.compile(rf'{TEXT}|"[^"]*"|--[^\n]*|{BLOCK_COMMENT}|\$(?<!\w\$)\d+|{DOLLAR_QUOTED}', re.DOTALL)
 MOST_REMEMBERED = 100_000
 _shapes: dict[int, tuple[str, list[int]]] = {}  # by a text's hash, since texts may be long
 
@@ -75,7 +77,7 @@ def _pattern(dialect: str) -> re.Pattern[str]:
     """Each match has some plain text, and then a literal or a comment."""
     escaping = f"'{ESCAPING}"
     own = {"mysql": [escaping, escaping.replace("'", '"'), r"\?"], "clickhouse": [escaping]}
-    texts = own.get(dialect, [TEXT, r"\$\$.*?\$\$", r"\$\d+"])
+    texts = own.get(dialect, [TEXT, r"\$\d+", DOLLAR_QUOTED])
     literal = "|".join([*texts, r"(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\w)"])
     comment = BLOCK_COMMENT + (r"|(?:--(?=\s)|#)[^\n]*" if dialect == "mysql" else r"|--[^\n]*")
     name = r"`[^`]*+`" + ("" if dialect == "mysql" else r'|"[^"]*+"')
@@ -163,7 +165,7 @@ def template_of(sql: str, dialect: str) -> Template:
 def _value(text: str, dialect: str) -> Scalar | None:
     if re.fullmatch(r"-?\s*(\?|\$\d+)", text):
         return None
-    if not re.match(r"[eE]?'|\"|\$\$", text):
+    if not re.match(r"[eE]?'|\"|\$", text):
         return number_in("".join(text.split()))
     value = sqlglot.tokenize(text, dialect)[0].text
     if len(value) > 10_000 or "\0" in value or (dialect != "mysql" and re.search(r"\A[eE]'.*\\[xuU0-7]", text)):

@@ -11,6 +11,7 @@ from benchgate.sql.literals import shape_of, template_of, with_bound, without_co
         ("postgres", "select a from t where b = 1", "SELECT a /* it's */ FROM t -- 2\n WHERE b=-2.5e3;"),
         ("postgres", "select a from t where b in (1)", "select a from t where b in ($1, $2, 'x')"),
         ("postgres", "select a from t where b = any(array[1])", "select a from t where b = any(array[1, -2])"),
+        ("postgres", "select a from t where b in ($1::int)", "select a from t where b in ('1'::int, '2'::int)"),
         ("postgres", "select date_trunc('day', d) from t limit 1", "select date_trunc('day', d) from t limit 2"),
         ("mysql", "select a from t where b in ('it\\'s', \"x\")", "select a from t # it's\n where b in (...)"),
         ("clickhouse", "select a from t where b in [1, 2]", "select a from t where b in (3)"),
@@ -41,7 +42,7 @@ def test_another_name_ordinal_or_format_makes_another_shape(text):
     ("dialect", "condition", "values"),
     [
         ("postgres", "a = 'it''s -- \\' and b > -.5 and c - 1 = $2", ["it's -- \\", -0.5, 1, None]),
-        ("postgres", "a = E'it\\'s' and b = $$'$$ and j ? 'k'", ["it's", "'", "k"]),
+        ("postgres", "a = E'it\\'s' and b = $x$' 1$x$ and j ? 'k'", ["it's", "' 1", "k"]),
         ("postgres", "a = any('{1,\"b c\"}') and b in (1, -2) and c in (d, 3)", [("1", "b c"), (1, -2), 3]),
         ("postgres", "a = x'ff' and b = 0.12345678901234567890123 and c = 99999999999999999999", []),
         ("mysql", "`a 1` = \"x\" and b = 'a\\\\b' and c = 0x1f and d = ? and e = 1--1", ["x", "a\\b", None, 1, 1]),

@@ -105,7 +105,7 @@ def test_past_the_limit_on_shapes_the_heaviest_stay_and_no_call_is_lost(tmp_path
 
 
 def test_bound_values_get_the_types_of_their_places_and_a_log_without_times_is_ranked_by_calls(tmp_path):
-    sql = "select id from sales where id = any($1) and note <> $2 and paid = $3 order by id limit $4"
+    sql = "select id from sales where id = any($1) and note <> $2 and paid = $3 order by id limit $4::integer"
     details = ["$1 = '{1,2}', $2 = '007', $3 = 't', $4 = '5'", "$1 = '{3}', $2 = '1', $3 = 'f', $4 = '6'"]
     records = [{"message": f"execute S_1: {sql}", "detail": f"parameters: {each}"} for each in details]
     folder, found = written(tmp_path, csvlog(*records, f"statement: {READ.format(1)}"), top=1)

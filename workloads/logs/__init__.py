@@ -203,7 +203,7 @@ def _notes(found: Logged, kept: dict[str, Made], is_timed: bool) -> list[str]:
         "These have guessed values, such as a LIMIT, which the top of each file lists": [
             q for q, m in kept.items() if m.guessed
         ],
-        "The log has one example of these, so their other values are ones that keep about as many rows": [
+        "The log shows one set of values for these, so they got others that keep about as many rows": [
             query for query, made in kept.items() if made.values == ALIKE
         ],
         "These select no rows with the values that were seen": [q for q, m in kept.items() if not m.selects_rows],

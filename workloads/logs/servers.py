@@ -60,7 +60,7 @@ def _as_sql(digest: str) -> str:
     """A digest has spaces between all its tokens, which MySQL does not take in `COUNT ( * )`, and words of its own."""
     digest = re.sub(r"`(\w+)` \(|\b(?!(?:IN|AND|OR|ON|AS|FROM|JOIN|WHERE|NOT)\b)(\w+) \(", r"\1\2(", digest)
     digest = re.sub(r" (\.) |(\() | ([,)])", r"\1\2\3", digest)
-    return re.sub(r"\bSQL_TSI_|(?<=\bDISTINCT)ROW\b", "", digest)
+    return re.sub(r"\bSQL_TSI_|(?<=\bDISTINCT)ROW\b", "", digest).replace("LIMIT ?, ...", "LIMIT ? OFFSET ?")
 
 
 def read_clickhouse(rows: Rows, tally: Tally) -> None:

@@ -20,11 +20,12 @@ from .tally import CATALOG, Shape
 ALIKE = "like those seen"
 SECRET = r"passw|pwd|passphrase|secret|credential|crypt\(|token(?![a-z_])|api_?key"
 SECRET_TEXT = re.compile(rf"(?:{SECRET})\w*[\"']?\s*[=:]|://[^/:@\s]*:[^@\s]+@", re.IGNORECASE)
+CAST_LIMIT = re.compile(r"(\b(?:limit|offset)\s+(?:'\d+'|\$?\d+))::\w+", re.IGNORECASE)  # as SQLAlchemy writes it
 # For a placeholder that is compared with no column, by what comes before it. Draws take the values in turn.
 GUESSES: dict[str, Sequence[Value]] = {
     r"limit|limit\0,|fetch(first|next)": [100],
     r"offset|nullif\(.*,|coalesce\((sum|count|avg)\(.*\),|sum\(casewhen.*then\0else": [0],
-    r"(count|sum)\(|exists\(select|sum\(casewhen.*then": [1],
+    r"(count|sum)\(|select|sum\(casewhen.*then": [1],
     r"date_trunc\(": ["day"],
     r"round\(.*,": [2],
     r"[-+]interval": [30, 14, 7, 21, 28, 10],
@@ -43,7 +44,7 @@ class Made:
 
 def query_of(shape: Shape, probe_of: ProbeOf, dialect: str, has_every_call: bool) -> Made:
     """Raises Unsuitable, or the ClientError of the screening for queries."""
-    probes = [probe_of(without_comments(sql, dialect), dialect) for sql in shape.samples]
+    probes = [probe_of(CAST_LIMIT.sub(r"\1", without_comments(sql, dialect)), dialect) for sql in shape.samples]
     templates = [each.template for each in probes]
     if any(map(_has_a_secret, templates)):
         raise Unsuitable("may hold a password")
