@@ -39,10 +39,10 @@ class Clause:
     def outer(self) -> str:
         """Its code, with ~ for all that is in brackets."""
         depth, seen = 0, []
-        for character in self.code:
-            depth -= character in ")]"
-            seen.append("~" if depth > 0 else character)
-            depth += character in "(["
+        for piece in re.split(r"([()\[\]])", self.code):
+            depth -= piece in (")", "]")
+            seen.append("~" * len(piece) if depth > 0 else piece)
+            depth += piece in ("(", "[")
         return "".join(seen)
 
     def match(self, pattern: str) -> "list[Clause] | None":

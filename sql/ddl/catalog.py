@@ -6,7 +6,7 @@ statements get those names, so that those who read them need not know of schemas
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
@@ -41,7 +41,7 @@ class Relation:
     is_materialized: bool = False
     is_inherited: bool = False
     is_twice: bool = False  # another's name differs from its own only by case
-    created: ddl.CreateTable | None = None
+    created: Clause = field(default_factory=Clause)  # its CREATE TABLE
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
@@ -148,7 +148,7 @@ class Catalog:
             elif dropped := statement.match(rf"drop (?:table|(?:\w+ )?view) (?:if exists )?({QUALIFIED}).*"):
                 self.declared.pop((dropped[1].schema or current, dropped[1].name), None)  # mysqldump's stand-in
             elif table := statement.match(TABLE):
-                self._add(table[1], current, statement).created = ddl.create_table(statement, self.dialect)
+                self._add(table[1], current, statement).created = statement
                 yield line, statement, current
             elif view := statement.match(VIEW):
                 _, kind, name, columns, query = view
@@ -204,7 +204,7 @@ class Catalog:
             for child, bounds in children.pop(parent, ()):
                 built.add(child)
                 own = self._stored_name(child) + "_rows" * bool(child.stored)
-                by = [each for each in (child.created.options if child.created else ()) if each.match("partition .*")]
+                by = child.created.split_before("partition by")[1:]
                 words = ("create table", quoted(own, self.dialect), "partition of", quoted(name, self.dialect), bounds)
                 yield clause(" ".join(map(str, (*words, *by))), self.dialect)
                 yield from partitions_of(child, own)
@@ -222,30 +222,25 @@ class Catalog:
                 self.partitions.add(relation)
                 parent = self._relation(part[1], within)
                 built |= {relation} if parent.stored or parent in built else set()
-            if statement.match(TABLE) and relation.created:
-                statement = self._with_inherited_columns(relation, within) or statement
+            if statement is relation.created and (inherits := statement.match(rf".* inherits({GROUP})(.*)")):
+                statement = relation.created = self._with_inherited_columns(statement, *inherits[1:], within)
             is_attached = index and (relation.schema, index[1].name) in indexes
             is_known = relation in self.named.get(relation.name, ())
             if not is_attached and (relation.stored or not is_known or (relation in built and (index or part))):
                 yield line, self.with_stored_names(statement, self.dialect, within)
                 yield from ((line, each) for each in partitions_of(relation, relation.stored))
 
-    def _with_inherited_columns(self, child: Relation, within: str) -> Clause | None:
-        created = child.created
-        assert created
-        if not (inherits := next(filter(None, (each.match(rf"inherits({GROUP})") for each in created.options)), None)):
-            return None
+    def _with_inherited_columns(self, statement: Clause, parents: Clause, options: Clause, within: str) -> Clause:
+        if not (own := ddl.create_table(statement, self.dialect)):
+            return statement
         columns = {}
-        for parent in (self._relation(name, within) for name in inherits[1].inside().items()):
-            parent.is_inherited = True
-            for each in parent.created.columns if parent.created else ():
+        for parent in (self._relation(name, within) for name in parents.inside().items()):
+            parent.is_inherited, created = True, ddl.create_table(parent.created, self.dialect)
+            for each in created.columns if created else ():
                 columns[each.name.name] = (each.name, each.type, *each.having(ddl.GIVES_MEANING))
-        columns |= {each.name.name: (each.name, each.type, *each.attributes) for each in created.columns}
-        items = ", ".join([*(" ".join(map(str, each)) for each in columns.values()), *map(str, created.others)])
-        options = " ".join(each.sql for each in created.options if each != inherits[0])
-        statement = clause(f"create table {created.name} ({items}) {options}", self.dialect)
-        child.created = ddl.create_table(statement, self.dialect)
-        return statement
+        columns |= {each.name.name: (each.name, each.type, *each.attributes) for each in own.columns}
+        items = ", ".join([*(" ".join(map(str, each)) for each in columns.values()), *map(str, own.others)])
+        return clause(f"create table {own.name} ({items}) {options}", self.dialect)
 
 
 def _unknown(source: str, name: str, problem: str, action: str, valid: Sequence[str] = ()) -> ClientError:

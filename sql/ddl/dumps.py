@@ -4,9 +4,10 @@ import re
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
 VERSION_COMMENT = rf"(?s){QUOTED}|(?:--\s|#)[^\n]*|/\*(?!!).*?(?:\*/|\Z)|/\*!\d*(?:\\-[^*]*)?((?:{QUOTED}|.)*?)(\*/|\Z)"
-PSQL_COMMAND = (  # in the second group
-    r"""(?ms)\b[eE]'(?:[^'\\]|\\.)*+'|'[^']*+'|"[^"]*+"|--[^\n]*|/\*.*?(?:\*/|\Z)|(?<![\w$])(\$\w*\$).*?(?:\1|\Z)"""
-    r"|^(\\\w[^\n]*)"
+# The second group has psql's own commands. It also has much of a dump that nothing reads, as tokenizing is slow.
+NOT_FOR_POSTGRESQL = (
+    r"""(?ms)\b[eE]'(?:[^'\\]|\\.)*+'|'[^']*+'|"[^"]*+"|/\*.*?(?:\*/|\Z)|(?<![\w$])(\$\w*\$).*?(?:\1|\Z)"""
+    r"|(^\\\w[^\n]*|--[^\n]*|(?<=\n\n)(?:GRANT |REVOKE |ALTER [^;\n]* OWNER TO )[^;\n]*;$)"
 )
 DELIMITER_BLOCK = r"(?ims)^delimiter +(\S+) *$(.*?)(?=^delimiter |\Z)"
 ROUTINE = r"(?is)\bcreate\b(?:(?!\b(?:table|view|index)\b).){0,400}?\b((?:trigger|procedure|function|event)\s+[^\s(]+)"
@@ -22,7 +23,7 @@ def as_the_server_gets_it(content: str, dialect: str) -> str:
         content = re.sub(DELIMITER_BLOCK, _without_bodies, re.sub(DATABASE_HEADER, r"use `\1`;", content))
         return re.sub(VERSION_COMMENT, lambda found: f" {found[1]} " if found[2] else found[0], content)
     if dialect == "postgres":
-        return re.sub(PSQL_COMMAND, lambda found: "" if found[2] else found[0], content)
+        return re.sub(NOT_FOR_POSTGRESQL, lambda found: "" if found[2] else found[0], content)
     return content
 
 

@@ -29,7 +29,7 @@ SORTED_COPY = rf"create or replace table ({QUALIFIED}) as (?:select \* )?from ({
 PARTITIONED = r"(?:set )?partition(?:ed)? by\b(.*)"
 MERGE_TREE = rf"engine ?=? ?(replicated|shared)?mergetree({GROUP})?"
 ANSWERS_AHEAD = "computes answers ahead, off the clock"
-MORE_THAN_LAYOUT = "does more than lay out the workload's tables"
+MORE_THAN_LAYOUT = "does more than lay out a table of the workload"
 
 
 class NotBuilt(Exception):
@@ -137,7 +137,7 @@ class Reader:
             elif attribute.match(ddl.CHECK):
                 self.has_checks = True
             elif not attribute.match(rf"{ddl.IDLE_ATTRIBUTE}|(primary key|unique|references)\b.*"):
-                self.refuse(f"{attribute} {where}", MORE_THAN_LAYOUT)
+                self.refuse(f"{draft.table.name}.{name} {attribute}", MORE_THAN_LAYOUT)
         return " ".join(parts)
 
     def _add(self, draft: Draft, item: Clause) -> None:
