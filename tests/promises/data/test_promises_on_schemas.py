@@ -79,7 +79,7 @@ def test_134_a_dumps_views_and_schemas_give_the_servers_answers_and_plans(dumped
 
 def test_135_a_materialized_view_is_computed_on_the_clock_and_the_result_says_so(dumped, any_run):
     result = any_run(benchmark=Folder(dumped[0]), scale_factor=1, platform="duckdb", queries=["monthly"])
-    assert result.status == "trial" and not result.summary.unconfirmed
+    assert result.status == "trial" and all(verdict.passed for verdict in result.verdicts)
     assert any(
         each.startswith("monthly: The materialized view sales.monthly is not stored") for each in result.deviations
     )
