@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from .targets.spec import Scrubber
 from .words import folded
 
 REPLY_COLUMNS = ("reply", "replies", "response", "output", "prediction", "completion", "model_answer", "answer")
+SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".parquet")
 LABELS: dict[str, bool] = dict.fromkeys(("true", "1", "1.0", "yes", "correct", "right", "pass", "passed"), True)
 LABELS |= dict.fromkeys(("false", "0", "0.0", "no", "incorrect", "wrong", "fail", "failed"), False)
 
@@ -28,9 +30,9 @@ class Replay:
     replies: str  # a file, or else a column of the file of cases
     labels: str | None = None  # a column beside the replies
 
-    @property
+    @cached_property
     def is_file(self) -> bool:
-        return (path := Path(self.replies).expanduser()).is_file() or "/" in self.replies or bool(path.suffix)
+        return (path := Path(self.replies).expanduser()).is_file() or path.suffix.lower() in SUFFIXES
 
     @property
     def name(self) -> str:

@@ -18,9 +18,11 @@ REFUSAL = re.compile(
     | (?:can|could)[ ]?not[ ]be[ ](?:determined|answered|found|known|inferred) | unanswerable | no[ ]answer
     | (?:impossible|not[ ]possible|unable)[ ]to[ ](?:answer|determine|tell|say|know|find)
     | (?:no|insufficient|not[ ]enough)[ ](?:\w+[ ])?(?:information|mention)
-    | (?:passage|context|text|paragraph|documents?|it)[ ](?:\w+[ ])?(?:does|do)[ ]not[ ]
-        (?:say|mention|state|specify|provide|contain|give|tell|include|indicate)
-    | not[ ](?:\w+ly[ ])?(?:mentioned|stated|specified|provided|given|answerable|in[ ]the[ ](?:passage|context|text))
+    | (?:passage|context|text|paragraph|documents?)[ ](?:\w+[ ])?(?:does|do)[ ]not[ ]
+        (?:provide|contain|give|tell|include|indicate|answer|address)
+    | (?:passage|context|text|paragraph|documents?|it)[ ](?:\w+[ ])?(?:does|do)[ ]not[ ](?:say|mention|state|specify)
+    | not[ ](?:\w+ly[ ])?(?:mentioned|stated|specified|answerable)
+    | not[ ](?:\w+[ ]){0,2}(?:in[ ]the[ ](?:\w+[ ])?(?:passage|context|text))
     | ^(?:it[ ]is[ ])?(?:unknown|n/a|do[ ]not[ ]know)\W*$ ) """
 )
 GUESS = re.compile(r"(?i)\b(?:probably|likely|guess|maybe|perhaps|believe|think)\b")
@@ -34,9 +36,11 @@ PUNCTUATION = [
 ]
 FILLER = r"(?: (?:the|a|an|in|at|on|by|from|to|be|it|is|was|called|named|really|actually|[$€£]))* $"
 SAME_CLAUSE = rf"(?: (?!but |{PAUSE})\S+){{0,6}} $"
-DENIED_BEFORE = re.compile(rf" (?:not|never|neither|nor|rather than|instead of|anything but|other than){FILLER}")
+DENIED_BEFORE = re.compile(
+    rf" (?:not|never|neither|nor|rather than|instead of|anything but|(?<!none )other than){FILLER}"
+)
 DENIED_AFTER = re.compile(r" (?:is|was|are|would be) (?:wrong|incorrect|not (?:it|right|correct|the \w* ?answer)) ")
-NEGATING = r"not(?! only| just)|never|cannot|except|unlike"
+NEGATING = r"not(?! only| just| until)|never|cannot|except|unlike"
 NEGATION = re.compile(rf" (?:{NEGATING}|without) ")
 NEGATED_BEFORE = re.compile(rf" (?:{NEGATING}|doubt|if you|assuming){SAME_CLAUSE}| no $")
 NEGATED_AFTER = re.compile(rf" (?:is|was|are|were) not (?!only|just)|(?: [{PAUSE}{STOP}])? (?:no {PAUSE}? ?)?wait ")
@@ -101,8 +105,10 @@ class Mentions:
         own = [grade for grade in grades if grade is not ECHOED]
         if not own:
             return (REFUSED if is_refusal(self.reply) else ECHOED) if grades else None
-        if None not in own or own[-1] not in (None, UNCLEAR):
+        if None not in own:
             return own[-1]
+        if own[-1] not in (None, UNCLEAR):
+            return DOUBTED
         return UNCLEAR if asked and self._names_alternative(beside=True) else None
 
     def picks_another_option(self) -> bool:

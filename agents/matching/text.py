@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ..records import PASSED, Case, Grade
-from ..words import words
+from ..words import folded, words
 from .final_answer import Final
 from .formula import is_formula
 from .phrases import Text, key_words
@@ -27,16 +27,18 @@ def text_match(case: Case, final: Final) -> Grade:
     expected, mentions = list(map(_day_first, case.expected)), Mentions(case, text.text)
     if wrong := next((each for each in case.wrong if text.holds(_day_first(each)) and not mentions.denies(each)), None):
         return Grade.failed("wrong answer", f"It gives the wrong answer {wrong!r}.")
-    if final.text in case.expected or (text.first_of(expected) and key_words(text.text) in map(key_words, expected)):
+    if final.text in case.expected:
         return PASSED
     parts = next((parts for parts in case.spans if all(map(text.holds, parts))), [])
     if not (held := [[each] for each in expected if text.holds(each)] + [parts] * bool(parts)):
         return _without_expected(case, text, mentions)
+    if _is_another_formula(final.text, expected):
+        return Grade.undecided("It holds the expected answer only as a part of a formula.")
+    if key_words(text.text) in map(key_words, expected):
+        return PASSED
     objections = [next(filter(None, map(mentions.objection, parts)), None) for parts in held]
     if objections[0] and all(objections):
         return objections[0]
-    if len(final.text) < 100 and is_formula(final.text):
-        return Grade.undecided("It holds the expected answer only as a part of a formula.")
     if is_long_list(text.text, held[0]):
         return LISTED
     return PASSED
@@ -55,6 +57,12 @@ def _without_expected(case: Case, text: Text, mentions: Mentions) -> Grade:
         if any(is_number(number) and unit in units for number, unit in pairwise(text.tokens)):
             return Grade.failed("wrong answer", "It gives another amount.")
     return Grade.undecided("It gives no expected answer and no known wrong one, and may be a paraphrase.")
+
+
+def _is_another_formula(text: str, expected: list[str]) -> bool:
+    """As `-i` is to `i`, whose words are the same."""
+    is_same = folded(text).strip(" .") in map(folded, expected) or all(map(is_number, key_words(text)))
+    return len(text) < 100 and is_formula(text) and not is_same
 
 
 def _day_first(text: str) -> str:

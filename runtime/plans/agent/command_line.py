@@ -1,5 +1,6 @@
 """The command that repeats an agent benchmark. A word in capitals stands for what may hold a secret."""
 
+from dataclasses import asdict
 from typing import Any
 
 from ....agents.cases.options import CaseOptions
@@ -14,7 +15,7 @@ def run_command(
 ) -> str:
     options = {name: value for name, value in request if name not in ("cases", "faithfulness")}
     if isinstance(agent, Replay):
-        options |= dict.fromkeys(("agent", "repeats", "max_repeats")) | vars(agent)
+        options |= dict.fromkeys(("agent", "repeats", "max_repeats")) | asdict(agent)
     elif agent and agent.kind == "model":
         servers = tuple(each if each == OWN_TOOLS else "SERVER" for each in agent.mcp)
         options |= {"agent": None, "model": agent.target, "base_url": agent.base_url and "URL", "mcp": servers}

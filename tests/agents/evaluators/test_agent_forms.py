@@ -118,6 +118,9 @@ def test_a_text_answer_must_be_asserted():
     assert not misgraded("""
         + Leith | It is Leith, not Oban.
         + Leith | It is not Oban but Leith.
+        + Leith | None other than Leith.
+        + 1987 | It was not until 1987.
+        ? gluten-free | It does not contain wheat.
         + Leith | Not only Leith has one.
         + Leith | I think it is probably Leith.
         + Leith | Leith. I do not know its size.
