@@ -14,8 +14,12 @@ FORMULA_SECONDS = 10
 REQUIREMENT = "math-verify>=0.9,<1"
 
 
+def is_installed() -> bool:
+    return find_spec("math_verify") is not None
+
+
 def check_installed() -> None:
-    if not find_spec("math_verify"):
+    if not is_installed():
         cause = "It compares formulas by value, and is an extra."
         action = f"Run: {install_command(REQUIREMENT, extra='math')}"
         raise PlatformError("MATH_NOT_INSTALLED", "Grading formulas needs math-verify.", cause, action)
@@ -30,7 +34,7 @@ class FormulaChecker:
         self.known: dict[Formulas, Grade] = {}  # so that an answer that is repeated runs into the time limit once
 
     async def grade(self, formulas: Formulas) -> Grade:
-        if not find_spec("math_verify"):  # only where numbers are expected: `check_installed` stops any other run
+        if not is_installed():  # only where numbers are expected: `check_installed` stops any other run
             return Grade.undecided("It gives a formula, and comparing that needs benchgate's extra `math`.")
         async with self.turn:
             if formulas not in self.known:

@@ -10,6 +10,7 @@ from typing import Any
 from ....agents import registry
 from ....agents.cases.files import read_cases
 from ....agents.cases.options import CaseOptions
+from ....agents.evaluators.formulas import is_installed
 from ....agents.evaluators.matches import fit_warnings
 from ....agents.evaluators.sqlite_files import with_databases
 from ....agents.records import Attempt, Case, LeftOut
@@ -81,8 +82,8 @@ class AgentPlan(JobPlan):
         elif local.rescore:
             self.earlier = answers_to_rescore(local.rescore)
         if local.resume:
-            self.earlier = answers_to_resume(local.resume, self.facts(EvidenceLog()))
-            taken = counted(len(self.earlier), "answer was", "answers were")
+            self.earlier |= (resumed := answers_to_resume(local.resume, self.facts(EvidenceLog())))
+            taken = counted(len(resumed), "answer was", "answers were")
             self.warnings.append(f"{taken} taken from run {local.resume.run.id}.")
         if source := local.rescore or local.resume:  # our signature must not hide whose answers they are
             doubts = [each for each in warnings_of(source) if each not in source.warnings or each.startswith("Run ")]
@@ -175,6 +176,8 @@ class AgentPlan(JobPlan):
         versions, source = dict(identity.versions), local.rescore or local.resume
         if self.evaluation.judge or (self.agent and self.agent.kind == "model"):
             versions["pydantic-ai"] = version("pydantic-ai-slim")
+        if self.evaluation.party.match in ("auto", "number", "math") and is_installed():
+            versions["math-verify"] = version("math-verify")
         if local.rescore:
             command = rescore_command(local.rescore.run.id, request, local.judge, local.options, local.undecided)
         else:
