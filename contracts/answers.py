@@ -40,6 +40,11 @@ def to_nine_digits(found: pl.Expr, expected: pl.Expr) -> pl.Expr:
     return nine_digits_alike(found, expected) | only_rounding
 
 
+def to_a_millionth(found: pl.Expr, expected: pl.Expr) -> pl.Expr:
+    """For a quotient of intervals, in microseconds. Engines round their months, days and microseconds one by one."""
+    return (found - expected).abs() <= 1 + 1e-6 * expected.abs()
+
+
 def within_1_percent(found: pl.Expr, expected: pl.Expr) -> pl.Expr:
     """The TPC's rule for averages and ratios, which rounds both sides first."""
     ours, theirs = (value.round(2, mode="half_away_from_zero") for value in (found, expected))
@@ -64,6 +69,7 @@ class Inexact:
 
 
 FLOAT = Inexact(to_nine_digits, to_nine_digits)
+DIVIDED_INTERVAL = Inexact(to_a_millionth, to_a_millionth)
 
 # How far an approximate count or quantile may be from the exact value.
 COUNT_FACTORS = {"": 1.25, "clickhouse": 1.15, "spark": 1.4}  # about six standard errors of each engine's sketch

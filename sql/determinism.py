@@ -14,7 +14,7 @@ VOLATILE = re.compile(
     r"|(clock|statement|transaction)_timestamp|timeofday|session_user|monotonically_increasing_id"
 )
 BY_POSITION = (exp.RowNumber, exp.Ntile, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
-CONCATENATING = (exp.GroupConcat, exp.ArrayAgg)
+CONCATENATING = (exp.GroupConcat, exp.ArrayAgg, exp.JSONArrayAgg)
 
 
 def why_uncheckable(query: exp.Expr) -> str | None:
@@ -33,7 +33,7 @@ def _open_answers(query: exp.Expr) -> Iterator[str]:
             )
         elif isinstance(node, exp.TableSample):
             yield "It reads a random sample. Filter on a column instead."
-        elif isinstance(node, CONCATENATING) and not node.find(exp.Order):
+        elif _concatenates(node) and not node.find(exp.Order):
             if not isinstance(node.parent, exp.WithinGroup | exp.Window):
                 yield "It joins values into a text or a list in no stated order. Give the aggregate an ORDER BY."
         elif isinstance(node, exp.Query) and (node.args.get("limit") or node.args.get("offset")):
@@ -43,6 +43,15 @@ def _open_answers(query: exp.Expr) -> Iterator[str]:
                 yield "Its LIMIT or OFFSET is not a plain number of rows. Give a number or a parameter, or use QUALIFY."
             if node is not query and not node.args.get("order") and not isinstance(node.parent, exp.Exists):
                 yield "A subquery has a LIMIT and no ORDER BY, so it may keep any rows. Give it an ORDER BY."
+
+
+def _concatenates(node: exp.Expr) -> bool:
+    is_of_json = isinstance(node, exp.Anonymous) and node.name.lower() in (
+        "jsonb_agg",
+        "json_arrayagg",
+        "json_group_array",
+    )
+    return is_of_json or isinstance(node, CONCATENATING)
 
 
 def row_range(query: exp.Query) -> tuple[int | None, int]:

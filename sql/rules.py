@@ -2,7 +2,7 @@
 
 from sqlglot import Dialect, exp, parse_one
 
-from ..contracts.answers import FLOAT, AnswerRules
+from ..contracts.answers import DIVIDED_INTERVAL, FLOAT, AnswerRules
 from ..contracts.tables import Column
 from .determinism import row_range
 from .resolution import Statement, outputs_at
@@ -18,6 +18,10 @@ def answer_rules(statement: Statement) -> AnswerRules:
     columns = [*(outputs_at(query, index) for index in range(len(query.selects))), *([key] for key in hidden)]
     limit, offset = row_range(query)
     inexact = {position: FLOAT for position, column in enumerate(columns, 1) if _is_inexact(statement, column)}
+    for position, column in enumerate(columns, 1):
+        inputs = (node for each in column if each.is_type("interval") for node in statement.inputs(each))
+        if any(isinstance(node, DIVIDING) for node in inputs):
+            inexact[position] = DIVIDED_INTERVAL
     return AnswerRules(
         order=tuple(order),
         inexact=inexact,

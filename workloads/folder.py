@@ -16,7 +16,7 @@ from .benchmark import Workload
 from .contents import Contents, read_contents
 from .data.declared import declared_tables
 from .data.discovery import advice_to_pull
-from .design import design_of
+from .design import Unheld, design_of
 from .design.files import design_files, read_file, schema_file
 from .protocol import outline_fields
 from .queries import replacement_for
@@ -80,11 +80,11 @@ class FolderOutline(Outline):
         self._design([declared.get(name, Table(name, ())) for name in self.contents.tables], target)
 
     def design_on(self, target: Target) -> Design:
-        return self._design(self.load().tables, target)
+        return self._design(self.load().tables, target, self.load().unheld(target.engine))
 
-    def _design(self, tables: Sequence[Table], target: Target) -> Design:
+    def _design(self, tables: Sequence[Table], target: Target, unheld: Unheld | None = None) -> Design:
         contents = self.contents
-        return design_of(contents.folder, contents.catalog, contents.index_files, tables, target)
+        return design_of(contents.folder, contents.catalog, contents.index_files, tables, target, unheld)
 
     def rewritten(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         return [
@@ -100,7 +100,7 @@ class FolderOutline(Outline):
         settings = contents.settings
         declared = (settings.columns_of(key)[0] for own in contents.parameters.values() for key in own)
         values = {key: settings.parameters[key] for key in declared}
-        columns = {t.name: [[c.name, c.sql_type] for c in t.columns] for t in (workload.tables if workload else ())}
+        columns = {t.name: [[c.name, c.full_type] for c in t.columns] for t in (workload.tables if workload else ())}
         definition = digest(settings.dialect, texts, values, columns, *([str(settings.now)] if settings.now else []))
         return WorkloadInfo(
             identity=data and identity(definition, {name: table.fingerprint for name, table in data.tables.items()}),

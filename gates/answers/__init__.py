@@ -10,13 +10,13 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from ...contracts.answers import AnswerRules
+from ...contracts.answers import DIVIDED_INTERVAL, AnswerRules
 from ...reference.lean_pandera import pandera
 from ...reference.schema import first_violation, holds
 from .columns import Compared, compared
 from .pairing import ROWS_SHOWN, partners
 from .ties import other_orders, tied_rows
-from .values import as_comparable, as_series, logical_type
+from .values import as_comparable, as_microseconds, as_series, logical_type
 
 CHARACTERS_SHOWN = 200
 
@@ -103,6 +103,8 @@ def compare(
 
 def reader(rules: AnswerRules, position: int, kinds: Sequence[pa.DataType]) -> Callable[[pa.ChunkedArray], pl.Series]:
     column = logical_type(rules.types.get(position), *kinds)
+    if column and rules.inexact.get(position) is DIVIDED_INTERVAL:
+        return as_microseconds
     return partial(as_comparable, column=column, rounded=position in rules.inexact) if column else as_series
 
 

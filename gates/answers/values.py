@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 from ...contracts.tables import Column
-from ...storage.tables.text_forms import comparable
+from ...storage.tables.text_forms import comparable, interval
 
 TRUTH = {"true": "1", "t": "1", "false": "0", "f": "0"}
 JSON, INTERVAL, UUID = (Column("", "text", logical=each) for each in ("json", "interval", "uuid"))
@@ -38,6 +38,13 @@ def as_comparable(values: pa.ChunkedArray, column: Column, *, rounded: bool = Fa
         listed = values.to_pylist(maps_as_pydicts="lossy")
     texts = [None if value is None else comparable(value, column, rounded=rounded) for value in listed]
     return pl.Series(texts, dtype=pl.String)
+
+
+def as_microseconds(intervals: pa.ChunkedArray) -> pl.Series:
+    texts = as_comparable(intervals, INTERVAL)
+    with suppress(ValueError):
+        return pl.Series([text and float(interval(text).length) for text in texts], dtype=pl.Float64)
+    return texts
 
 
 def as_series(values: pa.ChunkedArray) -> pl.Series:

@@ -7,7 +7,7 @@ DOCS = [
     r"""{"n": 10.5, "plan": "free", "on": false, "tags": [], "items": [{"sku": "a", "qty": 1}, {"sku": "b"}]}""",
     r"""{"plan": null, "n": -1}""",
 ]
-ONE, TWO = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-4000-8000-0000000000ff"
+ONE, TWO = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-4000-f000-0000000000ff"
 COMMON = {"id": [1, 2, 3, 4], "doc": [*DOCS, None], "mood": ["happy", "sad", "ok", "sad"]}
 SCHEMAS = {
     "postgres": """
@@ -100,6 +100,7 @@ QUERIES = {
         """select id, doc @> '{"plan": "pro", "tags": ["y"]}', doc @> '{"items": [{"qty": 1.0}]}' from t""",
         "select id, doc ? 'geo', doc->'tags' ? 'x', doc ?| array['on', 'no'], doc->'plan' = '\"pro\"' from t",
         "select id, jsonb_array_length(doc->'tags'), jsonb_typeof(doc->'plan'), jsonb_typeof(doc->'n') from t",
+        "select jsonb_build_object('id', id, 'of', jsonb_build_object('n', doc->'n', 'id', id)) from t",
         "select e->>'sku', count(*) from t cross join lateral jsonb_array_elements(doc->'items') e group by 1",
         "select v from t, jsonb_array_elements_text(t.doc->'tags') as e(v) order by v",
         "select id from t where 'a' = any(tags) and ns && array[1, 3] and ns @> '{1}' and 5 <> all(ns)",
@@ -107,6 +108,7 @@ QUERIES = {
         "select n, count(*) from t, unnest(ns) as n group by n order by n",
         "select unnest(tags) as tag, count(*) from t group by 1",
         f"select id from t where uid = '{ONE.upper()}'::uuid and opens > '9:00' and raw = '\\x00ff'",
+        "select id from t order by uid, id",
         "select sum(amount), count(distinct ip), max(extract(hour from opens)) from t",
     ],
     "duckdb": [
@@ -132,6 +134,7 @@ QUERIES = {
         "select id from t where JSONHas(doc, 'geo')",
         "select id, has(tags, 'a'), length(tags), tags[2], home.city, home.2, counts['b'], notEmpty(tags) from t",
         "select tag, count() from t array join tags as tag group by tag",
+        "select id from t order by uid, id",
         "select id from t where props.Plan = 'pro'",
     ],
     "sqlite": [

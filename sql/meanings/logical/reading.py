@@ -283,6 +283,24 @@ def _summed(call: exp.Sum | exp.Avg, _: Translation) -> None:
         call.set("this", at("number", call.this))
 
 
+def _object(call: exp.Func, _: Translation) -> exp.Expr | None:
+    parts = [
+        part
+        for each in call.expressions
+        for part in (each.iter_expressions() if isinstance(each, exp.JSONKeyValue) else [each])
+    ]
+    return operation("object", "json", *parts) if parts and all(key.is_string for key in parts[::2]) else None
+
+
+def _document(call: exp.Func, work: Translation) -> exp.Expr | None:
+    """A value as JSON, or the values of a group as an array."""
+    value = call.expressions[0] if isinstance(call, exp.Anonymous) else call.this
+    if work.target in ("mysql", "sqlite") or call.args.get("order"):
+        return None
+    is_one = isinstance(call, exp.Anonymous) and call.name.lower().startswith("to_")
+    return operation("document", "json", value if is_one else exp.ArrayAgg(this=value.copy()))
+
+
 def as_joins(select: exp.Select, work: Translation) -> None:
     """Each function that gives a row for each element becomes a join to the operation `rows`, or `json_rows`."""
     own = (
@@ -346,6 +364,10 @@ JSON: Topics = {
         (*WITH_A_PATH, exp.JSONValue): _function,
         (exp.Cast, exp.TryCast): _cast,
         (exp.Sum, exp.Avg): _summed,
+    },
+    "a value as JSON": {
+        (exp.JSONObject, "json_build_object", "jsonb_build_object"): _object,
+        (exp.JSONArrayAgg, "jsonb_agg", "json_group_array", "to_jsonb"): _document,
     },
     "a test of JSON": {
         ("json_contains",): _called_contains,

@@ -11,7 +11,8 @@ from ...types import as_column, data_type
 from ..patterns import Topics, Translation, fill
 from .operations import STORED, constant, name_of, operation, shape
 
-COMPARISONS = (exp.EQ, exp.NEQ, exp.In, exp.Between, exp.GT, exp.GTE, exp.LT, exp.LTE)
+ORDERINGS = (exp.Between, exp.GT, exp.GTE, exp.LT, exp.LTE)
+COMPARISONS = (exp.EQ, exp.NEQ, exp.In, *ORDERINGS)
 # These need to know no more of a value than whether it equals another, or comes before it.
 PASSING_ON = (exp.Select, exp.Alias, exp.Group, exp.Count, exp.Distinct, exp.Is, exp.Ordered, exp.Window, exp.Tuple)
 WAS_CAST = "benchgate cast"
@@ -39,6 +40,9 @@ def _sort_key(key: exp.Ordered, work: Translation) -> exp.Expr | None:
         value = without_aliases(exp.paren(value), query).this
     if shape(value).logical == "enum" and not _is_enum(value, work):
         key.set("this", _rank(value))
+    elif shape(value).logical == "uuid" and "clickhouse" in (work.target, work.statement.dialect):
+        halves = ":x" if work.target == "clickhouse" else "substring(:x, 20) || substring(:x, 1, 18)"
+        key.set("this", fill(halves, x=_label(value)))  # ClickHouse sorts by the second half first
     elif shape(value).logical == "interval" and (length := _microseconds(value, work)):
         key.set("this", length)
     else:
@@ -65,7 +69,7 @@ def _enums_compared(test: exp.Expr, work: Translation) -> exp.Expr | None:
     sides = list(test.iter_expressions())
     if not (labels := next((own.labels for own in map(shape, sides) if own.labels), None)):
         return None
-    is_ordering, dialect = not isinstance(test, exp.EQ | exp.NEQ | exp.In), work.statement.dialect
+    is_ordering, dialect = isinstance(test, ORDERINGS), work.statement.dialect
     texts = [each for each in sides if each.is_string]
     if not is_ordering and all(each.name in labels for each in texts):
         return None
@@ -109,8 +113,8 @@ def _constants(test: exp.Expr, work: Translation) -> exp.Expr | None:
 
 
 def _microseconds(span: exp.Expr, work: Translation) -> exp.Expr | None:
-    """Of an interval, for ClickHouse, which holds those as text, and for DuckDB, which has no sum of them."""
-    if work.target != "clickhouse" and not (work.target == "duckdb" and isinstance(span.parent, exp.Sum)):
+    """Of an interval, for ClickHouse, which holds those as text, and for DuckDB, which cannot add them up exactly."""
+    if work.target != "clickhouse" and not (work.target == "duckdb" and isinstance(span.parent, exp.Sum | exp.Avg)):
         return None
     if name_of(span := span.unnest()) == "interval":
         return span.expressions[0].copy()
@@ -153,6 +157,8 @@ def in_usable_type(column: exp.Expr, work: Translation) -> exp.Expr | None:
     if own.logical == "enum":
         keeps_type = (*PASSING_ON, *COMPARISONS, exp.Min, exp.Max, exp.ArrayAgg)
         return None if isinstance(user, keeps_type) else _label(column)
+    if own.logical == "uuid" and isinstance(user, (exp.Min, exp.Max, *ORDERINGS)):
+        return _label(column) if work.target in ("clickhouse", "postgres") else None
     if work.native_type(own) or own.logical in ("json", "uuid", "time"):
         return None
     usual = own.type_name and as_column("", data_type(own))

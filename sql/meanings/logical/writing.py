@@ -32,6 +32,7 @@ def _found(pattern: str) -> str:
 WORDS = {
     "duckdb": {
         "document": "to_json({0})",
+        "object": "json_object({all})",
         "json": "json_extract({0}, {1})",
         "text": "json_extract_string({0}, {1})",
         "number": "case when json_type({0}, {1}) in ('BIGINT', 'UBIGINT', 'DOUBLE') "
@@ -53,6 +54,7 @@ WORDS = {
     },
     "postgres": {
         "document": "to_jsonb({0})",
+        "object": "jsonb_build_object({all})",
         "json": "(({0})::jsonb #> {1})",
         "text": "(({0})::jsonb #>> {1})",
         "number": "case jsonb_typeof(({0})::jsonb #> {1}) when 'number' then (({0})::jsonb #> {1})::float8 end",
@@ -72,6 +74,7 @@ WORDS = {
     },
     "clickhouse": {
         "document": "toJSONString({0})",
+        "object": "concat('{{', concatWithSeparator(',', {all}), '}}')",
         "json": "nullIf(JSONExtractRaw({0}{1}), '')",
         "text": "JSONExtract({0}{1}, 'Nullable(String)')",
         "number": "if(JSONType({0}{1}) in ('Int64', 'UInt64', 'Double'), JSONExtractFloat({0}{1}), null)",
@@ -123,7 +126,7 @@ WORDS = {
         "bytes": "x{0}",
     },
 }
-EVERYWHERE = {"same": "{0}", "label": "{0}"}
+EVERYWHERE = {"same": "{0}", "label": "{0}", "object": "json_object({all})"}
 SQLITE_ELEMENT = (
     "case when {0}.type in ('true', 'false') then {0}.type when {0}.type in ('object', 'array') then {0}.value "
     "else json_quote({0}.value) end"
@@ -146,10 +149,21 @@ def write_operations(work: Translation, written: Callable[[exp.Expr], str]) -> N
             elif isinstance(document, exp.Column) and shape(document).parts and not is_json(document, work):
                 arguments[0] = words["document"].format(arguments[0])
             arguments[1:] = [_path(path, work.target, written)]
-        sql = words[name].format(*arguments, name=written(exp.to_identifier(node.expressions[-1].name)))
+        elif name == "object" and work.target == "clickhouse":
+            keys, values = node.expressions[::2], node.expressions[1::2]
+            arguments = [_member(key, value, written) for key, value in zip(keys, values, strict=True)]
+        last = written(exp.to_identifier(node.expressions[-1].name)) if name == "field" else ""
+        sql = words[name].format(*arguments, all=", ".join(arguments), name=last)
         if isinstance(node.parent, exp.Join) and name.endswith("rows"):
             node.parent.set("kind", "ARRAY" if work.target == "clickhouse" else "CROSS")
-        node.replace(exp.Var(this=sql))
+        node.replace(raw := exp.Var(this=sql))
+        raw.type = node.type
+
+
+def _member(key: exp.Expr, value: exp.Expr, written: Callable[[exp.Expr], str]) -> str:
+    """Of an object in ClickHouse, which has no function to build one."""
+    text = written(value) if shape(value).logical == "json" else f"toJSONString({written(value)})"
+    return f"concat({written(exp.convert(json.dumps(key.name) + ':'))}, ifNull({text}, 'null'))"
 
 
 def _path(steps: list[exp.Expr], target: str, written: Callable[[exp.Expr], str]) -> str:
