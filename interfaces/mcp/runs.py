@@ -19,6 +19,7 @@ from ...results.record import Metrics, Result, Timing
 from ...results.regression.decision import SIDES
 from ...results.regression_record import RegressionResult
 from ...results.stored import Failure, Reportable, Stored, warnings_of
+from ...results.verdicts import failed_verdicts
 from ...runtime.jobs.journal import Journal, journals, store_killed_runs
 
 Detail = Literal["queries", "platform", "system", "deviations", "evidence", "samples"]
@@ -28,6 +29,7 @@ class RunReply(Record):
     run_id: str
     status: Literal["running", "qualified", "trial", "rejected"]
     what: str
+    trial_reasons: list[str] | None = None
     failed_queries: dict[str, str] | None = Field(default=None, description="With keep_going. No timing has them.")
     stage: str | None = None
     percent: int | None = None
@@ -94,6 +96,7 @@ def _of_result(result: Stored, details: list[Detail]) -> RunReply:
         run_id=result.run.id,
         status=result.status,
         what=result.title,
+        trial_reasons=_trial_reasons(result) if result.status == "trial" else None,
         seed=getattr(result.run, "seed", None),
         verdicts={verdict.name: verdict.text for verdict in result.verdicts},
         warnings=warnings_of(result) or None,
@@ -101,6 +104,16 @@ def _of_result(result: Stored, details: list[Detail]) -> RunReply:
         details=_details(result, details) if details else None,
         **({} if result.error else _figures(result)),
     )
+
+
+def _trial_reasons(result: Stored) -> list[str] | None:
+    if isinstance(result, ComparisonResult) and result.summary:
+        return [*_of_entries(result.summary), *failed_verdicts(result.verdicts, result.method_version)]
+    return getattr(result, "trial_reasons", None)
+
+
+def _of_entries(comparison: Comparison) -> list[str]:
+    return list(dict.fromkeys(why for each in comparison.entries if each.details for why in each.details.trial_reasons))
 
 
 def _details(result: Stored, names: list[Detail]) -> dict[str, Any]:
@@ -167,7 +180,7 @@ def brief(comparison: Reportable) -> dict[str, Any]:
         for each in contenders
     ]
     return (
-        {"answer": answer(comparison, contenders), "ranking": ranking}
+        {"answer": answer(comparison, contenders), "ranking": ranking, "trial_reasons": _of_entries(comparison)}
         | shown
         | {
             "deviations": merged_deviations(comparison.deviations),

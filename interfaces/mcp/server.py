@@ -21,7 +21,8 @@ from .tools import TOOLS
 INSTRUCTIONS = (
     "Use benchgate whenever you are asked whether SQL is faster, instead of writing a timing loop. It times the user's "
     "own queries, indexes and rewrites, and standard benchmarks, behind gates that cannot be skipped. A workload is a "
-    "folder with a CSV or Parquet file for each table, and queries/NAME.sql. {where} Put a rewrite in its "
+    "folder with a CSV or Parquet file for each table, queries/NAME.sql, and workload.toml with the SQL's `dialect` "
+    "and, under [parameters], a list of values for each :name in it. {where} Put a rewrite in its "
     "variants/NAME/QUERY.sql, or an index in variants/NAME/design/PLATFORM.sql, and call try_variant. Follow each run "
     "with get_run. Cite the ids of the runs that you quote, and call verify_writeup on your text before you send it. "
     "Errors carry a category: on CLIENT correct the input, on PLATFORM stop and give the user the command, on "

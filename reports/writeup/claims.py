@@ -74,6 +74,8 @@ class Sentence:
         self.numbers = sorted([*self.numbers, *self._bare_comparisons()], key=lambda each: each.start)
         ends = [0, *(end for each in self.numbers for end in (each.start, each.end)), len(self.text)]
         self.gaps = [self.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)]
+        self.breaks = [each.span() for each in CLAUSE_END.finditer(self.text, passage.start)]
+        self.breaks += [(each.start, each.end) for each in self.numbers if each.unit and not each.is_chosen]
         self.bound: dict[Quantity, Bound] = {each: {} for each in self.numbers}
         self.trailing: set[Mention] = set()
         for each, later in zip_longest(self.numbers, self.numbers[1:]):
@@ -106,7 +108,11 @@ class Sentence:
                 at = each.end
                 continue
             is_aside = re.fullmatch(r"`? \((run )?`?", gap) and re.match(r"`?[),]", self.text[each.end :])
-            is_adverb = each.axis == "change" and gap.strip("` ") == "" and IS_ADVERB.match(self.text, each.start)
+            is_adverb = (
+                not gap.strip("` ")
+                and IS_ADVERB.match(self.text, each.start)
+                and not self.text.startswith(":", each.end)
+            )
             is_linked = TRAILS.fullmatch(gap.lstrip("`")) and not (CLAUSE_END.search(gap) or " than " in gap)
             if each.axis in self.bound[number] or not (is_aside or is_adverb or is_linked):
                 return
@@ -282,10 +288,8 @@ class Sentence:
 
     def _clause(self, number: Quantity) -> tuple[int, int]:
         """It reaches to a break in the sentence, or else to the next figure."""
-        spans = [each.span() for each in CLAUSE_END.finditer(self.text, self.passage.start)]
-        spans += [(each.start, each.end) for each in self.numbers if each.unit and not each.is_chosen]
-        start = max((end for _, end in spans if end <= number.start), default=0)
-        return start, min((start for start, _ in spans if start >= number.end), default=len(self.text))
+        start = max((end for _, end in self.breaks if end <= number.start), default=0)
+        return start, min((start for start, _ in self.breaks if start >= number.end), default=len(self.text))
 
     def _without_names(self, without_ranks: bool) -> str:
         """What is left says what is measured, as "the slowest query" does, but not "Q9, the slowest query"."""

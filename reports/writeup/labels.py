@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 Label = frozenset[str]
 
@@ -23,6 +24,8 @@ SYNONYMS = {
     "p99": r"99th",
     "qps": r"queries(/s(ec)?| (a|per) second)|q/s",
     "accuracy": r"accurate|correct(ly)?|scor(ed|es)|pass rate",
+    "mix": r"weighted",
+    "agreement": r"agree[sd]?",
     "cost": r"usd|dollars?",
     "first bad": r"(introduced|broke|breaks|appeared|started) (in|with|at)",
 }
@@ -34,13 +37,14 @@ NO_MEASURE = re.compile(
     r"ha(d|ve)|be|not?|all|each|took|takes?|ran|runs?|use[ds]?|own|mean|average|avg|times?|timing|quer(y|ies)|"
     r"ms|(milli)?seconds?|secs?|bytes|[kmgt]i?b|size|summary|resources|tpc|metrics?|reported|verdict|finding|yes|"
     r"pass(ed|es)?|standings|entries|details|suite|ratio|against|platform|engine|warning|baseline|candidate|change|"
-    r"faster|slower|pairs|settling|value|results?|\d+"
+    r"share|faster|slower|pairs|settling|value|results?|\d+"
 )
 # These only offer a further figure: "the slowest query took 2 s" is not about that query's slowest execution.
 WEAK = frozenset({"fastest", "slowest", "stdev", "interval", "iteration"})
-HEADLINES = [frozenset(each.split()) for each in ("", "geomean", "total", "accuracy")]  # meant if none is named
+HEADLINES = [frozenset(each.split()) for each in ("", "geomean", "total", "mix", "accuracy")]  # meant if none is named
 
 
+@lru_cache(4096)
 def label_of(text: str) -> Label:
     text = re.sub(r"@\w+|'s\b", " ", text.lower()).replace("_", " ").replace("±", " stdev ").replace("$", " cost ")
     text = SAME_AS.sub(lambda found: list(SYNONYMS)[(found.lastindex or 1) - 1], text)

@@ -22,7 +22,7 @@ ROLES: dict[Role, str] = {
 }
 NICKNAMES = {"postgresql": ("postgres", "pg"), "duckdb": ("duck db",), "sqlite": ("sqlite3",), "mysql": ("mariadb",)}
 AGAINST = re.compile(
-    r"(?i)(?:\b(?:than|as (?:\w+ ){1,2}as|vs\.?|versus|against|over|(?:compared|relative|ratio) (?:to|with)|beats?|"
+    r"(?i)(?:\b(?:than|as (?:\w+ ){1,4}as|vs\.?|versus|against|over|(?:compared|relative|ratio) (?:to|with)|beats?|"
     r"beating|outperform\w*|(?:ahead|instead|that|time|half|third|quarter) of|behind|trail\w+) "
     r"(?:(?:that|it|of|on|with|for|in|does|did|was) )*|(?:% of|\dx|times|/) ?)(?:(?:the|run|query) )*`?$"
 )

@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from ...contracts.errors import invalid
 
-DEEPEST, LONGEST_SENTENCE = 50, 2_000
+DEEPEST, LONGEST_SENTENCE = 50, 600
 SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!approx\.)(?<!\bavg\.)(?<!\bgeo\.) ")
 ONLY_A_FIGURE = re.compile(r"[~≈<>+-]? ?\d[\d.,]* ?\S{0,7}")
 HAS_FIGURE = re.compile(r"(?<![\w.=@-])\d[\d,]*(?:\.\d+)?(?![\d.])")

@@ -56,11 +56,14 @@ AT_MOST = r"(?:\b(?:under|below|less than|at most|within|no more than)|[<≤]) ?
 AT_LEAST = r"(?:\b(?:over|above|(?<!no )more than|at least|exceed\w*)|(?<!-)[>≥]) ?"
 SOFTENER = rf"(?:just |well |an? |only )*(?:{ROUGHLY}|{AT_MOST}|{AT_LEAST})?(?:an? )?[+-]?"
 # Numbers that someone chose, and nobody measured.
-CHOSEN = r"scale|sf|seed|version|limit|timeout|budget|tolerance|threshold|target|goal|sla|slo|deadline"
+CHOSEN = r"limit|timeout|budget|tolerance|threshold|target|goal|sla|slo|deadline"
 CHOSEN_BEFORE = re.compile(
-    rf"(?i)(?:\b|_)(?:{CHOSEN})(?: factor)?(?: (?:of|is|was|to|at)|[ \d.]+\(|[ :=|]*) ?{SOFTENER}$"
+    rf"(?i)(?:\b|_)(?:(?:{CHOSEN})(?: of| is| was| to)?[ :=|]*|(?:scale|factor|sf) ?[\d.]+ \(){SOFTENER}$"
 )
-CHOSEN_AFTER = re.compile(rf"(?i) (?:\w+ )?(?:{CHOSEN}|ci|confidence|interval|data ?set)\b| of (?:raw )?data| TPC")
+CHOSEN_AFTER = re.compile(
+    rf"(?i) (?:time |memory |latency )?(?:{CHOSEN}|ci|confidence|interval|data ?set|of data|tpc)\b"
+)
+NUMBERED = re.compile(r"(?i)\b(?:scale(?: factor)?|sf|seed|version|section|table|figure|step)(?: of)?[ :=|]*$")
 LISTED = re.compile(r"(?i),? ?(?:and|or|/|,) ?")
 CONTRASTED = re.compile(
     rf"(?i),? \(?(?:vs\.?|versus|against|compared (?:to|with)|instead of|(?:down |up )?from|was) {SOFTENER}"
@@ -132,7 +135,8 @@ def _read(token: re.Match[str], text: str) -> Quantity:
             each.scale, each.is_chosen = 1, False
     else:
         each = _number(token, roughly=bool(re.search(rf"(?i){ROUGHLY}$", before)))
-        each.is_chosen = bool(CHOSEN_BEFORE.search(before) or CHOSEN_AFTER.match(after))
+        is_numbered = not each.unit and NUMBERED.search(before)
+        each.is_chosen = bool(is_numbered or CHOSEN_BEFORE.search(before) or CHOSEN_AFTER.match(after))
     each.is_extreme = bool(re.search(rf"(?i)\b(up to|as (much|little) as) {SOFTENER}$", before))
     each.bound = bool(re.search(rf"(?i){AT_LEAST}$", before)) - bool(re.search(rf"(?i){AT_MOST}$", before))
     return each
@@ -172,18 +176,26 @@ def _share_units(found: Sequence[Quantity], passage: Passage, names: Sequence[tu
             each.take_unit(later.unit)
     last_unit = ""
     for each in found:
-        before, after = text[: each.start], text[each.end :]
+        before, after = text[: each.start][-60:], text[each.end :]
         if each.kind != "plain" or each.unit or each.is_chosen:
             last_unit = each.unit
-        elif named := re.search(
-            rf"(?i)\b(ratio|speed-? ?up|slow-?down|factor)( of| is| was|:| =)? {SOFTENER}$", before
-        ):
+            continue
+        if named := re.search(rf"(?i)\b(ratio|speed-? ?up|slow-?down|factor)( of| is| was|:| =)? {SOFTENER}$", before):
             each.take_unit("x")
             each.way = "of" if named[1].lower() == "ratio" else None
         elif passage.table and not re.match(r" ?[a-z]{3}", after) and each.start - passage.start < 12:
             _take_unit_of_table(each, passage)
-        elif last_unit and re.match(r"[,.;)]|$| and ", after) and any(before[end:] in (" ", "'s ") for _, end in names):
-            each.take_unit(last_unit)  # as in "DuckDB took 12 ms, and SQLite 100"
+        elif last_unit and _is_shortened(each, text, names):
+            each.take_unit(last_unit)
+        last_unit = each.unit
+
+
+def _is_shortened(each: Quantity, text: str, names: Sequence[tuple[int, int]]) -> bool:
+    """As in "DuckDB took 12 ms, and SQLite 100", or "12 ms on Q1 and 5 on Q6"."""
+    follows_name = any(text[end : each.start] in (" ", "'s ") for _, end in names)
+    leads_to_name = any(text[each.end : start] in (" on ", " for ") for start, _ in names)
+    ends_clause = re.match(r"[,.;)]|$| and ", text[each.end :])
+    return bool(follows_name and ends_clause) or (leads_to_name and text.endswith((" and ", ", "), 0, each.start))
 
 
 def _take_unit_of_table(each: Quantity, passage: Passage) -> None:
@@ -253,7 +265,7 @@ def _find_ranges(found: Sequence[Quantity], text: str) -> None:
     """The interval that follows a ratio is one of ratios."""
     ratio = None
     for each, later in pairwise(found):
-        gap, before = text[each.end : later.start], text[: each.start]
+        gap, before = text[each.end : later.start], text[: each.start][-120:]
         announced = re.search(r"(?i)(\b(interval|ci|between|rang\w+|var(y|ies|ied))\b[^,;.]{0,30}|\[)$", before)
         announced = announced or (each.kind == "ratio" and each.way == later.way)
         is_bare = each.kind == "plain" or (ratio and each.kind == ratio.kind) or each.kind == "share"

@@ -47,13 +47,14 @@ def _figures(claim: Claim, evidence: Evidence, kinds: Sequence[str]) -> list[Fig
     own = [each for query in queries for each in evidence.figures[query] if each.kind in kinds]
     whole = [each for each in evidence.figures[None] if each.kind in kinds]
     if claim.names_query:
-        whole = [each for each in whole if each.label & words[0] - WEAK]
+        whole = [each for each in whole if each.label & (words[0] | words[each.kind != "time"]) - WEAK]
     present = {each.label for each in own + whole}
     labels = meant(present, words)
     if labels <= set(HEADLINES):
         labels |= meant({each.label for each in own}, words)
     if said.is_end or _holds_for_every_query(claim):
         labels |= {label for label in present if label & WEAK and label - WEAK <= words[0] | words[1]}
+        labels |= {label for label in present if "interval" in label}
     return [each for each in own + whole if each.label in labels]
 
 

@@ -90,8 +90,9 @@ def _no_change(outline: Outline) -> ClientError:
     action = "Add --set KEY=VALUE. Only a workload of your own takes rewrites and designs."
     if outline.dialect:
         action = (
-            f"Add --variant NAME, --rewrite QUERY=FILE, --design FILE or --set KEY=VALUE. Its variants: "
-            f"{', '.join(outline.variants()) or 'none'}. Its queries: {', '.join(outline.queries[:30])}."
+            f"Add --variant NAME, --rewrite QUERY=FILE, --design FILE or --set KEY=VALUE. A variant is a folder, with "
+            f"variants/NAME/QUERY.sql or variants/NAME/design/PLATFORM.sql. "
+            f"Its variants: {', '.join(outline.variants()) or 'none'}. Its queries: {', '.join(outline.queries[:30])}."
         )
     error = invalid("variant", "No change is named, so there is nothing to try.", action)
     error.details["valid"] = outline.variants()

@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx2
 import jsonschema
 import pytest
+from cited import store_runs
 from helpers import BENCHGATE, eventually, stage_reached, start_cli, workers_in
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
@@ -135,6 +136,16 @@ async def test_a_registered_folder_can_be_checked_as_official_data(home, tmp_pat
     async with Client(build_server()) as client:
         found = await call(client, "check_data", folder="theirs", scale_factor=0.01)
     assert (found["official"], found["tables"]["region"]["differences"][0]) == (False, "It has 1 row instead of 5.")
+
+
+async def test_a_comparison_that_is_a_trial_says_why(empty_home):
+    store_runs(empty_home, stretched=False)
+    async with Client(build_server()) as client:
+        small, unranked = [await call(client, "get_run", run_id=run) for run in ("3e57ce", "a56eac")]
+        stored = await call(client, "compare_runs", run_ids=["2010da", "6cacf1"])
+    assert "it runs 2 of the 22 queries" in small["trial_reasons"]
+    assert "it runs 2 of the 22 queries" in stored["comparison"]["trial_reasons"]
+    assert unranked["trial_reasons"] == ["it fails the ranking verdict"]
 
 
 @pytest.mark.prefect
