@@ -84,8 +84,9 @@ def _count(column: Column) -> str:
 
 def _ask(source: Source, table: Table, aggregates: Mapping[str, str]) -> dict[str, object]:
     asked = list(aggregates.values())
-    queries = (select(asked[start : start + AT_ONCE], table) for start in range(0, len(asked), AT_ONCE))
-    values = [value for sql in queries for value in source.rows(sql, f"Summing {table.sql}")[0]]
+    mark = f"0 as {MARK}"  # first, since a log keeps only the start of a long statement
+    queries = (select([mark, *asked[start : start + AT_ONCE]], table) for start in range(0, len(asked), AT_ONCE))
+    values = [value for sql in queries for value in source.rows(sql, f"Summing {table.sql}")[0][1:]]
     return dict(zip(aggregates, values, strict=True))
 
 
