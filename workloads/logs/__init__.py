@@ -89,12 +89,20 @@ def read_log(dialect: str, rows: Rows, file: Path | None, report: Report) -> Log
         return Log(name, Tally(dialect, ""), notes=(f"{name} cannot be read: {said}. {remedy}",))
     if HIDDEN in tally.left_out:
         return Log(name, tally, notes=(f"{name} hides other users' statements from this login. {PG_STATISTICS}",))
-    return Log(name, tally, notes=() if tally.shapes else (f"{name} holds no reads of this database. {remedy}",))
+    advice = (
+        "Pull again after your application has run." if tally.left_out else remedy
+    )  # an empty one may be turned off
+    return Log(name, tally, notes=() if tally.shapes else (f"{name} holds no reads of this database. {advice}",))
 
 
 def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: None) -> Logged:
     """Into a folder that has its tables and its workload.toml, which gets their parameters and weights."""
-    tally, made = log.tally, _make_queries(log, folder, top, report)
+    tally, notes = log.tally, list(log.notes)
+    try:
+        made = _make_queries(log, folder, top, report)
+    except ClientError as error:  # which should not cost the copy
+        tally, made = Tally(tally.dialect, tally.database), {}
+        notes.append(f"No query could be taken from {log.name}. {error.message} {error.action}")
     kept = {query: each for query, each in made.items() if not each[0].unknown}
     whole = Total()
     for total in (*tally.left_out.values(), *(total for _, total in kept.values())):
@@ -125,10 +133,11 @@ def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: 
         kept=[each for each in listed if not each.unknown],
         unfinished=[each for each in listed if each.unknown],
         left_out={reason: Share(**share(total)) for reason, total in reasons},
-        notes=list(log.notes),
+        notes=notes,
         **share(*(total for _, total in kept.values())),
     )
-    found.notes.extend(_notes(found, {query: each for query, (each, _) in kept.items()}, bool(whole.seconds)))
+    queries = {query: each for query, (each, _) in kept.items()}
+    found.notes.extend(_notes(found, queries, bool(whole.seconds), bool(tally.shapes) or log.is_file))
     return found
 
 
@@ -182,14 +191,14 @@ def _heading(made: Made) -> str:
     return guesses if made.guessed else ""
 
 
-def _notes(found: Logged, kept: dict[str, Made], is_timed: bool) -> list[str]:
+def _notes(found: Logged, kept: dict[str, Made], is_timed: bool, has_reads: bool) -> list[str]:
     notes, measure = [], "time" if is_timed else "calls"
     if kept:
         cover = counted(len(kept), "query covers", "queries cover")
         notes.append(
             f"{cover} {found.share:.1%} of the {measure} in {found.source}, with {counted(found.calls, 'call')}."
         )
-    if found.left_out:
+    if found.left_out and has_reads:
         parts = (
             f"{each.share:.1%} {reason} ({counted(each.calls, 'call')})" for reason, each in found.left_out.items()
         )

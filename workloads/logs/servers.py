@@ -48,11 +48,13 @@ def read_mysql(rows: Rows, tally: Tally) -> None:
         seconds, samples = float(picoseconds) / 1e12, sorted(set(whole[database, digest]))[:MOST_SAMPLES]
         if errors >= calls:
             tally.leave_out(FAILED, seconds, calls)
-        # Nothing marks a digest that was cut, and its text may be a quarter shorter than its tokens.
-        elif not samples and (not text or len(text) > 0.75 * longest):
+        elif not text:  # the row for all that had no room in the table
             tally.leave_out(CUT_OFF, seconds, calls)
+        elif not samples:
+            # Nothing marks a digest that was cut, and its text may be a quarter shorter than its tokens.
+            tally.add(_as_sql(text), database, seconds, calls - errors, is_whole=len(text) < 0.75 * longest)
         else:
-            for sql in (samples := samples or [_as_sql(text)]):
+            for sql in samples:
                 tally.add(sql, database, seconds / len(samples), (calls - errors) / len(samples))
 
 

@@ -55,7 +55,7 @@ class Tally:
         self.elsewhere: defaultdict[str, Total] = defaultdict(Total)
         self._characters, self._random = 0, Random(0)
 
-    def add(self, sql: str, database: str | None, seconds: float, calls: float = 1) -> None:
+    def add(self, sql: str, database: str | None, seconds: float, calls: float = 1, is_whole: bool = True) -> None:
         """Only the text of a read is kept."""
         if database and database != self.database and not self._names_our_database(sql):
             if database in self.elsewhere or len(self.elsewhere) < MOST_SHAPES:
@@ -65,6 +65,8 @@ class Tally:
             return self.leave_out(OWN, seconds, calls)
         if not (opening := READ.match(sql)) or len(sql) > LONGEST_QUERY:
             return self.leave_out(TOO_LONG if opening else WRITES, seconds, calls)
+        if not is_whole:
+            return self.leave_out(CUT_OFF, seconds, calls)
         sql = sql[opening.end() :]
         key = shape_of(sql := COMMIT.sub("", sql) if ";" in sql else sql, self.dialect)
         if not (shape := self.shapes.get(key)):
