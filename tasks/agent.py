@@ -46,8 +46,11 @@ class Reported(Record):
 @stage("verify_cases")
 def verify_cases(context: Context[AgentPlan]) -> VerifiedCases:
     """Gate: no case is blank, a duplicate or a contradiction."""
-    context.job.plan.check_runnable()
-    return VerifiedCases(cases=len(context.job.plan.cases))
+    from ..agents.cases.gate import check_cases
+
+    plan = context.job.plan
+    check_cases(plan.cases, plan.suite.name)
+    return VerifiedCases(cases=len(plan.cases))
 
 
 @stage("verify_data")

@@ -145,9 +145,6 @@ class AgentPlan(JobPlan):
         return [case for case in self.cases if not only or case.id.casefold() in only]
 
     def check_runnable(self) -> None:
-        from ....agents.cases.gate import check_cases
-
-        check_cases(self.cases, self.suite.name)
         if self.evaluation.data:
             self.evaluation.data.check_runnable()
 
