@@ -58,6 +58,8 @@ def as_series(values: pa.ChunkedArray) -> pl.Series:
         return as_series(values.cast(pa.float64()))
     if column := logical_type(None, kind):
         return as_comparable(values, column)
+    if pa.types.is_string(kind):  # ClickHouse's may hold any bytes, and Polars would not check
+        values = values.cast(pa.binary())
     series = pl.DataFrame(pa.table([values], [""])).to_series()
     if series.dtype == pl.Binary:
         with suppress(pl.exceptions.PolarsError):

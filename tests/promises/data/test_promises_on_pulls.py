@@ -1,5 +1,6 @@
 """Rows 142 to 146: a pull reads one snapshot, changes nothing, checks its copy, and gives a workload that runs."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -33,7 +34,7 @@ NOTES = ["\ufeffmark", None, "", 'two\r\nlines, "quoted" \\N', "\\.", "NULL", No
 DASHBOARD = [
     "select status, count(*) as n, sum(total) as spent from orders where customer_id < {} group by status",
     "select mood, count(*) as n from paid join customers c on c.id = customer_id where total > {} group by mood",
-    "select id, attributes, price from products where id <= {} order by id",
+    "select id, attributes, price, photo from products where id <= {} order by id",
 ]
 
 
@@ -334,8 +335,16 @@ def test_146_two_commands_give_a_checked_comparison_and_a_third_tries_an_index(s
             shop.run(sql.format(value))
     found = cli_json("workload", "pull", folder, "--from", source(name), "--top", "3")
     assert [query.startswith("starter") for query in found["queries"][:3]] == [name in (*FILES, "clickhouse")] * 3
-    compared = cli_json("compare", "--benchmark", folder, "--platforms", "postgresql", "clickhouse", "duckdb")
+    engines = ("postgresql", "clickhouse", "duckdb")
+    compared = cli_json("compare", "--benchmark", folder, "--platforms", *engines, "--budget", "1")
     assert compared["status"] == "qualified", compared
+    (index := tmp_path / "index.sql").write_text(
+        "alter table items add index by_product product_id type minmax"
+        if name == "clickhouse"
+        else "create index by_product on items (product_id)"
+    )
+    tried = json.loads(cli("try", folder, "--design", index, "--budget", "1", "--json").stdout)
+    assert not tried["error"] and tried["summary"]["verdict"], tried
 
 
 def test_146_what_the_login_cannot_see_or_a_workload_cannot_hold_is_named(shops, tmp_path):
