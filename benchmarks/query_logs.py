@@ -61,14 +61,14 @@ def read(path: Path, kind: str, count: int) -> str:
     seconds, peak = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     if sum(each.calls for each in (*tally.shapes.values(), *tally.left_out.values())) != count:
         raise SystemExit(f"Statements of the {kind} were lost.")
-    return f"| {kind} | {path.stat().st_size / 1e6:.0f} | {seconds:.1f} | {peak:.0f} |"
+    return f"| {kind} | {path.stat().st_size / 1e6:.0f} | {seconds:.1f} | {time.process_time():.1f} | {peak:.0f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--statements", type=int, default=1_000_000)
     count = parser.parse_args().statements
-    print("| log | MB | seconds | peak memory (MB) |\n|---|--:|--:|--:|")
+    print("| log | MB | seconds | processor seconds | peak memory (MB) |\n|---|--:|--:|--:|--:|")
     for kind in ("csvlog", "jsonlog", "slow log"):
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as process:
             write(path := Path(folder) / "log", kind, count)
