@@ -1,6 +1,6 @@
 """A user's text for the engine that it was written for. It is edited in place, since printing a tree changes more."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import sqlglot
@@ -10,11 +10,10 @@ from sqlglot.tokenizer_core import Token
 
 from ..contracts.tables import Table, folded, sql_name
 from .resolution import NODE, Statement
-from .statements import parse
+from .statements import Edit, edited, parse
 from .translation import written_out
 from .types.fields import field_start, table_names
 
-Edit = tuple[int, int, str]  # the text that replaces sql[start:end]
 MINDS_CASE = ("clickhouse", "mysql")  # also in names without quotes
 AFTER_ORDER = (")", "ROWS", "RANGE", "GROUPS", "LIMIT", "OFFSET", "FETCH")
 FORMAT_TOKENS = ("VAR", "JSON", "XML", "NULL", "VALUES")
@@ -40,15 +39,6 @@ def without_format(sql: str, dialect: str) -> str:
     last = sqlglot.tokenize(sql.rstrip("; \n"), dialect)[-2:] if dialect == "clickhouse" else []
     kinds = [token.token_type.name for token in last]
     return sql[: last[0].start].rstrip() if kinds in (["FORMAT", name] for name in FORMAT_TOKENS) else sql
-
-
-def edited(sql: str, edits: Iterable[Edit]) -> str:
-    """Of edits that overlap, the first is made."""
-    text, done = "", 0
-    for start, end, new in sorted(edits):
-        if start >= done:
-            text, done = text + sql[done:start] + new, end
-    return text + sql[done:]
 
 
 def _names(sql: str, dialect: str) -> Iterator[Edit]:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import sqlglot
@@ -13,10 +13,9 @@ from sqlglot import TokenType, exp
 from sqlglot.tokenizer_core import Token
 
 from ..contracts.tables import Table
-from .as_written import Edit, edited
 from .parameters import literal
 from .resolution import resolve
-from .statements import if_possible, parse
+from .statements import Edit, edited, if_possible, parse
 
 # Each dialect's forms of the instant {0}, with the names that it calls them by. They take the place of the usual ones.
 ZONED = "now current_timestamp get_current_timestamp systimestamp"
@@ -150,7 +149,7 @@ def _in_sqlite(call: Word, now: datetime) -> Iterator[Edit]:
     if call.arguments is not None and len(call.arguments) == (call.name == "strftime"):
         yield call.end - 1, call.end - 1, f"{', ' * len(call.arguments)}'{now}'"
     for argument in call.arguments or ():
-        for before, token in pairwise([None, *argument]):
+        for before, token in zip([None, *argument], argument, strict=False):
             is_compared = before and before.token_type in (TokenType.EQ, TokenType.NEQ)
             if token.token_type == TokenType.STRING and token.text.lower() == "now" and not is_compared:
                 yield token.start, token.end + 1, f"'{now}'"

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -16,6 +16,7 @@ from ..contracts.errors import BenchgateError, ClientError
 from ..contracts.tables import folded
 
 LONGEST_QUERY = 100_000  # characters
+Edit = tuple[int, int, str]  # the text that replaces sql[start:end]
 DEEPEST_NESTING = 200  # levels of the syntax tree, where a chain of ANDs or ORs counts as one
 
 # Functions of the supported engines that reach files, the network, the server's state or other SQL.
@@ -156,6 +157,15 @@ def _clickhouse_tree(sql: str) -> exp.Expr:
         kept = place.between(skipped + 1, skipped + clause.expression) if skipped else place <= clause.expression
         clause.replace(exp.Qualify(this=kept))
     return trees[0]
+
+
+def edited(sql: str, edits: Iterable[Edit]) -> str:
+    """Of edits that overlap, the first is made."""
+    text, done = "", 0
+    for start, end, new in sorted(edits):
+        if start >= done:
+            text, done = text + sql[done:start] + new, end
+    return text + sql[done:]
 
 
 def too_deep(name: str) -> ClientError:

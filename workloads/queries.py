@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
-from ..contracts.answers import AnswerRules
+from ..contracts.answers import COUNT_FACTORS, OLD_DUCKDB_FACTOR, RANK_ERROR, AnswerRules
 from ..contracts.errors import ClientError
 from ..contracts.evidence import ParameterInfo
 from ..contracts.redaction import without_sql
@@ -19,14 +19,14 @@ from ..platforms.engine import Engine
 from ..platforms.limits import cannot_hold
 from ..reference.benchmark import Estimates, QuerySet
 from ..sql.as_written import as_written
+from ..sql.bounds.estimates import estimated_columns, exact, extremes, rounded_columns, why_unbounded
+from ..sql.bounds.rounding import other_roundings
 from ..sql.cut_ties import narrowed, without_limit
 from ..sql.ddl.views import Expansion
 from ..sql.determinism import break_ties, why_uncheckable
 from ..sql.estimates import NTH, estimates_in
-from ..sql.estimates.bounds import estimated_columns, exact, extremes, rounded_columns, why_unbounded
 from ..sql.parameters import Value, as_text
 from ..sql.resolution import Statement, resolve
-from ..sql.rounding import other_roundings
 from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
 from ..sql.statements import analysing, if_possible, invalid_query
 from ..sql.translation import differences, differences_by_design, translate, written_out
@@ -53,7 +53,9 @@ TIES_BROKEN = (
     "for ANY_VALUE."
 )
 ESTIMATED = (
-    "Its approximate counts or quantiles are confirmed only within a bound around the exact values. DuckDB, "
+    "Its approximate counts or quantiles are confirmed only within a bound around the exact values: "
+    f"a factor of {min(COUNT_FACTORS.values())} to {OLD_DUCKDB_FACTOR} for a count, by engine, "
+    f"and up to {RANK_ERROR / 2:.0%} in rank. DuckDB, "
     "ClickHouse, Spark and Trino each estimate in their own way, and other engines compute the exact value."
 )
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from ...contracts.errors import ClientError
-from ..as_written import Edit
 from ..parameters import uses
-from ..statements import LONGEST_QUERY, analysing, check_is_query, invalid_query, parse, stored_tables, too_deep
+from ..statements import LONGEST_QUERY, Edit, analysing, check_is_query, invalid_query, parse, stored_tables, too_deep
 from .catalog import Catalog, Relation, quoted
 
 DEEPEST_VIEWS = 20

@@ -11,11 +11,11 @@ from math import sqrt
 from sqlglot import exp
 
 from ...contracts.answers import COLLISIONS, RANK_ERROR
+from ..estimates import NTH, Estimate, estimates_in, replaced
 from ..meanings.patterns import fill
 from ..resolution import Statement, outputs_at
-from ..rounding import rounds
 from ..rules import sort_keys
-from . import NTH, Estimate, estimates_in, replaced
+from .rounding import rounds
 
 MOST_IN_A_COLUMN = 4
 MONOTONIC = (exp.Alias, exp.Paren, exp.Subquery, exp.Neg, exp.Add, exp.Sub, exp.Mul, exp.Div)

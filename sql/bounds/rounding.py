@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 from sqlglot import exp, parse_one
 
-from .resolution import Statement
+from ..resolution import Statement
 
 Push = Callable[[exp.Expr], int]  # gives a step's direction: -1 for down, 1 for up, or one of these two for halves
 AWAY, EVEN = 2, 3
