@@ -12,7 +12,7 @@ from mcp.server import Server, ServerRequestContext
 from ...contracts.errors import unknown
 from ...runtime.failures import structured
 from ...runtime.jobs.journal import log_path
-from ...runtime.request_parsing import parse, with_choices
+from ...runtime.request_parsing import NAMES, parse, with_choices
 from ...storage.names.root import root
 from . import paging, prompts, resources
 from .schemas import portable
@@ -81,8 +81,8 @@ def _input_schema(name: str) -> dict[str, Any]:
                 rules.pop(told, None)
     if name == "run_benchmark" and root():
         schema["properties"]["benchmark"]["description"] = "A benchmark, a registered workload, or a folder's path."
-    if name == "check_engine":  # a client that checks its arguments must let NAME@VERSION through
-        del schema["properties"]["platform"]["enum"]
+    for field in schema["properties"].keys() & NAMES.keys() if name not in DESCRIBED_IN_FULL else ():
+        schema["properties"][field].pop("enum", None)  # the names are listed once, since each user adds more
     return _without_titles(schema)
 
 

@@ -149,7 +149,7 @@ class Sentence:
                 self.bound[each][axis] = mention.members
         elif len(group) == 2 and not LISTED.fullmatch(link) and not first.way:
             ours, other = (last, first) if LEADS_TO.fullmatch(link) else (first, last)
-            self._bind_contrast(ours, other, is_change=is_turned or ours is last)
+            self._bind_contrast(ours, other, is_change=is_turned or ours is last or "instead" in link)
             return
         for each in group:
             self.bound[each] = self.bound[last] | self.bound[each]
@@ -163,7 +163,7 @@ class Sentence:
         if is_change and sides & (candidates := self.names.with_role("candidate")):
             self.bound[ours]["change"] = candidates & sides
             self.bound[other].setdefault("change", self.names.with_role("baseline"))
-        elif rest := everyone - sides:
+        elif (rest := everyone - sides) and len({side.run for side in sides}) == len(sides):
             self.bound[other] = dict.fromkeys(("platform", "change"), rest) | self.bound[other]
 
     def _bound_of(self, number: Quantity) -> Bound:

@@ -62,7 +62,7 @@ def meant(labels: Collection[Label], contexts: Sequence[Label]) -> set[Label]:
     for words in contexts:
         if found := named(labels, words):
             return found
-        shared = {label: len(label & words - WEAK) for label in labels}
+        shared = {label: len(label & words - WEAK) * ("geomean" not in label - words) for label in labels}
         if most := max(shared.values(), default=0):
             return {label for label in labels if shared[label] == most or label in HEADLINES}
     words = contexts[0] | contexts[1]
