@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchgate.contracts.design import Design, Layout
 from benchgate.contracts.workload import Query
 from benchgate.gates.equivalence import Engines, Outcome, compare_texts
 from benchgate.gates.equivalence.constraints import Schema, read_schema
@@ -17,6 +18,7 @@ from benchgate.platforms.worker import Worker
 from benchgate.runtime.plans.auditors import with_own_tables
 from benchgate.storage.names import plugins
 from benchgate.workloads.data.declared import declared_tables
+from benchgate.workloads.design.holding import native_types
 
 SCHEMA, *_CASES = Path(__file__).with_name("equivalent.sql").read_text().split("\n-- ")
 EQUIVALENT = {
@@ -28,9 +30,12 @@ EQUIVALENT = {
 def engines_for(platform: str, schema: Schema) -> Iterator[Engines]:
     with TemporaryDirectory() as name:
         folder, engine = Path(name), plugins.load("platform", platform)
-        setup = Setup(folder / "engine", with_own_tables(platform).settings)
+        native = {name: native_types(engine, table, is_declared=False) for name, table in schema.tables.items()}
+        design = Design({name: Layout(native=types) for name, types in native.items() if types})
+        setup = Setup(folder / "engine", with_own_tables(platform).settings, design=design)
+        tables = [table.with_layout(design) for table in schema.tables.values()]
         start = partial(Worker, plugins.target(platform, None), setup, folder / "log", 60)
-        with closing(ScratchEngine(engine, start, list(schema.tables.values()), folder)) as scratch:
+        with closing(ScratchEngine(engine, start, tables, folder)) as scratch:
             yield Engines(scratch, scratch)
 
 

@@ -152,7 +152,9 @@ class Demands:
 
     def _value(self, constant: exp.Expr) -> Any:
         if isinstance(constant, exp.JSONPath):
-            return Keys(step.this for step in constant.expressions if isinstance(step.this, str | int))
+            inner = constant.parent.this.unnest().args.get("expression") if constant.parent else None
+            before = self._value(inner) if isinstance(inner, exp.JSONPath) else ()
+            return Keys([*before, *(step.this for step in constant.expressions if isinstance(step.this, str | int))])
         if constant.is_string:
             return Pattern(constant.name) if isinstance(constant.parent, PATTERNS) else constant.name
         if _is_plain_number(constant):

@@ -85,13 +85,26 @@ def _documents(constants: Sequence[Any], draw: Random) -> Iterator[Any]:
     for text in texts:
         with suppress(ValueError):
             parts += [json.loads(text, parse_float=Decimal)] * text.startswith("{")
-    values = [*texts, *texts, *numbers, *([text] for text in texts[:3]), 1, 2, "a", None, True]
+    texts = [text for text in texts if not text.startswith("{")]
+    values = [
+        *texts,
+        *texts,
+        *(f"{text}x" for text in texts),
+        *numbers,
+        *([text] for text in texts[:3]),
+        1,
+        2,
+        "a",
+        None,
+        True,
+    ]
     yield {}
     for _ in range(COMPOSED):
         document = dict(draw.choice([*parts, {}]))
-        for path in (each for each in [*paths, *(Keys([text]) for text in texts[:3])] if draw.random() < 0.6):
-            value = draw.choice(values)
-            first, *rest = (*path, *(draw.choice(paths) if draw.random() < 0.2 else ()))
+        for path in (
+            each for each in [*(Keys([text]) for text in texts[:3]), *sorted(paths, key=len)] if draw.random() < 0.6
+        ):
+            value, (first, *rest) = draw.choice(values), path
             for key in reversed(rest):
                 value = {key: value} if isinstance(key, str) else [value] * (min(abs(key), 5) + 1)
             document[str(first)] = value

@@ -32,9 +32,9 @@ def as_stored(connection: duckdb.DuckDBPyConnection, value: str, sql_type: str, 
         value = f"to_json({value})::varchar" if is_nested(sql_type) else f"{value}::varchar"
         sql_type = "VARCHAR"
 
-    def text(each: Any) -> str | None:
+    def text(each: Any) -> bytes | None:
         try:
-            return stored(each, column, '"' if dialect == "postgres" else "'")
+            return stored(each, column, '"' if dialect == "postgres" else "'").encode()
         except MISFITS:
             return None
 

@@ -233,3 +233,26 @@ def test_124_a_slow_engine_decides_although_duckdb_searches_for_it(duckdb, monke
 def test_a_rewrite_of_an_estimate_must_ask_for_the_same_exact_value(duckdb, rewrite, differs):
     texts = "select approx_quantile(amount, 0.9) from orders", f"select {rewrite} from orders where id = id"
     assert bool(compared(SHOP, duckdb, texts, databases=40, explain=False).counterexample) == differs
+
+
+TYPED = """create table t (
+    id uuid primary key, doc json not null, tags text[], home struct(zip int), mood enum('sad', 'ok', 'happy'),
+    took interval not null, raw blob not null)"""
+
+
+def test_columns_of_json_lists_structs_and_enums_get_values_that_tell_two_texts_apart():
+    schema, country = declared(TYPED), "(doc -> 'geo' ->> 'cc')"
+    different = [
+        (f"{country} = 'NO'", f"{country} >= 'NO' and {country} < 'O'"),
+        ("list_contains(tags, 'x')", "tags[1] = 'x'"),
+        ("home.zip > 40", "home.zip >= 40"),
+        ("mood <> 'sad'", "mood = 'ok'"),
+    ]
+    with engines_for("duckdb", schema) as engines:
+
+        def outcome(*conditions):
+            return compared(schema, engines, [f"select * from t where {each}" for each in conditions], databases=60)
+
+        assert [pair for pair in different if not outcome(*pair).counterexample] == []
+        same = outcome(f"{country} = 'NO'", "(doc ->> '$.geo.cc') = 'NO'")
+    assert (same.counterexample, same.not_empty > 10) == (None, True)
