@@ -91,7 +91,7 @@ class Replay:
         rows = [(place, row) for place, row in rows if not isinstance(row, ClientError)]  # left out as cases
         if self.is_file and len(rows) == 1 and isinstance(only := rows[0][1], Pairs) and not _column(only):
             return [(repr(key[:40]), Pairs([("question", key), ("id", key), ("reply", each)])) for key, each in only]
-        return [(place, row if isinstance(row, Pairs) else Pairs([("reply", row)])) for place, row in rows]
+        return [(place, _as_row(row)) for place, row in rows]
 
     def _replies(self, place: str, row: Pairs) -> Iterator[tuple[str, bool | None]]:
         names = [name.lower() for name, _ in row]
@@ -126,7 +126,9 @@ class Finder:
         if len(there := self.places.get(place, ())) == 1:
             return there[0]
         columns = columns_of(tuple(name for name, _ in row), self.fields)
-        question, name = (str(row[columns[field][0]][1]) if field in columns else "" for field in ("question", "id"))
+        question, name = (
+            str(row[columns[field][0]][1]).strip() if field in columns else "" for field in ("question", "id")
+        )
         sharing, turns = self.questions.get(folded(question), (0, None))
         if sharing != 1 and name in self.ids:
             return self.ids[name]
@@ -136,8 +138,14 @@ class Finder:
 
 
 def _column(row: Pairs) -> str | None:
-    names = {name.lower() for name, _ in row}
+    names = {name.strip().lower() for name, _ in row}
     return next((name for name in REPLY_COLUMNS if name in names), None)
+
+
+def _as_row(entry: Any) -> Pairs:
+    return (
+        Pairs((name.strip(), each) for name, each in entry) if isinstance(entry, Pairs) else Pairs([("reply", entry)])
+    )
 
 
 def _as_list(value: Any) -> list[Any]:

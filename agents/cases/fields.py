@@ -92,7 +92,7 @@ def is_own_layout(names: tuple[str, ...]) -> bool:
 
 def lacks(place: str, fields: list[str], names: tuple[str, ...]) -> ClientError:
     found = ", ".join(name.strip()[:40] for name in names[:30] if name.strip()) or "none"
-    options = " ".join(f"--field {field}=COLUMN" for field in fields)
+    options = " ".join(f"--field {field}=COLUMN" if field in FIELDS else f"--{field} COLUMN" for field in fields)
     return refusal(f"{place} {' or '.join(fields)}. The fields found are: {found}", f"Say which is meant: {options}")
 
 

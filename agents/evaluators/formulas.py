@@ -31,15 +31,12 @@ class FormulaChecker:
     def __init__(self) -> None:
         spec = AgentSpec(kind="function", target=f"{__package__}.math_host:equal", folder=Path(__file__).parent)
         self.process, self.turn = Hosted(spec, "match"), asyncio.Lock()
-        self.known: dict[Formulas, Grade] = {}  # so that an answer that is repeated runs into the time limit once
 
     async def grade(self, formulas: Formulas) -> Grade:
         if not is_installed():  # only where numbers are expected: `check_installed` stops any other run
             return Grade.undecided("It gives a formula, and comparing that needs benchgate's extra `math`.")
         async with self.turn:
-            if formulas not in self.known:
-                self.known[formulas] = await self._compare(formulas)
-        return self.known[formulas]
+            return await self._compare(formulas)
 
     async def _compare(self, formulas: Formulas) -> Grade:
         await self.process.prepare()

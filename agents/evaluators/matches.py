@@ -94,6 +94,7 @@ class Match:
 
     def __init__(self, name: str = "auto") -> None:
         self.name, self.formulas = name, FormulaChecker()
+        self.known: dict[tuple[str, ...], Grade] = {}  # the repeats of a case often give the same answer
 
     def probes(self, cases: list[Case]) -> Iterator[Probe]:
         used = [match_for(case, self.name) for case in cases]
@@ -105,8 +106,10 @@ class Match:
             yield Probe(kind, Case(id="a built-in control", question=question, expected=[expected]), answer)
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
-        grade = compared(case, answer, self.name)
-        return await self.formulas.grade(grade) if isinstance(grade, Formulas) else grade
+        if (key := (case.id, case.question, answer, *case.expected)) not in self.known:
+            grade = compared(case, answer, self.name)
+            self.known[key] = await self.formulas.grade(grade) if isinstance(grade, Formulas) else grade
+        return self.known[key]
 
     async def aclose(self) -> None:
         await self.formulas.process.close()

@@ -21,6 +21,11 @@ def _exact_match(case: Case, final: Final) -> Grade:
     return exact_match(case, final.text)
 
 
+@lru_cache(20_000)
+def _has_one_number(answer: str) -> bool:
+    return len(final_numbers(answer)) == 1 and not without_formulas(answer)[1]
+
+
 MATCHES: dict[str, Callable[[Case, Final], Grade | Formulas]] = {
     "text": text_match,
     "number": number_match,
@@ -33,7 +38,7 @@ MATCHES: dict[str, Callable[[Case, Final], Grade | Formulas]] = {
 # Whether a match that the user names can read an expected answer.
 READS: dict[str, Callable[[str], object]] = {
     "text": words,
-    "number": lambda answer: len(final_numbers(answer)) == 1 and not without_formulas(answer)[1],
+    "number": _has_one_number,
     "choice": letter_of,
     "yesno": lambda answer: truth_of(answer) is not None,
 }

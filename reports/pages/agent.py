@@ -6,7 +6,7 @@ from ...agents.matching.final_answer import without_reasoning
 from ...agents.records import Attempt
 from ...contracts.counting import counted
 from ...results.agent.compare import FIGURES, AgentComparison, Difference
-from ...results.agent_record import AgentResult, AgentSummary, Agreement, Total
+from ...results.agent_record import AgentResult, Agreement, Total
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts, warning_blocks
 from .common import result_page
 from .transcripts import LONGEST_ID, TAGS, excerpt, passes, transcripts
@@ -21,12 +21,14 @@ def page(result: AgentResult) -> Page:
         "instructions": agent.instructions and excerpt(agent.instructions, 500),
         "limits": None if agent.kind == "replay" else f"{run.concurrency} at a time, {run.timeout:g} s for each answer",
     }
-    figures = [] if result.error else [*_scores(result.summary), *_failing_cases(result)]
+    figures = [] if result.error else [*_scores(result), *_failing_cases(result)]
     answers = [Transcripts("Transcripts", TAGS, lambda: transcripts(result))] if result.attempts else []
     return result_page(result, *figures, Heading("Set-up"), Fields(setup), *answers)
 
 
-def _scores(summary: AgentSummary) -> Iterator[Block]:
+def _scores(result: AgentResult) -> Iterator[Block]:
+    summary = result.summary
+    has_words = summary.f1 is not None and result.evaluator.match not in ("number", "math", "yesno")
     tools, grounding, steps, latency = summary.tools, summary.grounding, summary.steps, summary.latency_ms
     chances = list(summary.pass_hat_k.items())
     shown = chances if len(chances) <= 5 else [*chances[:3], chances[-1]]
@@ -49,7 +51,7 @@ def _scores(summary: AgentSummary) -> Iterator[Block]:
             "failures": ", ".join(f"{kind} {count:,}" for kind, count in summary.failures.items()),
             "baseline": (baseline := summary.baseline)
             and f"Always answering {excerpt(baseline.answer, 40)!r} would score {baseline.accuracy:.1%}.",
-            "SQuAD": None if summary.f1 is None else f"exact match {summary.exact_match:.1%}, F1 {summary.f1:.1%}",
+            "SQuAD": f"exact match {summary.exact_match:.1%}, F1 {summary.f1:.1%}" if has_words else None,
             "labels": summary.agreement and _agreement(summary.agreement),
             "unstable": excerpt(", ".join(summary.unstable), 300),
             "tool calls": calls,
