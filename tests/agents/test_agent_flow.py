@@ -47,8 +47,8 @@ def test_the_examples_loop_finds_failures_and_shows_what_one_change_mends(home, 
     [difference] = cli_json("compare", before["run"]["id"], "latest")["differences"]
     assert (difference["verdict"], len(difference["improved"]), difference["worsened"]) == ("better", 10, [])
     assert [each["outcome"] for each in cli_json("list", "runs")["runs"]] == [
-        "accuracy 91.7%",
-        "accuracy 50.0%, below the minimum",
+        "accuracy 91.7% (91.7% to 95.8% with the 3 undecided)",
+        "accuracy 50.0% (50.0% to 54.2% with the 3 undecided), below the minimum",
     ]
 
 
