@@ -44,7 +44,8 @@ def difference_on_generated(database: DatabaseFile, reference: str, query: str) 
     """Empty if there is none. None if the queries cannot be analysed, or no database gave the reference an answer."""
     with if_possible():
         engine = _empty_copy(database.file)
-        pair = Pair(*(as_written(sql, database, list(engine.schema.tables.values())) for sql in (reference, query)))
+        tables = list(engine.schema.tables.values())
+        pair = Pair(as_written(reference, database, tables), as_written(query, database, tables))
         if not ((one := pair.original.statement) and (other := pair.rewrite.statement)):
             return None
         if one.resolved == other.resolved:
