@@ -63,7 +63,7 @@ class Text:
             with analysing(self.query.id):
                 if engine.reads_as_written(statement.dialect):
                     return AsWritten(translate(statement, tree, statement.dialect))
-                return translate(statement, tree, engine.dialect, engine.underlying or "")
+                return translate(statement, tree, engine.dialect, engine.underlying or "", engine.native_type)
 
         return replace(self.query, translate=for_engine)
 

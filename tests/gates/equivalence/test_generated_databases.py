@@ -211,7 +211,7 @@ def test_a_recursive_query_gets_no_cycle():
 def test_124_a_slow_engine_decides_although_duckdb_searches_for_it(duckdb, monkeypatch):
     """Dividing integers drops the remainder on SQLite. The planted translation for DuckDB forgets that."""
     schema = replace(SHOP, dialect="sqlite")
-    monkeypatch.setattr("benchgate.gates.equivalence.differences.translate", lambda _, tree, to, __: tree.sql(to))
+    monkeypatch.setattr("benchgate.gates.equivalence.differences.translate", lambda _, tree, to, *__: tree.sql(to))
     monkeypatch.setattr(ScratchEngine, "is_quick", property(lambda self: self is duckdb.source))
     original = "select id from customers where tier / 2 = 1"
     with engines_for("sqlite", schema) as own:
