@@ -1,5 +1,6 @@
 """MySQL and MariaDB, through PyMySQL: a private server, or a database of our own on the user's server."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -136,7 +137,8 @@ class MySQL(Engine):
 
     def load(self, table: Table, files: Sequence[Path]) -> None:
         self.loader.load(table, files, self.builder)
-        if self.server:  # or the load's writes would fall into a timed test
+        is_innodb = not re.search(r"(?i)engine ?=? ?(myisam|aria)", (table.layout and table.layout.create) or "")
+        if self.server and is_innodb:  # or the load's writes would fall into a timed test
             self.loader.execute(f"flush tables {table.sql_name} for export")
             self.loader.execute("unlock tables")
 

@@ -30,7 +30,7 @@ def test_bad_input_is_refused_and_leaves_nothing(tmp_path):
     good = database(tmp_path, "create table orders (id int); create virtual table search using fts5 (body)")
     (text := tmp_path / "dump.sql").write_text("create table orders (id int);")
     (damaged := tmp_path / "damaged.db").write_bytes(good.read_bytes()[:16] + b"\xff" * 5000)
-    before = set(tmp_path.iterdir())
+    before = set(tmp_path.iterdir()) - {tmp_path / "it's home"}
     for arguments, words in {
         (tmp_path / "absent.db",): "is not a file",
         ("production",): "Unknown connection",
@@ -45,7 +45,7 @@ def test_bad_input_is_refused_and_leaves_nothing(tmp_path):
         finished = cli("workload", "pull", tmp_path / "shop", "--from", *arguments)
         assert (finished.returncode, words in finished.stderr) == (2, True), finished.stderr
         assert "open-sesame" not in finished.stderr and "Pulling" not in finished.stderr
-    assert set(tmp_path.iterdir()) == before
+    assert set(tmp_path.iterdir()) - {tmp_path / "it's home"} == before
 
 
 def test_only_a_new_or_empty_folder_is_written(tmp_path):
@@ -73,7 +73,7 @@ def test_a_name_never_reaches_outside_the_folder_and_one_that_no_workload_can_ha
     found = pull(tmp_path, database(tmp_path, f'{tables} create table clash ("a b" int, "a  B" int)'))
     assert set(found["left_out"]) == {*odd, "clash"}
     assert {name: table["rows"] for name, table in checked(found).items()} == dict.fromkeys(fine, 3)
-    assert {each.name for each in tmp_path.iterdir()} <= {"shop[1]", "my shop?#%.db", "home"}
+    assert {each.name for each in tmp_path.iterdir()} <= {"shop[1]", "my shop?#%.db", "it's home"}
 
 
 def test_keys_stay_in_the_schema_only_if_the_rows_obey_them(tmp_path):
@@ -88,7 +88,7 @@ def test_keys_stay_in_the_schema_only_if_the_rows_obey_them(tmp_path):
         insert into child values (1, null, 1, 'one', 1), (2, 2, 9, null, 1)""",
     )
     found = pull(tmp_path, file)
-    schema = (tmp_path / "shop[1]" / "schema.sql").read_text()
+    schema = (tmp_path / "shop[1]" / "schema.sql").read_text().lower()
     assert "good int references parent" in schema and "bad int not null," in schema and "named" not in schema
     assert schema.count("primary key") == 3
     assert sum("has rows that break" in note for note in found["notes"]) == 4

@@ -127,6 +127,8 @@ class MySQL(Source):
 def _blocks(cursor: pymysql.cursors.SSCursor) -> Iterator[bytearray]:
     block = bytearray(b"\n")
     for (line,) in iter(cursor.read_next, None):
+        if line is None:
+            raise pymysql.DataError("A row, with its binary values in hex, is longer than max_allowed_packet.")
         block += line + b"\n"
         if len(block) > BLOCK_BYTES:
             yield block

@@ -34,6 +34,7 @@ from .source import (
 )
 
 SETTINGS = {
+    "application_name": MARK,
     "statement_timeout": "0",
     "idle_in_transaction_session_timeout": "0",
     "lock_timeout": "30s",
@@ -127,7 +128,7 @@ class PostgreSQL(Source):
     }
 
     def __init__(self, url: str) -> None:
-        self.url, self.connection = url, connect(checked_url(url), MARK)
+        self.url, self.connection = url, connect(checked_url(url))
         self.connection.read_only, self.connection.isolation_level = True, psycopg.IsolationLevel.REPEATABLE_READ
         if self.connection.info.parameter_status("server_encoding") not in ("UTF8", "SQL_ASCII"):
             self.sums = {**self.sums, "text": "sum(octet_length(convert_to({0}, 'UTF8')))"}

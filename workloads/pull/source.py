@@ -98,7 +98,7 @@ class Source(ABC):
     def explained(self, doing: str) -> Iterator[None]:
         try:
             yield
-        except self.errors as error:
+        except (*self.errors, pa.ArrowInvalid) as error:
             failure = engine_error("PULL_FAILED", f"{doing} failed on {self.title}", error)
             failure.message = redacted(failure.message, self.url)
             raise failure from None

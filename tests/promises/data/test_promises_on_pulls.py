@@ -343,7 +343,9 @@ def test_146_two_commands_give_a_checked_comparison_and_a_third_tries_an_index(s
         if name == "clickhouse"
         else "create index by_product on items (product_id)"
     )
-    tried = json.loads(cli("try", folder, "--design", index, "--budget", "1", "--json").stdout)
+    tried = json.loads(
+        cli("try", folder, "--design", index, "--queries", found["queries"][0], "--budget", "1", "--json").stdout
+    )
     assert not tried["error"] and tried["summary"]["verdict"], tried
 
 
