@@ -73,7 +73,10 @@ class ClickHouse(Source):
             is_local = re.fullmatch(f"(Materialized)?View|{STORES_ITS_ROWS}", engine)
             return "" if is_local else f"its engine, {engine}, keeps no rows of its own"
 
-        return [Listed(*row[:4], row[4].endswith("View"), problem(row[4])) for row in self.rows(LISTING)]
+        return [
+            Listed(database, name, rows, size, engine.endswith("View"), problem(engine))
+            for database, name, rows, size, engine in self.rows(LISTING)
+        ]
 
     def snapshot(self, tables: Sequence[Listed]) -> AbstractContextManager[object]:
         return nullcontext()
@@ -93,7 +96,8 @@ class ClickHouse(Source):
 
     def write(self, table: Table, file: Path, advance: Advance) -> None:
         sql = select((f"{column.sql} as {_quoted(column.name)}" for column in table.columns), table)
-        with closing(self.client.raw_stream(f"{sql} format Parquet")) as stream, file.open("wb") as opened:
+        stream: Any = self.client.raw_stream(f"{sql} format Parquet")
+        with closing(stream), file.open("wb") as opened:
             shutil.copyfileobj(stream, opened, 2**22)
 
     def close(self) -> None:

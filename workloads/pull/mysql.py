@@ -88,7 +88,10 @@ class MySQL(Source):
             is_local = not engine or re.fullmatch(STORES_ITS_ROWS, engine, re.IGNORECASE)
             return "" if is_local else f"its engine, {engine}, keeps no rows of its own"
 
-        return [Listed(*row[:2], *map(int, row[2:4]), bool(row[4]), problem(row[5])) for row in self.rows(LISTING)]
+        return [
+            Listed(database, name, int(rows), int(size), bool(is_view), problem(engine))
+            for database, name, rows, size, is_view, engine in self.rows(LISTING)
+        ]
 
     @contextmanager
     def snapshot(self, tables: Sequence[Listed]) -> Iterator[None]:
