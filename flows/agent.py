@@ -6,6 +6,7 @@ from ..agents.answer_log import AnswerLog
 from ..agents.request import AgentRequest
 from ..contracts.errors import ExecutionError
 from ..runtime.context import Context
+from ..runtime.jobs.publish import fail_flow
 from ..runtime.plans.agent import AgentPlan
 from ..tasks.agent import Reported, ask, qualify_evaluator, verify_cases, verify_data
 from ..tasks.report import report
@@ -25,7 +26,7 @@ def agent_benchmark(request: AgentRequest = AgentRequest()) -> Reported:  # noqa
         result = report(context, answers).result
     AnswerLog(job.id).discard()
     summary, verdict = result.summary, result.verdicts[-1].text
-    if result.is_negative:  # the flow run fails, so that automations notice; the stored result stays valid
+    if result.is_negative:
         cause, action = "The agent fails too many cases.", f"See which: benchgate show {job.id}"
-        raise ExecutionError("ACCURACY_BELOW_MINIMUM", f"The accuracy is {verdict}", cause, action)
+        fail_flow(ExecutionError("ACCURACY_BELOW_MINIMUM", f"The accuracy is {verdict}", cause, action))
     return Reported(run_id=job.id, accuracy=summary.accuracy, threshold_met=summary.threshold_met, verdict=verdict)

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from random import Random
 from time import monotonic
+from typing import Generic, TypeVar
 
 import pyarrow as pa
 
@@ -29,6 +30,7 @@ MOST_HANGS = 3
 ON_SLOW_ENGINES = 50  # one in so many databases runs there even if the stand-in sees no difference
 MOST_CONSTRAINTS = 8
 FURTHER_CHANCES = 100
+Kind = TypeVar("Kind", bound=Scratch, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,16 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Engines:
-    source: Scratch  # runs the original
-    target: Scratch  # runs the rewrite. The same object, except for a replacement file
-    stand_in: Scratch | None = None  # DuckDB, to search through the translation where those two are slow
+class Engines(Generic[Kind]):
+    source: Kind  # runs the original
+    target: Kind  # runs the rewrite. The same object, except for a replacement file
+    stand_in: Kind | None = None  # DuckDB, to search through the translation where those two are slow
 
 
 def compare_texts(
     schema: Schema,
     pairs: Sequence[Pair],
-    engines: Engines,
+    engines: Engines[Scratch],
     databases: int = DATABASES,
     seed: int = SEED,
     progress: Callable[[float], None] = lambda _: None,
@@ -81,7 +83,7 @@ def compare_texts(
 
 class Search:
     def __init__(
-        self, schema: Schema, pairs: Sequence[Pair], engines: Engines, calculator: Calculator, seed: int
+        self, schema: Schema, pairs: Sequence[Pair], engines: Engines[Scratch], calculator: Calculator, seed: int
     ) -> None:
         self.schema, self.pairs, self.calculator, self.draw = schema, pairs, calculator, Random(seed)
         self.read, self.generator = _tables_read(schema, pairs[0]), cache(self._generator)
@@ -184,7 +186,7 @@ def _tables_read(schema: Schema, pair: Pair) -> list[str]:
 
 
 @contextmanager
-def _calculator(engines: Engines) -> Iterator[Calculator]:
+def _calculator(engines: Engines[Scratch]) -> Iterator[Calculator]:
     with scratch_duckdb(engines.source.folder) as connection:
         connection.execute("set threads = 1")
         yield Calculator(connection)

@@ -12,6 +12,7 @@ from ...gates.answers import shown_row
 from ...gates.equivalence import Counterexample, Engines
 from ...gates.equivalence.constraints import Schema
 from ...gates.equivalence.databases import size
+from ...gates.equivalence.engines import ScratchEngine
 from ...platforms.table_sql import as_text, table_scripts
 from .script import ANSWER_ROWS, answer_lines, comment, ended
 
@@ -55,7 +56,7 @@ def changes_answer(query: str, source: str, run_id: str, counterexample: dict[st
     )
 
 
-def script(found: Counterexample, source: str, engines: Engines) -> str:
+def script(found: Counterexample, source: str, engines: Engines[ScratchEngine]) -> str:
     """For the engine that ran the rewrite. If another ran the original, that text is in a comment."""
     engine, original, trial = engines.target.engine, found.pair.original.query, found.trial
     parameters = f", with the parameters {', '.join(original.parameters)}" * bool(original.parameters)

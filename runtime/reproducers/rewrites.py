@@ -60,7 +60,7 @@ class RewriteCheck(ExitStack):
             kept.keep(outcome)
         return outcome
 
-    def _engines(self, *, is_replacement: bool) -> tuple[Engines, bool]:
+    def _engines(self, *, is_replacement: bool) -> tuple[Engines[ScratchEngine], bool]:
         """And whether a difference between them is the user's, and not perhaps one of our translation."""
         plan, tested = self.run.plan, self.engine(None)
         duckdb = self.engine("duckdb")

@@ -223,7 +223,7 @@ class Catalog:
                 parent = self._relation(part[1], within)
                 built |= {relation} if parent.stored or parent in built else set()
             if statement is relation.created and (inherits := statement.match(rf".* inherits({GROUP})(.*)")):
-                statement = relation.created = self._with_inherited_columns(statement, *inherits[1:], within)
+                statement = relation.created = self._with_inherited_columns(statement, inherits[1], inherits[2], within)
             is_attached = index and (relation.schema, index[1].name) in indexes
             is_known = relation in self.named.get(relation.name, ())
             if not is_attached and (relation.stored or not is_known or (relation in built and (index or part))):

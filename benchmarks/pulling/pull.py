@@ -1,6 +1,6 @@
 """How long `benchgate workload pull` takes beside the source's own export, and in how much memory.
 
-python benchmarks/pull.py [--rows 10000000] [SOURCE...]
+python benchmarks/pulling/pull.py [--rows 10000000] [SOURCE...]
 
 The targets: at most 1.5 times as long as the export, in under 1 GB, and at most 11 times as long as a pull of a tenth
 of the rows. A pull's time is that of the whole command, with its start and its check. ClickHouse is chdb behind the
@@ -18,7 +18,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import psutil
 
-sys.path[0] = str(Path(__file__).parents[1] / "tests" / "servers")
+sys.path[0] = str(Path(__file__).parents[2] / "tests" / "servers")
 
 from shops import PASSWORD, SHOPS  # noqa: E402
 

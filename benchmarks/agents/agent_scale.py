@@ -1,6 +1,6 @@
 """Check that an agent benchmark takes time and memory in proportion to its cases, from the run to its verification.
 
-    .venv/bin/python -P benchmarks/agent_scale.py [FEW MANY]
+    .venv/bin/python -P benchmarks/agents/agent_scale.py [FEW MANY]
 
 The cases are like MMLU-Pro's, and an instant agent gets a third of them wrong. The default is 2,000 against 20,000.
 Exits 1 if any step takes over 1.5 times as long for each case on the larger set.

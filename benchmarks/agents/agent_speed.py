@@ -1,6 +1,6 @@
 """Time `benchgate agent run` on 1,000 cases x 3 repeats against an instant agent. Target: under 10 s.
 
-    .venv/bin/python -P benchmarks/agent_speed.py
+    .venv/bin/python -P benchmarks/agents/agent_speed.py
 
 The first run starts the Prefect server in a new home, and is shown apart. Exits 1 if the median of the rest misses.
 """

@@ -1,6 +1,6 @@
 """How long `workload pull` takes to read a log of a million statements, and in how much memory. Linux only.
 
-    python benchmarks/query_logs.py [--statements 1000000]
+    python benchmarks/pulling/query_logs.py [--statements 1000000]
 
 The target is under a minute. Four in five statements are reads, of 300 frequent shapes and 50,000 rare ones.
 """
