@@ -139,7 +139,7 @@ def test_a_plan_that_cannot_work_is_refused(request_, local, complaint):
 @pytest.fixture
 def folder(tmp_path):
     shutil.copy(HERE / "bots.py", tmp_path)
-    (tmp_path / "cases.csv").write_text("question,answer\nfine,Paris\nstall,Paris\nlast,Lyon\n")
+    (tmp_path / "cases.csv").write_text("question,answer,wrong\nfine,Paris,Lyon\nstall,Paris,Lyon\nlast,Lyon,Paris\n")
     return tmp_path
 
 

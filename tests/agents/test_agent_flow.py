@@ -63,11 +63,15 @@ def test_a_judge_that_accepts_anything_gives_no_score_and_the_agent_is_never_ask
 @pytest.mark.prefect
 def test_a_judged_run_verifies_and_its_secrets_are_kept_nowhere(home, cases):
     def rule(answer, right):
-        return 400 if answer == "long" else carefully(answer, right)
+        return 400 if answer == "long" else carefully(answer, right) and not answer.startswith("Say")
 
-    with serving_model(judging(rule)) as judge, serving_json(lambda body, _: body["question"]) as agent:
+    with serving_model(judging(rule)) as judge, serving_json(lambda body, _: body["question"][4:]) as agent:
         secretly = spec("http", agent.replace("//", "//me:swordfish@") + "/hook?key=opensesame")
-        result = run(cases("Paris swordfish", "It is not Paris", "long"), secretly, spec("model", "m", base_url=judge))
+        result = run(
+            cases("Say Paris swordfish", "Say It is not Paris", "Say long"),
+            secretly,
+            spec("model", "m", base_url=judge),
+        )
     assert [score.rate for score in result.summary.per_case] == [1, 0, None]
     assert (result.summary.accuracy, result.summary.unscored) == (0.5, 3)
     assert verify(store.path_of(result)).verified
