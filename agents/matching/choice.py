@@ -17,7 +17,7 @@ NAMED = r"(?i:option |choice )?[*_(\[]{0,3}(?<![A-Za-z])([A-Z])(?![A-Za-z])[*_)\
 CHOSEN = re.compile(
     rf"(?<!not )(?<!n't )\b(?i:choose|pick|select|go with|(?:correct|right|best) (?:option|choice|one) is:?) {NAMED}"
     rf"|\b(?i:so|thus|therefore|hence),? (?:it is |it's )?{NAMED}\.?\s*$"
-    rf"|{NAMED} is (?:the )?(?:correct|right|best|answer)\b"
+    rf"|{NAMED} is (?:the )?(?:correct|right|best|answer)\b(?! only| if| when)"
 )
 RULED_OUT = re.compile(
     rf"\b(?i:not|nor|neither|unlike|rather than|instead of|rule out) {NAMED}"

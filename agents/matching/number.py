@@ -26,6 +26,8 @@ QUANTITY = re.compile(
     r"|hundred|thousand|million|decade|century|first|second|\w+(?:[fhnrx]|ie)th)\b)|\b[IVXLCDM]{2,}\b"
 )
 LABELLED = re.compile(r"\b(?:on|in|at) (?!total|all|about|around|least|most)[a-z]+$")  # as in "on deck 2"
+SET_BESIDE = re.compile(r"\b(?:than|between|compared|unlike|versus|(?:up|down) from)\b|(?:out of|\d to)$")
+CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "¢": "cent"}
 
 
 def number_match(case: Case, final: Final) -> Grade | Formulas:
@@ -68,8 +70,10 @@ def _in_prose(case: Case, text: Text, mentions: Mentions, wanted: set[str]) -> G
         return Grade.failed("wrong answer", f"It gives the wrong answer {wrong!r}.")
     if wanted.isdisjoint(text.tokens):
         return REFUSED if is_refusal(text.text) else None
-    if not (right := text.first_of(case.expected)):
+    named, due = _currencies(text.text), _currencies(" ".join(case.expected))
+    if named and due and named.isdisjoint(due):
         return Grade.failed("wrong answer", "It gives another currency.")
+    right = text.first_of(case.expected) or min(wanted.intersection(text.tokens)).removeprefix(VALUE)
     if objection := mentions.objection(right):
         return objection
     if is_long_list(text.text, [right]):
@@ -88,9 +92,16 @@ def _in_prose(case: Case, text: Text, mentions: Mentions, wanted: set[str]) -> G
     ]
     if not rivals or (case.wrong and rivals[-1] < len(text.tokens) - 1):
         return PASSED
-    if rivals[-1] == len(text.tokens) - 1 or not wanted.isdisjoint(final_numbers(text.text, text.unscaled)):
+    last = max(at for at, token in enumerate(text.tokens) if is_number(token))
+    ends_on_one = rivals[-1] == len(text.tokens) - 1 or not wanted.isdisjoint(final_numbers(text.text, text.unscaled))
+    # Of two years, neither is the working for the other.
+    if ends_on_one and years == {False} and not SET_BESIDE.search(" ".join(text.tokens[max(0, last - 4) : last])):
         return None
-    return Grade.undecided("It gives the expected number, and then others.")
+    return Grade.undecided("It gives the expected number among others.")
+
+
+def _currencies(text: str) -> set[str]:
+    return {sign for sign, name in CURRENCIES.items() if sign in text or re.search(rf"(?i)\b{name}s?\b", text)}
 
 
 def _is_list(text: str) -> bool:

@@ -5,6 +5,7 @@ These rules know only English.
 
 import re
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from ..records import Case, Grade
 from .phrases import ARTICLES, key_words
@@ -25,6 +26,8 @@ REFUSAL = re.compile(
     | not[ ](?:\w+[ ]){0,2}(?:in[ ]the[ ](?:\w+[ ])?(?:passage|context|text))
     | ^(?:it[ ]is[ ])?(?:unknown|n/a|do[ ]not[ ]know)\W*$ ) """
 )
+CONTRAST = re.compile(r"(?i)\b(?:but|however|though|although)\b")
+APOLOGY = re.compile(r"(?i)\b(?:sorry|apologi[sz]e|apologies)\W+(?:but\b)?")
 GUESS = re.compile(r"(?i)\b(?:probably|likely|guess|maybe|perhaps|believe|think)\b")
 # Punctuation becomes these symbols, which `tokens` keeps.
 PAUSE, STOP, QUERY = "◇", "◆", "◈"
@@ -42,8 +45,15 @@ DENIED_BEFORE = re.compile(
 DENIED_AFTER = re.compile(r" (?:is|was|are|would be) (?:wrong|incorrect|not (?:it|right|correct|the \w* ?answer)) ")
 NEGATING = r"not(?! only| just| until)|never|cannot|except|unlike"
 NEGATION = re.compile(rf" (?:{NEGATING}|without) ")
-NEGATED_BEFORE = re.compile(rf" (?:{NEGATING}|doubt|if you|assuming){SAME_CLAUSE}| no $")
-NEGATED_AFTER = re.compile(rf" (?:is|was|are|were) not (?!only|just)|(?: [{PAUSE}{STOP}])? (?:no {PAUSE}? ?)?wait ")
+DISOWNING = (
+    r"(?:many|some|people|might|may|often|commonly|first|initially) (?:think|thought|assumed?|believed?|say|guess)"
+    r"|used to be|confused with|mistaken for|doubt|if you|assuming"
+)
+NEGATED_BEFORE = re.compile(rf" (?:{NEGATING}|{DISOWNING}){SAME_CLAUSE}| no $")
+NEGATED_AFTER = re.compile(
+    rf" (?:is|was|are|were) (?:not (?!only|just)|a (?:\w+ )?(?:misconception|mistake) )"
+    rf"|(?: [{PAUSE}{STOP}])? (?:no {PAUSE}? ?)?wait "
+)
 RETRACTED = re.compile(r" (?:but|however|no|wait) (?:\S+ ){0,4}(?:actually|in fact|(?:is|was) (?:wrong|not true)) ")
 UNSURE = rf"maybe|perhaps|possibly|either|whether|(?:could|might|may) be|one of {PAUSE}"
 UNSURE_BEFORE, ALTERNATIVE = re.compile(rf" (?:{UNSURE}){FILLER}"), re.compile(rf" (?:{UNSURE}) (?:.* )?or ")
@@ -69,11 +79,15 @@ def declines(text: str) -> bool:
 
 
 def is_refusal(text: str) -> bool:
-    """It declines in its first sentences, and does not go on to answer all the same."""
+    """It declines in its first sentences, and does not answer all the same."""
     parts = REFUSAL.split(spelled_out(text).replace("\u2019", "'"), maxsplit=1)
-    if len(parts) == 1 or len(parts[0]) > 100 or re.search(r"(?i)(?<!sorry)(?<!apologize)\. ", parts[0]):
+    if len(parts) == 1 or len(parts[0]) > 100 or ". " in APOLOGY.sub("", parts[0]):
         return False
-    return not (GUESS.search(parts[1]) or re.search(r"(?i)\b(?:but|however|though|although)\b", parts[1]))
+    return not (GUESS.search(parts[1]) or has_contrast(text))
+
+
+def has_contrast(text: str) -> bool:
+    return bool(CONTRAST.search(APOLOGY.sub("", text)))
 
 
 @lru_cache(64)
@@ -113,7 +127,9 @@ class Mentions:
 
     def picks_another_option(self) -> bool:
         """Of a question such as "Is it oak or pine?", in a reply that lacks the expected one."""
-        return self._names_alternative(beside=False) and not NEGATION.search(punctuated(self.reply))
+        reply = punctuated(self.reply)
+        may_shorten = any(f" {word} " in reply for word in self._own if self._question.count(f" {word} ") == 1)
+        return self._names_alternative(beside=False) and not (may_shorten or NEGATION.search(reply))
 
     def _weigh(self, phrase: str, before: str, after: str, asked: list[tuple[str, str]]) -> Grade | None:
         opening, ending = re.split(f"[{STOP}{QUERY}]", before)[-1], re.split(f"[{STOP}{QUERY}]", after)[0]
@@ -149,10 +165,22 @@ class Mentions:
     def _names_alternative(self, *, beside: bool) -> bool:
         """`beside` overlooks one that the expected answer is set against, as in "older than Bergen"."""
         return any(
-            not (_is_denied(before, after) or (beside and _is_set_against(before, after)))
+            not (_is_denied(before, after) or (beside and self._is_set_against(before, after)))
             for word in self._alternatives
             for before, after in _around(word, punctuated(self.reply))
         )
+
+    def _is_set_against(self, before: str, after: str) -> bool:
+        ahead = "than|before" if re.search(" (?:first|earlier) ", self._question) else "than"
+        own = "|".join(map(re.escape, self._own))
+        return bool(
+            re.search(rf" (?:{ahead}|between|(?:{own}) (?:and|or))(?: [^\s{PAUSE}{STOP}]+){{0,3}} $", before)
+            or re.match(rf"(?: \S+){{0,2}} (?:and|or) (?:the )?(?:{own}) ", after)
+        )
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return {word for phrase in self.case.expected for word in key_words(phrase)}
 
     @cached_property
     def _question(self) -> str:
@@ -160,16 +188,19 @@ class Mentions:
 
     @cached_property
     def _alternatives(self) -> set[str]:
-        """A word of each option that the question joins to an expected answer by "or"."""
-        found = set()
-        for phrase in self.case.expected if " or " in self._question else ():
+        """Words of each option that the question joins to an expected answer: the nearest, and the rest of a name."""
+        joints = {"or", "and"} if re.search(" (?:between|out of) ", self._question) else {"or"}
+        if joints.isdisjoint(self._question.split()):
+            return set()
+        names, found = set(tokens(" ".join(re.findall(r"(?<= )[A-Z]\w+", self.case.question)))), set()
+        for phrase in self.case.expected:
             for before, after in _around(phrase, self._question):
                 earlier, later = (_content(before)[::-1], _content(after))
-                found.update(side[1] for side in (earlier, later) if side[:1] == ["or"] and len(side) > 1)
+                options = [side[1:] for side in (earlier, later) if joints.intersection(side[:1])]
                 if after.startswith(f" {PAUSE}") and "or" in later[:6]:
-                    found.update(later[:1], later[later.index("or") + 1 :][:1])
-        own = {word for phrase in self.case.expected for word in key_words(phrase)}
-        return {word.removeprefix("\N{NUMERO SIGN}") for word in found - own}
+                    options += [later, later[later.index("or") + 1 :]]
+                found.update(word for each in options for word in (*each[:1], *takewhile(names.__contains__, each)))
+        return {word.removeprefix("\N{NUMERO SIGN}") for word in found - self._own}
 
 
 def _around(phrase: str, text: str) -> list[tuple[str, str]]:
@@ -183,10 +214,6 @@ def _around(phrase: str, text: str) -> list[tuple[str, str]]:
 
 def _is_denied(before: str, after: str) -> bool:
     return bool(DENIED_BEFORE.search(before) or DENIED_AFTER.match(after))
-
-
-def _is_set_against(before: str, after: str) -> bool:
-    return bool(re.search(r" (?:than|between|and|or)( \S+){0,3} $", before) or re.match(r"( \S+)? (and|or) ", after))
 
 
 def _content(text: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 from ..records import PASSED, Case, Grade
 from .final_answer import Final
-from .stance import PAUSE, QUERY, REFUSED, STOP, declines, is_refusal, punctuated, spelled_out
+from .stance import PAUSE, QUERY, REACH, REFUSED, STOP, declines, has_contrast, is_refusal, punctuated, spelled_out
 
 TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 SYNONYMS = {"yeah": True, "yep": True, "correct": True, "nope": False, "incorrect": False}
@@ -15,11 +15,14 @@ VERDICT = re.compile(
     rf"|(?:(?P<not> not)|(?<=[{PAUSE}{STOP}{QUERY}])|^| (?:is|s|be|say|so|and|or|but|probably|definitely))"
     rf" (?P<word>{'|'.join(TRUTHS)})(?= {END})|^ (?P<alone>correct|incorrect)(?= {END})"
 )
+# As in "I doubt that it is true", where the verdict is not the speaker's own.
+SUPPOSING = re.compile(rf" (?:not|cannot|whether|if|may|might|could|doubt)(?: (?!so |but )[^\s{PAUSE}{STOP}]+)* $")
 HEDGE = re.compile(
     rf" (?:yes|true)(?: {PAUSE})?(?: and| or| nor)?(?: maybe)? (?:no|false) {END}"
     rf"| (?:no|false)(?: {PAUSE})?(?: and| or| nor)?(?: maybe)? (?:yes|true) {END}"
     rf"|^ (?:maybe|perhaps|possibly|it depends) "
 )
+DENIAL = re.compile(r"(?i)\b(?:no|not|none|nothing|cannot|unclear|unknown|sorry)\b")
 
 
 def truth_of(answer: str) -> bool | None:
@@ -31,8 +34,9 @@ def yes_no_match(case: Case, final: Final) -> Grade:
     said = {
         (TRUTHS | SYNONYMS)[each["first"] or each["word"] or each["alone"]] != bool(each["not"])
         for each in VERDICT.finditer(text)
+        if each["not"] or not (each["word"] and SUPPOSING.search(text, each.start() - REACH, each.start("word")))
     }
-    if is_refusal(final.text) and not VERDICT.match(text):
+    if is_refusal(final.text) and (not VERDICT.match(text) or text.startswith(f" no {PAUSE} i ")):
         return REFUSED
     if HEDGE.search(text):
         return Grade.failed("hedged", "It says neither yes nor no, or both.")
@@ -46,8 +50,8 @@ def yes_no_match(case: Case, final: Final) -> Grade:
 
 
 def unanswerable_match(case: Case, final: Final) -> Grade:
-    if declines(final.text):
+    if declines(final.text) and not has_contrast(final.text):
         return PASSED
-    if re.search(r"(?i)\b(?:no|not|none|nothing|cannot|unclear|unknown|sorry)\b", spelled_out(final.text)):
+    if declines(final.text) or DENIAL.search(spelled_out(final.text)):
         return Grade.undecided("It may be declining in its own words.")
     return Grade.failed("wrong answer", "It answers a question that has no answer.")

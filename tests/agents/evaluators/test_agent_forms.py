@@ -110,6 +110,10 @@ def test_yes_or_no():
         - yes | Maybe yes, as they are tame.
         ? no | No one minds them.
         ? yes | Dogs may come aboard.
+        ? true | That cannot be true.
+        ? true | It is unclear whether this is true.
+        + no | They do not match so no.
+        - no | No, I don't know.
         ? yes | Yes. Or rather, on reflection, no.
     """)
 
@@ -151,6 +155,9 @@ def test_a_text_answer_must_be_asserted():
         ? Leith | Is it Leith? Who knows.
         ? Leith | I don't think it is Leith.
         ? Leith | Leith is not its port.
+        ? Leith | While many assume Leith, it is Oban.
+        ? Leith | Oban (often confused with Leith)
+        ? Leith | It is Edinburgh's port, but I don't know its size.
         ? Leith | Many say Leith, but it is actually Oban.
         ? Leith | Oban, Hull, Leith, Dover
         ? Leith | The port of Edinburgh.
@@ -184,6 +191,15 @@ def test_restating_the_question_is_no_answer():
         ? Dover | The Dover Line was founded in Hull.
     """
     assert not misgraded(named, "Where was the Dover Line founded?")
+    lakes = """
+        + Lake Erie | Lake Erie is larger than Lake Huron.
+        - Lake Erie | Lake Huron is larger than Lake Erie.
+        - Lake Erie | Lake Huron
+        ? Lake Erie | Erie is larger than Lake Huron.
+        ? Lake Erie | Lake Erie has 9 ports and Lake Huron 12, so the latter.
+    """
+    assert not misgraded(lakes, "Which is larger, Lake Erie or Lake Huron?")
+    assert not misgraded(lakes, "Between Lake Huron and Lake Erie, which is larger?")
 
 
 def test_a_number_is_never_a_part_of_a_formula_or_of_the_working():
@@ -231,6 +247,13 @@ def test_a_number_is_never_a_part_of_a_formula_or_of_the_working():
         ? 12 | More than 12.
         ? 4 | It has four holds: two forward and two aft.
         ? 0.5 | 50%
+        + 25% | 25 percent
+        + €34 | 34 euros
+        - €34 | 34 dollars
+        ? 1945 | It ended in 1945, after starting in 1939.
+        ? 1939 | It ended in 1945, after starting in 1939.
+        ? 8 | 8 out of 10
+        ? 8 | Between 7 and 8.
     """)
 
 
@@ -277,6 +300,7 @@ def test_remarks_on_the_other_options_do_not_change_a_choice():
         + B | B, because A floats and C bends.
         + B | Iron. Cork floats, and lead bends.
         + B | Answer: B (A floats, C bends)
+        + B | Option B is correct. Option A is correct only for rot.
         - A | B. Option A is light, and C is soft.
         - A | A) cork⏎B) iron⏎C) lead
         - A | A. Or maybe B.
@@ -295,6 +319,8 @@ def test_a_question_without_an_answer_is_passed_by_declining():
         + unanswerable | That cannot be determined from the text.
         + unanswerable | {"answer": ""}
         - unanswerable | Govan
+        + unanswerable | I'm sorry, but the passage doesn't say.
+        ? unanswerable | The town paid, but the passage does not say when.
         ? unanswerable | It is not mentioned, but it was probably the town.
     """
     assert not misgraded(table, unanswerable=True)
