@@ -41,7 +41,7 @@ def lettered(
     if not (asked := [case for case in cases if case.choices]):
         return cases
     try:
-        reading = _reading(asked, warnings, typed, most_misfits=0 if optional else len(asked) // 2)
+        reading = _reading(asked, warnings, typed, most_misfits=len(asked) // 2)
     except ClientError:
         if not optional:
             raise

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ...contracts.errors import ClientError, invalid
-from ..records import MOST_LEFT_OUT, Case, LeftOut
+from ..records import Case, LeftOut
 from ..words import words
 from .choices import lettered, options_in
 from .fields import columns_of, is_own_layout, lacking, lacks, misspelt, plain, refusal
@@ -65,17 +65,13 @@ class Reader:
         from .gate import check_cases, flaws
 
         flawed = dict(reversed(flaws(cases)))
-        if self._is_refused(len(flawed), len(cases)):
+        if len(flawed) == len(cases):
             check_cases(cases, self.name)
         self.left_out += [LeftOut(place=cases[at].place, why=flawed[at]) for at in sorted(flawed)]
         return [case for at, case in enumerate(cases) if at not in flawed]
 
-    def _is_refused(self, odd: int, total: int) -> bool:
-        """A published set is not its user's to mend. A file in benchgate's own layout is."""
-        return odd == total or (self.is_own and odd > MOST_LEFT_OUT * total)
-
     def _readable(self, path: Path) -> list[Case]:
-        cases, first_refusal, number, size = [], None, 0, 0
+        cases, first_refusal, size = [], None, 0
         for number, (place, entry) in enumerate(entries(path, self.options, self.warnings), 1):
             if number > MOST_CASES or size > LARGEST_BYTES:
                 problem = f"it has more than {MOST_CASES:,} cases, or {LARGEST_BYTES // 10**6} MB of questions"
@@ -88,7 +84,7 @@ class Reader:
             except ClientError as error:
                 first_refusal = first_refusal or error
                 self.left_out.append(LeftOut(place=place, why=error.message.replace(place, "it", 1)))
-        if self._is_refused(number - len(cases), number):
+        if not cases:
             raise first_refusal or refusal("it has no cases", SHAPE)
         return cases
 

@@ -85,19 +85,33 @@ def _csv(text: str, options: CaseOptions, warnings: list[str]) -> Entries:
     escapes = re.sub(r"(?m)(^|\t)\\N(?=\t|$)", "", text)
     if separator == "\t" and "\\" in text and re.fullmatch(COPY_TEXT, escapes):
         warnings.append(r"Backslashes such as \n and \N were read as plain text. If COPY wrote them, export it as CSV.")
-    number = 0
-    try:
-        for number, (line, row, _) in enumerate(split_rows(lines, separator, strict=True), 1):
-            if line <= top or row == header or not "".join(row).strip():
-                continue
-            if "".join(row[len(header) :]).strip():
-                action = f"Put quotes around a cell that holds {separator!r}, and | between answers."
-                yield f"row {number}", refusal(f"row {number} has more cells than the header", action)
-            else:
-                yield f"row {number}", Pairs(zip(header, map(Cell, row + [""] * len(header)), strict=False))
-    except csv.Error:
-        action = "Close each quoted cell just before its separator, and double any quote inside it."
-        raise refusal(f"row {number + 1} has a misplaced quote", action) from None
+    for number, (line, row) in enumerate(_rows(lines, separator), 1):
+        if line <= top or row == header or (row is not None and not "".join(row).strip()):
+            continue
+        if row is None:
+            action = "Close each quoted cell just before its separator, and double any quote inside it."
+            yield f"row {number}", refusal(f"row {number} has a misplaced quote", action)
+        elif "".join(row[len(header) :]).strip():
+            action = f"Put quotes around a cell that holds {separator!r}, and | between answers."
+            yield f"row {number}", refusal(f"row {number} has more cells than the header", action)
+        else:
+            yield f"row {number}", Pairs(zip(header, map(Cell, row + [""] * len(header)), strict=False))
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row's first line and its cells. A row with a misplaced quote has none, and takes no other row with it."""
+    start, mark = 0, re.escape(separator)
+    while start < len(lines):
+        try:
+            for row in split_rows(map(lines.__getitem__, range(start, len(lines))), separator, strict=True):
+                yield start, row.cells
+                start += row.text.removesuffix("\n").count("\n") + 1
+        except csv.Error:
+            yield start, None
+            # If its cell spans lines, the next line with an unpaired quote closes it.
+            unpaired = (at for at in range(start + 1, len(lines)) if lines[at].count('"') % 2)
+            end = next(unpaired, start) if lines[start].count('"') % 2 else start
+            start = 1 + (end if re.search(rf'(?<!{mark})"(?:{mark}|$)', lines[end]) else start)
 
 
 def _header_for_choices(layout: Layout, options: CaseOptions) -> list[str] | None:

@@ -57,12 +57,12 @@ BOMB = f"a: &a {'x' * 999}\n" + "".join(
         ("a.csv", "", "no header row"),
         ("a.csv", "question,remedy\nq,a\n", "for expected. The fields found are: question, remedy"),
         ("a.csv", "question,expected,wrong\n", "no cases"),
-        ("a.csv", "question,expected,wrong\nq,a,b\nWell, what?,a,b\n", "row 3 has more cells"),
-        ("a.csv", 'question,expected,wrong\n"q,a,b\nr,a,b\n', "row 2 has a misplaced quote"),
+        ("a.csv", "question,expected,wrong\nWell, what?,a,b\n", "row 2 has more cells"),
+        ("a.csv", 'question,expected,wrong\n"q,a,b\n', "row 2 has a misplaced quote"),
         ("a.csv", "question,expected,wrong,must_not_cal\nq,a,b,c\n", "Did you mean must_not_call"),
         ("a.xlsx", b"PK\3\4\0\0", "Save it as CSV"),
-        ("a.jsonl", JSON + "\n{oops}\n", "line 2 is not valid JSON"),
-        ("a.jsonl", JSON + "\n" + "[" * 100_000, "line 2 .* nested too deeply"),
+        ("a.jsonl", "\n{oops}\n", "line 2 is not valid JSON"),
+        ("a.jsonl", '\n{"a":' + "[" * 100_000, "line 2 .* nested too deeply"),
         ("a.jsonl", '{"question": "q", "expected": {"a": 1}}', "neither text nor a list"),
         ("a.yaml", "- question: a: b\n", "not valid YAML.* line 1"),
         ("a.yaml", "- question: a\n  question: b\n", "line 1 has more than one question"),
@@ -93,9 +93,9 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_place(tmp_path, name, co
 def test_the_gate_names_the_row_and_no_setting_turns_it_off(tmp_path, monkeypatch, row, complaint):
     monkeypatch.setenv("PANDERA_VALIDATION_ENABLED", "False")
     text = f"id,question,expected,wrong,must_call,must_not_call\na,Capital of France?,Paris,Lyon,,\n\n{row}\n"
-    with pytest.raises(ClientError) as refusal:
-        check_cases(read(tmp_path, "a.csv", text)[0], "a.csv")
-    assert refusal.value.details["problems"] == [f"row 4: {complaint}"]
+    (path := tmp_path / "a.csv").write_text(text, encoding="utf-8")
+    [sound], _ = read_cases(path, left_out=(left_out := []))
+    assert (sound.id, [(each.place, each.why) for each in left_out]) == ("a", [("row 4", complaint)])
 
 
 def test_questions_that_differ_in_a_sign_are_no_duplicates():

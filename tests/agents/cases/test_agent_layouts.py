@@ -86,7 +86,6 @@ def test_multiple_choice_becomes_letters(tmp_path, fields):
         ([{"question": "Q?", "answer": "oak"}], ["qestion=x"], "Did you mean question"),
         ("question,choices,answer\nQ?,x|y|z,1\n", [], "a position from 0 or a position from 1"),
         ("question,choices,answer\nQ?,x|y,E\n", [], "not one of its options"),
-        ("question,expected,wrong\nQ?,oak,elm\nQ?,ash,elm\n", [], "duplicate of row 2"),
     ],
     ids=str,
 )

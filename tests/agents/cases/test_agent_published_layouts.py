@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from benchgate.agents.cases.files import read_cases
-from benchgate.contracts.errors import ClientError
 
 NO_DATE = {"day": "", "month": "", "year": ""}
 
@@ -134,9 +133,17 @@ def test_an_odd_case_is_left_out_and_named(tmp_path, line, why):
     assert list(left_out) == ["line 2"] and left_out["line 2"].startswith(why)
 
 
-@pytest.mark.parametrize("odd", ["Q?,x,x", "Well, what?,x,y"])
-def test_a_file_in_our_own_layout_is_refused_if_over_one_percent_is_odd(tmp_path, odd):
-    rows = ["question,expected,wrong", odd, *(f"{number}?,x,y" for number in range(99))]
-    assert list(read(tmp_path, "\n".join(rows), "a.csv")[1]) == ["row 2"]
-    with pytest.raises(ClientError, match="row 2"):
-        read(tmp_path, "\n".join(rows[:-1]), "a.csv")
+@pytest.mark.parametrize(
+    "odd",
+    ["Q?,x,x", "Well, what?,x,y", '"Jaws" is by?,x,y', '"Never closed,x,y', '"Who said "no",\nand, so\nwhy?",x,y'],
+)
+@pytest.mark.parametrize("last", ["Last?", '"Last,\nor not?"'])
+def test_an_odd_row_in_our_own_layout_takes_no_other_with_it(tmp_path, odd, last):
+    rows = ["question,expected,wrong", '"Two\nlines?",x,y', odd, "Next?,x,y", f"{last},x,y"]
+    cases, left_out = read(tmp_path, "\n".join(rows), "a.csv")
+    assert ([each.question for each in cases], list(left_out)) == (["Two\nlines?", "Next?", last.strip('"')], ["row 3"])
+
+
+def test_one_answer_that_is_no_option_does_not_take_the_options_from_the_other_cases(tmp_path):
+    cases, left_out = read(tmp_path, "question,expected,wrong,choices\n1?,A,B,x|y\n2?,B,A,x|y\n3?,E,A,x|y", "a.csv")
+    assert ([each.choices for each in cases], list(left_out)) == ([["x", "y"]] * 2, ["row 4"])
