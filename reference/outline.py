@@ -144,7 +144,8 @@ class Outline:
     def chosen_queries(self, queries: Sequence[str], skip: Sequence[str] = ()) -> tuple[str, ...]:
         """In the benchmark's order. Each name is an id or a range, such as 1-5. Without any, all are chosen."""
         wanted, skipped = ({query for name in names for query in self._range(name)} for names in (queries, skip))
-        if not (chosen := tuple(query for query in self.queries if query in (wanted or {query}) - skipped)):
+        chosen = tuple(query for query in self.queries if query in (wanted or {query}) - skipped)
+        if skipped and not chosen:
             raise invalid("skip", "Every chosen query is also skipped.", "Skip fewer, or choose others.")
         return chosen
 

@@ -48,10 +48,11 @@ class Contents:
         return text
 
 
-def read_contents(folder: Path) -> Contents:
+def read_contents(folder: Path, *, for_data: bool = False) -> Contents:
     settings = read_settings(folder)
     sources, _ = find_tables(folder, {folded(name): each for name, each in settings.tables.items()})
-    tables, found = tuple(source.name for source in sources), find_queries(folder, settings.dialect, settings.queries)
+    tables = tuple(source.name for source in sources)
+    found = find_queries(folder, settings.dialect, settings.queries, optional=for_data)
     catalog = read_catalog(folder, settings.dialect, tables)
     screened = screen(found, settings, catalog)
     parameters = screened.parameters

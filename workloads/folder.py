@@ -112,8 +112,8 @@ class FolderOutline(Outline):
         )
 
 
-def read_folder(path: Path, name: str | None = None) -> FolderOutline:
-    """`name` is the one under which it is registered."""
+def read_folder(path: Path, name: str | None = None, *, for_data: bool = False) -> FolderOutline:
+    """`name` is the one under which it is registered. A folder that is read `for_data` needs no query."""
     folder = path.expanduser().absolute()
     if not folder.is_dir():
         again = f"Register its new place: benchgate workload add {name} DIR --replace"
@@ -121,7 +121,7 @@ def read_folder(path: Path, name: str | None = None) -> FolderOutline:
         raise invalid_layout(f"{path} is not a folder.", advice_to_pull(folder) or (again if name else start))
     try:
         _stay_under_root(folder)
-        contents = read_contents(folder)
+        contents = read_contents(folder, for_data=for_data)
     except OSError as error:
         message = f"{error.filename or path} cannot be read: {error.strerror}."
         raise invalid_layout(message, "Check that it exists and that you may read it.") from None

@@ -41,7 +41,7 @@ def invalid_layout(message: str, action: str) -> ClientError:
     return ClientError("WORKLOAD_INVALID", message, cause, action)
 
 
-def find_queries(folder: Path, dialect: str, patterns: Sequence[str] = ()) -> QueryFiles:
+def find_queries(folder: Path, dialect: str, patterns: Sequence[str] = (), *, optional: bool = False) -> QueryFiles:
     found, platforms, for_one_platform = QueryFiles(), plugins.names("platform"), []
     for file in _sql_files(folder, patterns):
         source, (stem, _, suffix) = file.relative_to(folder).as_posix(), file.stem.rpartition(".")
@@ -55,7 +55,7 @@ def find_queries(folder: Path, dialect: str, patterns: Sequence[str] = ()) -> Qu
         else:
             found.notes += [] if named else [f"{source} holds no statement."]
             _add(found, named)
-    if not found.queries:
+    if not (found.queries or optional):
         action = "Put each in queries/NAME.sql, or all in queries.sql. `benchgate workload example DIR` writes some."
         raise invalid_layout(f"{folder} holds no queries.", action)
     ids = {name.lower(): name for name in found.queries}

@@ -19,14 +19,15 @@ GRADE_SECONDS = 150  # for all the queries of one grade, should one not heed its
 MOST_PROCESSES = min(4, os.cpu_count() or 1)
 FENCED = re.compile(r"(?is)```(?:[a-z]*[ \t]*\n|sql )?(.*?)```")
 QUERY_START = re.compile(r"(?im)(?:^|:)[ \t`*]*(?=\(*(?:select\b|with\s+(?:recursive\s+)?\S+\s*(?:as\b|\()))")
+QUERY_END = re.compile(r";\n\n|[;\n]\n(?=[*#_ ]*(?:This|The|It|Here|Note|Explanation)[ :*])")
 
 
 def query_in(answer: str) -> str:
-    """The last fenced block, or else all from where a query starts."""
+    """The last fenced block, or else all from where a query starts, up to any remarks on it."""
     if blocks := FENCED.findall(answer):
         answer = next((block for block in reversed(blocks) if QUERY_START.search(block)), blocks[-1])
     elif start := QUERY_START.search(answer):
-        answer = answer[start.end() :].partition(";\n\n")[0]
+        answer = QUERY_END.split(answer[start.end() :], maxsplit=1)[0]
     query = answer.strip()
     if query.count("`") % 2:  # the end of inline code. SQLite also quotes names in pairs of them
         query = query.removesuffix("`")

@@ -8,10 +8,11 @@ import pytest
 from helpers import cli, cli_json, eventually, of_flow_run, prefect_http, serving, start_cli, state_of
 from scripted import HERE, carefully, is_gone, judging, run_agent_benchmark, serving_json, serving_model, spec
 
-from benchgate.contracts.errors import ClientError
+from benchgate.contracts.errors import ClientError, ExecutionError
 from benchgate.results import store
 from benchgate.results.verification import verify
-from benchgate.runtime.plans.agent import AgentPlan, Unregistered
+from benchgate.runtime.jobs.evidence_log import EvidenceLog
+from benchgate.runtime.plans.agent import DRAFTED_CASES, AgentPlan, Unregistered
 
 BOT = spec("function", "bots:obedient")
 
@@ -111,6 +112,13 @@ def test_bad_cases_are_refused_before_prefect_starts(cases, empty_home):
     with pytest.raises(ClientError, match="row 2: an answer is both expected and wrong"):
         run(cases("fine", wrong="paris"))
     assert not (empty_home / "prefect").exists()
+
+
+def test_the_draft_of_a_run_without_answers_does_not_grow_with_its_cases(cases, empty_home):
+    path = cases(*(f"Question {number}" for number in range(DRAFTED_CASES + 1)))
+    plan = AgentPlan({"cases": "unregistered", "agent": "unregistered"}, Unregistered(path, BOT))
+    draft = plan.result(EvidenceLog(), ExecutionError("RUN_INTERRUPTED", "It ended.", "A kill.", "Run it again."))
+    assert (len(draft.cases), draft.suite.total) == (DRAFTED_CASES, DRAFTED_CASES + 1)
 
 
 @pytest.mark.prefect

@@ -31,6 +31,8 @@ from .command_line import rescore_command, run_command
 from .earlier_run import Answers, answers_to_rescore, answers_to_resume, answers_to_settle
 from .evaluation import choose_evaluator, settling
 
+DRAFTED_CASES = 1000  # kept by a run that is killed before it has any answer
+
 
 @dataclass(frozen=True)
 class Unregistered:
@@ -163,6 +165,8 @@ class AgentPlan(JobPlan):
         facts = self.facts(log)
         if not error:
             return finished(facts)
+        if error.code == "RUN_INTERRUPTED" and "ask" not in facts.phases:  # each stage signs such a draft
+            facts.cases = facts.cases[:DRAFTED_CASES]
         if "ask" in facts.phases and (self.agent or self.local.replay):
             facts.warnings.append(f"To go on from its answers, add to its command: --resume {log.identity.id}")
         return rejected(facts, error)

@@ -13,9 +13,10 @@ Answers = dict[tuple[str, int], Attempt]  # by case and repeat
 def answers_to_resume(earlier: AgentResult, now: AgentFacts) -> Answers:
     """Those that an outage prevented are left out, so that they are asked again."""
     left_out = {each.place for each in earlier.suite.left_out}  # some only once their query had failed
+    has_asked = "ask" in earlier.phases  # if not, it has no answers, and may have kept only some cases
     aspects = {
         "method version": lambda run: run.method_version,
-        "cases": lambda run: [case.model_dump() for case in run.cases if case.place not in left_out],
+        "cases": lambda run: [case.model_dump() for case in run.cases if has_asked and case.place not in left_out],
         "agent": lambda run: run.agent.model_dump(),
         "evaluator": lambda run: run.evaluator.model_dump(),
         "repeats": lambda run: run.run.repeats,

@@ -14,6 +14,7 @@ from ....agents.records import Case
 from ....agents.request import BENCHMARKING, MATCH, AgentRequest
 from ....agents.targets.spec import FUNCTION, AgentSpec, Scrubber
 from ....contracts.errors import ClientError, invalid, unknown
+from ....contracts.workload import Folder
 from ....reference.outline import find_outline
 from ....results.agent_record import Party
 from ....storage.names.workload_names import name_or_folder
@@ -96,9 +97,7 @@ def _sql_match(options: CaseOptions, *, names_databases: bool, file: Path | None
     if is_sqlite(path) or (names_databases and files):
         return Evaluation(on_sqlite, sqlite=path)
     try:
-        source = name_or_folder(options.data)
-        scale = options.scale or (0.01 if find_outline(source).scaled else 1)
-        data = make_plan({"benchmark": source, "scale_factor": scale, "platform": "duckdb", "phases": ["load"]})
+        data = _load_plan(options.data, options.scale, has_sqlite=bool(files))
     except ClientError:
         if len(files) == 1 or (names_databases and path.is_dir()):
             return Evaluation(on_sqlite, sqlite=files[0] if files else path)
@@ -107,6 +106,17 @@ def _sql_match(options: CaseOptions, *, names_databases: bool, file: Path | None
         raise
     name = f"SQL match on {data.outline.title}" + f" at scale {data.scale:g}" * data.outline.scaled
     return Evaluation(Party(kind="match", name=name, match="sql"), data=data)
+
+
+def _load_plan(data: str, scale: float | None, *, has_sqlite: bool) -> Plan:
+    """Beside a SQLite file, only queries show that a folder is a workload: its JSON may be the cases."""
+    from ....workloads.folder import read_folder
+
+    source = name_or_folder(data)
+    is_folder = isinstance(source, Folder)
+    outline = read_folder(Path(source), for_data=not has_sqlite) if is_folder else find_outline(source)
+    request = {"benchmark": source, "scale_factor": scale or (0.01 if outline.scaled else 1)}
+    return make_plan(request | {"platform": "duckdb", "phases": ["load"]}, outline=outline)
 
 
 def _judge_named(name: str) -> AgentSpec | None:

@@ -9,6 +9,7 @@ from scripted import case, serving_json
 
 from benchgate.agents.evaluators import sql
 from benchgate.agents.evaluators.gate import qualify
+from benchgate.agents.evaluators.sql import query_in
 from benchgate.contracts.errors import ClientError, ExecutionError
 from benchgate.gates.sql_answers import grade
 from benchgate.results import store
@@ -85,6 +86,11 @@ def test_the_gate_refuses_a_reference_query_without_rows(using):
     assert refusal.value.details["misgraded"] == {"emptied": 1}
 
 
+@pytest.mark.parametrize("remark", [";\nThis counts them.", "\n\n**Explanation:** it counts.", ";\n\nDone."])
+def test_a_remark_after_a_query_is_no_part_of_it(remark):
+    assert query_in(f"SELECT count(*)\n\nFROM ships{remark}") == "SELECT count(*)\n\nFROM ships"
+
+
 def test_the_match_needs_data():
     with pytest.raises(ClientError, match="needs data"):
         AgentPlan({"match": "sql"})
@@ -105,8 +111,7 @@ def test_queries_run_on_a_benchmarks_data(home, tmp_path):
 
 
 @pytest.mark.slow
-def test_queries_run_on_a_workloads_data(home, tmp_path):
+def test_queries_run_on_a_folder_of_data_that_has_no_query(home, tmp_path):
     (tmp_path / "fleet").mkdir()
     (tmp_path / "fleet" / "ships.csv").write_text("name,seats\nAlder,9\nBirch,5\n")
-    (tmp_path / "fleet" / "all.sql").write_text(ALL)
     run_on(tmp_path, "ships", "./fleet")
