@@ -20,7 +20,7 @@ def structured(error: BaseException, log: Path) -> BenchgateError:
         return ExecutionError("DISK_FULL", "The disk is full.", cause, action)
     if isinstance(error, BenchgateError):
         return error
-    if not isinstance(error, Exception):
+    if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # each Rust library has its own
         return cancelled()
     if _is_refused_by_home(error):
         cause = (

@@ -212,3 +212,10 @@ def test_58_broken_plugins_are_listed_as_broken_and_the_rest_works(tmp_path):
     for words in (["--platform", "exits"], ["--platform", "other"], ["other"]):
         assert cli_json("plan", *words, exit_code=3, env=env)["error"]["code"] == "PLUGIN_BROKEN"
     assert "postgresql" in cli("connection", "add", "a", "oracle", env=env).stderr
+
+
+def test_a_rust_panic_is_a_fault_and_no_cancellation(tmp_path):
+    from polars.exceptions import PanicException
+
+    assert structured(PanicException("index out of bounds"), tmp_path / "log").code == "INTERNAL_ERROR"
+    assert structured(KeyboardInterrupt(), tmp_path / "log").code == "RUN_CANCELLED"
