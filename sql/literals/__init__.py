@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -179,6 +179,16 @@ def number_in(text: str) -> int | float:
     if not abs(number) < 2**63 or Decimal(str(number)) != Decimal(text):
         raise ValueError(text)
     return number
+
+
+def decimal_type(written: str, values: Sequence[Value], dialect: str) -> str | None:
+    """The type that a parameter needs in place of a literal such as 1.1, where its 1.1e0 would be a float instead."""
+    kinds = set(map(type, values))
+    if dialect in ("postgres", "clickhouse", "sqlite") or re.search(r"[^-\s\d.]", written) or kinds - {int} != {float}:
+        return None
+    parts = [f"{abs(Decimal(str(value))):f}".partition(".") for value in values]
+    whole, scale = (max(len(each[at]) for each in parts) for at in (0, 2))
+    return f"decimal({whole + scale}, {scale})" if whole + scale <= 15 else None  # longer ones are a float column's
 
 
 def _array_items(text: str) -> tuple[str, ...]:

@@ -3,12 +3,17 @@
 import gzip
 import json
 
+import duckdb
 import pytest
 from logged import csvlog, draws_in, log_of, ran, written
 
 from benchgate.contracts.errors import ClientError
-from benchgate.workloads.logs import tally
-from benchgate.workloads.logs.servers import read_mysql
+from benchgate.sql.literals import template_of
+from benchgate.sql.parameters import filled
+from benchgate.workloads import logs
+from benchgate.workloads.logs import read_log, tally
+from benchgate.workloads.logs.servers import CLIENTS_ENDING, read_mysql
+from benchgate.workloads.parameterize import parameterized
 
 READ = "select count(*) from sales where id = {}"
 
@@ -96,6 +101,10 @@ def test_a_file_that_is_no_log_of_the_source_is_refused_with_the_settings_for_on
     assert refusal.value.code == "VALIDATION_INVALID_LOG" and "_log" in refusal.value.action.replace("log_", "_log")
 
 
+def test_a_log_without_reads_gets_the_settings_that_would_log_them(tmp_path):
+    assert "log_min_duration_statement" in log_of(tmp_path, csvlog("checkpoint starting: time")).notes[0]
+
+
 def test_past_the_limit_on_shapes_the_heaviest_stay_and_no_call_is_lost(tmp_path, monkeypatch):
     monkeypatch.setattr(tally, "MOST_SHAPES", 10)
     statements = (ran(sql) for n in range(200) for sql in (READ.format(1), f"select c{n} from sales"))
@@ -111,3 +120,48 @@ def test_bound_values_get_the_types_of_their_places_and_a_log_without_times_is_r
     folder, found = written(tmp_path, csvlog(*records, f"statement: {READ.format(1)}"), top=1)
     assert list(draws_in(folder).values()) == [[[[1, 2], "007", True, 5], [[3], "1", False, 6]]]
     assert found.share == pytest.approx(2 / 3) and "of the calls" in found.notes[0]
+
+
+def test_a_connection_that_names_no_database_gets_the_reads_of_the_busiest():
+    def rows(sql):
+        digests = [(name, "a", "SELECT a FROM `t` . `u`", 3, 0, time, 1024) for name, time in (("x", 1), ("shop", 2))]
+        return [[None]] if "database()" in sql else digests if "digest_text" in sql else []
+
+    log = read_log("mysql", rows, None, lambda *_: None)
+    assert [shape.calls for shape in log.tally.shapes.values()] == [3] and "those of shop" in log.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("ending", "stays"),
+    [
+        ("\n FORMAT Native", ""),
+        (" SETTINGS max_threads = 4, log_comment='a, b'\nFORMAT JSON;", ""),
+        (" format JSON settings max_execution_time=1.5 ", ""),
+        (" settings max_threads = 4, final = 1 format CSV", " settings max_threads = 4, final = 1"),
+        (" order by a, format desc", " order by a, format desc"),
+    ],
+)
+def test_a_clickhouse_read_loses_only_an_ending_that_cannot_change_its_answer(ending, stays):
+    assert CLIENTS_ENDING.sub("", f"select a from t{ending}") == f"select a from t{stays}"
+
+
+def test_a_read_that_always_had_the_same_values_gets_others_so_that_its_run_is_no_trial(tmp_path):
+    folder, found = written(tmp_path, csvlog(ran("select count(*) from sales where id < '100'")))
+    [(first, *others)] = draws_in(folder).values()
+    assert first == 100 and others and found.kept[0].values == "like those seen"
+
+
+def test_fewer_draws_are_kept_if_workload_toml_would_be_too_large_to_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "LARGEST_FILE", 500)
+    folder, _ = written(tmp_path, csvlog(*(ran(READ.format(n)) for n in range(100))))
+    assert 100 < (folder / "workload.toml").stat().st_size < 500
+
+
+def test_a_decimal_stays_a_decimal_as_a_parameter():
+    sql = "select 3 * {0}, 0.1::float = {0}, 2e0 * {1}"
+    draws = [{2: 0.1, 1: 0.1, 3: 0.1, 5: 0.5}, {2: 0.1, 1: 12.25, 3: 12.25, 5: 1.5}]
+    made = parameterized(template_of(sql.format("0.1", "5e-1"), "duckdb"), "duckdb", draws, {})
+    assert (
+        duckdb.sql(filled(made.sql, "duckdb", made.draws[0])).fetchall()
+        == duckdb.sql(sql.format("0.1", "5e-1")).fetchall()
+    )

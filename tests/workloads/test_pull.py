@@ -30,6 +30,7 @@ def test_bad_input_is_refused_and_leaves_nothing(tmp_path):
     good = database(tmp_path, "create table orders (id int); create virtual table search using fts5 (body)")
     (text := tmp_path / "dump.sql").write_text("create table orders (id int);")
     (damaged := tmp_path / "damaged.db").write_bytes(good.read_bytes()[:16] + b"\xff" * 5000)
+    (log := tmp_path / "slow.log").write_text("# Query_time: 0.5\nselect id from orders;\n")
     before = set(tmp_path.iterdir()) - {tmp_path / "it's home"}
     for arguments, words in {
         (tmp_path / "absent.db",): "is not a file",
@@ -40,6 +41,7 @@ def test_bad_input_is_refused_and_leaves_nothing(tmp_path):
         (good, "--tables", "orders,search"): "virtual table",
         (good, "--top", "0"): "top",
         (good, "--log", tmp_path / "absent.log"): "absent.log",
+        (good, "--log", log): "Leave --log out",
         (damaged,): "not a database",
     }.items():
         finished = cli("workload", "pull", tmp_path / "shop", "--from", *arguments)

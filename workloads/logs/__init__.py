@@ -1,7 +1,7 @@
 """Find the reads that took most time in a database's log, and write them as a workload's queries."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tomlkit
@@ -17,14 +17,15 @@ from ...storage.files import sha256_of_values
 from ..data.source import read_data
 from ..design.files import read_catalog
 from ..parameterize.probe import Unsuitable, probing
-from ..settings import FILE, read_settings
-from .files import read_file
+from ..settings import FILE, LARGEST_FILE, read_settings
+from .files import HOW_TO_LOG, read_file
 from .servers import HIDDEN, PG_STATISTICS, SERVER_LOGS, Rows
 from .shapes import ALIKE, Made, query_of
 from .tally import WRITES, Tally, Total
 
 UNFINISHED = "unfinished"  # the folder of the queries that need the user's hand
 MOST_TRIED = 500  # shapes, besides those that are kept
+SECONDS_A_SHAPE = 60  # for trying its values
 DATABASE = {"postgres": "current_database()::text", "mysql": "database()", "clickhouse": "currentDatabase()"}
 NEED_A_HAND, LIGHTER = "that need your hand", "reads that took less time"
 REFUSALS = {
@@ -68,30 +69,34 @@ class Logged(Share):
 def read_log(dialect: str, rows: Rows, file: Path | None, report: Report) -> Log:
     """Raises if the file is no log. If the server's own cannot be read, a note says so."""
     named = rows(f"select {DATABASE[dialect]} as benchgate_pull") if dialect in DATABASE else [[""]]
-    tally = Tally(dialect, named[0][0])
+    log = _read(tally := Tally(dialect, named[0][0] or ""), rows, file, report)
+    # As when the tables are pulled from a restored copy, or the connection names no database.
+    may_be_another = file.is_file() if file else tally.database in ("", "default")
+    if tally.shapes or not tally.elsewhere or not may_be_another:
+        return log
+    other = max(tally.elsewhere, key=lambda each: tally.elsewhere[each].rank)
+    note = f"The log has no reads of the connection's database, so those of {other[:64]} were taken."
+    log = _read(Tally(dialect, other), rows, file, report)
+    return replace(log, notes=(note, *log.notes))
+
+
+def _read(tally: Tally, rows: Rows, file: Path | None, report: Report) -> Log:
     if file:
-        name, notes = read_file(file := file.expanduser(), tally, report), ()
-        if (
-            not tally.shapes and tally.elsewhere and file.is_file()
-        ):  # as when the tables are pulled from a restored copy
-            other = max(tally.elsewhere, key=lambda each: tally.elsewhere[each].rank)
-            notes = (f"The log has no reads of the database {tally.database}, so those of {other[:64]} were taken.",)
-            read_file(file, tally := Tally(dialect, other), report)
-        return Log(f"the {name}", tally, True, notes)
-    if dialect not in SERVER_LOGS:
+        name = f"the {read_file(file, tally, report)}"
+        return Log(name, tally, True, () if tally.shapes else (f"{file} holds no reads. {HOW_TO_LOG[tally.dialect]}.",))
+    if tally.dialect not in SERVER_LOGS:
         return Log("", tally, notes=("A database file keeps no log of its queries.",))
-    name, read, remedy = SERVER_LOGS[dialect]
+    name, read, remedy = SERVER_LOGS[tally.dialect]
     report(f"reading {name}", None)
     try:
         read(rows, tally)
     except ExecutionError as error:
         said = " ".join(error.message.split())[:200].rstrip(".")
-        return Log(name, Tally(dialect, ""), notes=(f"{name} cannot be read: {said}. {remedy}",))
+        return Log(name, Tally(tally.dialect, ""), notes=(f"{name} cannot be read: {said}. {remedy}",))
     if HIDDEN in tally.left_out:
         return Log(name, tally, notes=(f"{name} hides other users' statements from this login. {PG_STATISTICS}",))
-    advice = (
-        "Pull again after your application has run." if tally.left_out else remedy
-    )  # an empty one may be turned off
+    # An empty one may be turned off.
+    advice = "Pull again after your application has run." if tally.left_out else remedy
     return Log(name, tally, notes=() if tally.shapes else (f"{name} holds no reads of this database. {advice}",))
 
 
@@ -114,11 +119,13 @@ def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: 
         return {"calls": round(calls), "seconds": round(seconds, 6), "share": part}
 
     settings = tomlkit.parse((folder / FILE).read_text("utf-8"))
+    room = LARGEST_FILE / 2 / sum((len(ascii(each.query.draws)) for each, _ in made.values()), 1)  # below 1 if short
     for query, (each, _) in made.items():
         file = folder / (UNFINISHED if each.unknown else "queries") / f"{query}.sql"
         file.parent.mkdir(exist_ok=True)
         file.write_text(f"{_heading(each)}{each.query.sql}\n", "utf-8")
-        each.query.add_to(settings, query)
+        draws = each.query.draws
+        replace(each.query, draws=draws[: max(2, int(len(draws) * room))]).add_to(settings, query)
     if kept:
         settings["weights"] = {query: max(1, round(total.calls)) for query, (_, total) in kept.items()}
     (folder / FILE).write_text(tomlkit.dumps(settings), "utf-8")
@@ -151,7 +158,7 @@ def _make_queries(log: Log, folder: Path, top: int, report: Report) -> dict[str,
     catalog = read_catalog(folder, settings.dialect, list(data.files))
     # Or a read of another schema's table would be taken for one of the pulled table of that name.
     catalog.taken_for |= dict.fromkeys(catalog.declared.values(), catalog.default or folded(tally.database))
-    with probing(settings, catalog, data) as probe_of:
+    with probing(settings, catalog, data, SECONDS_A_SHAPE) as probe_of:
         for number, (key, shape) in enumerate(tally.heaviest()):
             if kept == top or number - kept >= MOST_TRIED:
                 tally.leave_out(LIGHTER, shape.seconds, shape.calls)
@@ -159,7 +166,7 @@ def _make_queries(log: Log, folder: Path, top: int, report: Report) -> dict[str,
             report("finding the queries' parameters", kept / top)
             try:
                 with analysing("the query"):
-                    each = query_of(shape, probe_of, settings.dialect, log.is_file)
+                    each = query_of(shape, probe_of, settings.dialect)
             except ClientError as error:
                 tally.leave_out(_reason(error), shape.seconds, shape.calls)
                 continue
@@ -216,7 +223,7 @@ def _notes(found: Logged, kept: dict[str, Made], is_timed: bool, has_reads: bool
             query for query, made in kept.items() if made.values == ALIKE
         ],
         "These select no rows with the values that were seen": [q for q, m in kept.items() if not m.selects_rows],
-        "These have no parameter, so a run will be a trial until `benchgate workload vary` gives them some": [
+        "These have no literal that could become a parameter, so a run with them will be a trial": [
             query for query, made in kept.items() if not made.query.names
         ],
     }

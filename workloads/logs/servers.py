@@ -12,6 +12,15 @@ from .tally import CUT_OFF, FAILED, MOST_SAMPLES, MOST_SHAPES, Tally
 Rows = Callable[[str], Sequence[Sequence[Any]]]  # runs a statement, or raises an ExecutionError
 HIDDEN = "hidden from this login"
 DAYS = 7  # of ClickHouse's log
+# What a client appends to a ClickHouse query, and does not change its answer. Any other setting is refused.
+HARMLESS = (
+    r"(?:max_(?:execution_time|threads|memory_usage|bytes_before_external_\w+|(?:rows|bytes)_to_read)|priority"
+    r"|log_comment|use_query_cache|query_cache_ttl)\s*=\s*(?:[\w.]++|'(?:[^'\\]|\\.)*+')"
+)
+CLIENTS_ENDING = re.compile(
+    rf"(?:(?<!\s)\s++(?:format\s+(?!asc\b|desc\b)\w+|settings\s+{HARMLESS}(?:\s*,\s*{HARMLESS})*+)){{1,2}}[\s;]*\Z",
+    re.I,
+)
 PG_STATISTICS = "Run: GRANT pg_read_all_stats TO the_login."
 
 
@@ -79,7 +88,7 @@ def read_clickhouse(rows: Rows, tally: Tally) -> None:
         if has_failed:
             tally.leave_out(FAILED, seconds / samples, calls / samples)
         else:
-            tally.add(re.sub(r"(?i)\s+format\s+\w+\s*;?\s*\Z", "", sql), database, seconds / samples, calls / samples)
+            tally.add(CLIENTS_ENDING.sub("", sql), database, seconds / samples, calls / samples)
 
 
 # By dialect: the log's name, its reader, and how to get it.

@@ -18,7 +18,7 @@ from ..parameterize.probe import MOST_DRAWS, Draw, Probe, ProbeOf, Unsuitable
 from .tally import CATALOG, Shape
 
 ALIKE = "like those seen"
-SECRET = r"passw|pwd|passphrase|secret|credential|crypt\(|token(?![a-z_])|api_?key"
+SECRET = r"passw|pwd|passphrase|secret|credential|crypt\w*\(|\b(?:md5|sha\d*|hmac|digest)\(|token(?![a-z_])|api_?key"
 SECRET_TEXT = re.compile(rf"(?:{SECRET})\w*[\"']?\s*[=:]|://[^/:@\s]*:[^@\s]+@", re.IGNORECASE)
 CAST_LIMIT = re.compile(r"(\b(?:limit|offset)\s+(?:'\d+'|\$?\d+))::\w+", re.IGNORECASE)  # as SQLAlchemy writes it
 # For a placeholder that is compared with no column, by what comes before it. Draws take the values in turn.
@@ -42,7 +42,7 @@ class Made:
     selects_rows: bool = True
 
 
-def query_of(shape: Shape, probe_of: ProbeOf, dialect: str, has_every_call: bool) -> Made:
+def query_of(shape: Shape, probe_of: ProbeOf, dialect: str) -> Made:
     """Raises Unsuitable, or the ClientError of the screening for queries."""
     probes = [probe_of(CAST_LIMIT.sub(r"\1", without_comments(sql, dialect)), dialect) for sql in shape.samples]
     templates = [each.template for each in probes]
@@ -57,11 +57,13 @@ def query_of(shape: Shape, probe_of: ProbeOf, dialect: str, has_every_call: bool
     names = {slot: name for each in comparisons(marked) for slot, name in each.names.items()}
     if stand_ins:
         return _drawn(probe, marked, names)
-    draws = list(_seen([each for each in templates if each.frame == template.frame], marked))
-    values, original = "seen", _checkable(probe.statement(draws[0]))
-    if not has_every_call and all(draw == draws[0] for draw in draws) and round(shape.calls) > 1:
+    seen = list(_seen([each for each in templates if each.frame == template.frame]))
+    implied = dict(implied_types(marked)) if dialect == "postgres" else {}
+    values, original = "seen", _checkable(probe.statement(_typed(seen[0], implied)))
+    if all(draw == seen[0] for draw in seen):  # without a parameter, a run would be a trial
         with suppress(Unsuitable):
-            draws, values = [{**draws[0], **each} for each in draws_alike(probe, with_repeats(probe))], ALIKE
+            seen, values = [{**seen[0], **each} for each in draws_alike(probe, with_repeats(probe))], ALIKE
+    draws = [_typed(draw, implied) for draw in seen]
     has_rows = any(_selects_rows(probe, draw) is not False for draw in draws[:MOST_DRAWS])
     return Made(parameterized(template, dialect, draws, names), _tables(original), values, selects_rows=has_rows)
 
@@ -74,12 +76,15 @@ def _has_a_secret(template: Template) -> bool:
     return has_both or bool(SECRET_TEXT.search(" ".join(map(template.text_of, range(len(template.slots))))))
 
 
-def _seen(templates: Sequence[Template], marked: Statement) -> Iterator[Draw]:
-    implied = dict(implied_types(marked)) if marked.dialect == "postgres" else {}
+def _seen(templates: Sequence[Template]) -> Iterator[Draw]:
     for template in templates:
         values = {at: slot.value for at, slot in enumerate(template.slots) if slot.value is not None}
         if len(values) == len(template.slots):
-            yield {at: _as_type(value, implied.get(at)) for at, value in values.items()}
+            yield values
+
+
+def _typed(draw: Draw, implied: dict[int, type]) -> Draw:
+    return {at: _as_type(value, implied.get(at)) for at, value in draw.items()}
 
 
 def _as_type(value: Value, kind: type | None) -> Value:

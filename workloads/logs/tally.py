@@ -87,7 +87,8 @@ class Tally:
 
     def _names_our_database(self, sql: str) -> bool:
         """MySQL and ClickHouse read any database from any other."""
-        return self.dialect != "postgres" and bool(re.search(rf"\b{re.escape(self.database)}[`\"]?\s*\.", sql))
+        qualifier = rf"\b{re.escape(self.database)}[`\"]?\s*\."
+        return bool(self.dialect != "postgres" and self.database and re.search(qualifier, sql))
 
     def _sample(self, shape: Shape, sql: str) -> None:
         shape.offered += 1

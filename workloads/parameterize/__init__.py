@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import count
 
 import tomlkit
 
-from ...sql.literals import Template
+from ...sql.literals import Template, decimal_type
 from ...sql.parameters import Value, filled
 from ...storage.toml_files import MOST_DOTS
 from .probe import Draw
@@ -20,6 +21,7 @@ class Parameterized:
     sql: str
     names: Mapping[int, str]  # of the slots that have become parameters
     draws: Sequence[Mapping[str, Value]]
+    texts: Mapping[int, str] = field(default_factory=dict)  # that stand in those slots
 
     def add_to(self, settings: tomlkit.TOMLDocument, query: str) -> None:
         """Its parameters are its own, and are drawn together."""
@@ -38,17 +40,19 @@ def parameterized(template: Template, dialect: str, draws: Iterable[Draw], wante
         if text.count(".") <= MOST_DOTS and (not kept or size + len(text) <= LONGEST_DRAWS):
             kept, size = [*kept, draw], size + len(text)
     columns: dict[str, str] = {}
-    names, texts = {}, {}
+    names, texts, drawn = {}, {}, {}
     for slot in sorted(kept[0]) if kept else ():
         if len(set(values := [draw[slot] for draw in kept])) > 1:
+            if decimal := decimal_type(template.text_of(slot), values, dialect):
+                values = [f"{Decimal(str(value)):f}" for value in values]  # as texts, since TOML has only floats
             name = _new_name(wanted.get(slot) or _by_its_place(template.slots[slot].before), columns.values())
-            names[slot] = columns.setdefault(repr(values), name)
-            texts[slot] = f":{names[slot]}"
+            names[slot] = name = columns.setdefault(repr(values), name)
+            texts[slot], drawn[name] = f"cast(:{name} as {decimal})" if decimal else f":{name}", values
     constants = {slot: value for slot, value in (kept[0] if kept else {}).items() if slot not in names}
     constants = {slot: value for slot, value in constants.items() if value != template.slots[slot].value}
     sql = template.with_texts(texts | {slot: f":_{slot}" for slot in constants})
     sql = filled(sql, dialect, {f"_{slot}": value for slot, value in constants.items()})
-    return Parameterized(sql, names, [{name: draw[slot] for slot, name in names.items()} for draw in kept])
+    return Parameterized(sql, names, [{name: own[at] for name, own in drawn.items()} for at in range(len(kept))], texts)
 
 
 def _by_its_place(before: str) -> str:

@@ -5,7 +5,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from math import isfinite
+from math import inf, isfinite
+from time import monotonic
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -43,9 +44,12 @@ class Unsuitable(ClientError):
 
 
 @contextmanager
-def probing(settings: Settings, catalog: Catalog, data: FolderData) -> "Iterator[ProbeOf]":
+def probing(settings: Settings, catalog: Catalog, data: FolderData, seconds: float = inf) -> "Iterator[ProbeOf]":
+    """A probe starts no query once it is older than `seconds`."""
     with tables_in_duckdb(data, data.files) as connection:
-        yield lambda sql, dialect: Probe(template_of(sql, dialect), dialect, settings, catalog, data, connection)
+        yield lambda sql, dialect: Probe(
+            template_of(sql, dialect), dialect, settings, catalog, data, connection, monotonic() + seconds
+        )
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class Probe:
     catalog: Catalog
     data: FolderData
     connection: "duckdb.DuckDBPyConnection"
+    deadline: float
     blank_answers: list[list[str] | None] = field(default_factory=list)
 
     def statement(self, draw: Draw) -> Statement:
@@ -81,6 +86,8 @@ class Probe:
 
     def run(self, statement: Statement, query: exp.Query | None = None) -> "pa.Table | None":
         """A query that is made from the statement, or else its own first rows. None if DuckDB fails or takes long."""
+        if monotonic() > self.deadline:
+            return None
         with within_patience(self.connection), if_possible():
             return self.connection.sql(translate(statement, query or _first_rows(statement), "duckdb")).to_arrow_table()
         return None

@@ -5,7 +5,6 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import tomlkit
@@ -31,7 +30,6 @@ from . import Parameterized, parameterized
 from .alike import draws_alike, with_repeats
 from .probe import Probe, ProbeOf, Unsuitable, probing
 
-SMALLEST_LINKED = 1_000_000  # bytes. A smaller file is copied, as people edit those
 Place = tuple[str, str]  # the name of a column, and the value that it is compared with
 
 
@@ -101,7 +99,7 @@ def _varied(
     made = parameterized(probe.template, text.dialect, draws_alike(probe, free), names)
     if not made.names:
         raise Unsuitable("its values are too long for workload.toml")
-    named = {place: f":{made.names[at[0]]}" for place, at in own.items() if at[0] in made.names}
+    named = {place: made.texts[at[0]] for place, at in own.items() if at[0] in made.names}
     return made, {text: made.sql} | {
         each: other.template.with_texts({slot: name for place, name in named.items() for slot in places[place]})
         for each, other, places in zip(others, probes, theirs, strict=True)
@@ -125,16 +123,11 @@ def _copy(folder: Path, draft: Path) -> None:
             is_skipped = path.name.startswith(".") or is_own(path) or path == home()
             yield from [path.name] * (is_skipped or not (path.is_file() or path.is_dir()))
 
-    def link_or_copy(source: str, target: str) -> None:
-        with suppress(OSError):
-            if Path(source).stat().st_size >= SMALLEST_LINKED and not source.lower().endswith((".sql", ".toml")):
-                return os.link(Path(source).resolve(), target)
-        shutil.copyfile(source, target)
-        return None
-
-    shutil.copytree(folder, draft, ignore=lambda *a: list(left_out(*a)), copy_function=link_or_copy, dirs_exist_ok=True)
-    for parent, _, _ in os.walk(draft):  # the source may be read-only
-        Path(parent).chmod(Path(parent).stat().st_mode | 0o700)
+    shutil.copytree(
+        folder, draft, ignore=lambda *a: list(left_out(*a)), copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+    for parent, _, _ in os.walk(draft):  # the source may be read-only, and its files may be private
+        Path(parent).chmod(0o700)
 
 
 def _rewrite(draft: Path, texts: dict[QueryText, str]) -> None:

@@ -61,6 +61,8 @@ def test_148_a_logs_text_is_data_and_a_password_in_it_goes_nowhere(tmp_path):
         *("select count(*) from sales where note = '{}'".format(each.replace("'", "''")) for each in odd),
         "create role app password 'hunter2'",
         "select id from sales where note = crypt('hunter2', note)",
+        "select id from sales where note = md5(city || 'hunter2')",
+        "select pgp_sym_decrypt_bytea(note, 'hunter2') from sales",
         "select id from sales where city = 'postgresql://app:hunter2@db/shop'",
         "select id from (select id, note as password from sales) s where password = 'hunter2'",
         "select max(id) /* password hunter2 */ from sales",
@@ -73,7 +75,7 @@ def test_148_a_logs_text_is_data_and_a_password_in_it_goes_nowhere(tmp_path):
     folder, found = written(tmp_path, csvlog(*map(ran, statements)))
     files = [file for file in folder.rglob("*") if file.suffix in (".sql", ".toml")]
     assert "hunter2" not in json.dumps([found.model_dump(), *(file.read_text() for file in files)])
-    assert len(found.queries) == 2 and found.left_out["may hold a password"].calls == 3
+    assert len(found.queries) == 2 and found.left_out["may hold a password"].calls == 5
     assert [[value for (value,) in rows] for rows in outline_of(folder).load().values.values()] == [odd]
 
 
@@ -99,6 +101,7 @@ def test_149_placeholders_get_values_that_select_rows_and_the_rest_is_set_aside(
 
 PASTED = {
     "workload.toml": "# Ours.\n",
+    "notes.txt": "x" * 1_000_000,
     "queries.sql": """-- joined
 select min(s.note) from (select city as town, note, day from sales) s join cities c on c.city = s.town
 where c.country = 'NO' and s.day between date '2024-01-10' and date '2024-01-31' and s.note not like '%nothing%';
@@ -150,6 +153,7 @@ def test_150_a_varied_copy_keeps_about_as_many_rows_qualifies_and_says_what_it_c
     cli_json("workload", "vary", source, "--out", out, exit_code=2)
     cli_json("workload", "vary", source, "--out", source / "inside", exit_code=2)
     assert files(source) == before and files(out) == files(tmp_path / "again")
+    assert (out / "notes.txt").stat().st_nlink == 1  # or an edit would change both
     assert cli_json("workload", "vary", out, "--out", tmp_path / "none", exit_code=1)["folder"] is None
 
     (out / "queries.sql").write_text((out / "queries.sql").read_text().partition("-- tied")[0])
