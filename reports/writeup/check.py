@@ -14,11 +14,17 @@ from ...results.verification import verify
 from . import judging
 from .claims import claims
 from .figures import Evidence
+from .names import Names
 from .passages import Passage, passages
 
 MOST_CHARACTERS, MOST_RUNS = 1_000_000, 50
 ID = re.compile(r"(?i)(\brun(?: id)?s?[ :#*`]{1,5})?(?<![a-z0-9])(?<!\d\.)([0-9a-f]{4,40})(?![a-z0-9]|\.\d)")
-SAYS_TRIAL = re.compile(r"(?i)(?<!not a )(?<!n't a )(?<!no )(?<!non-)\btrials?\b")
+# Not "a clinical trial", "the mean of 3 trials" or "trial and error".
+SAYS_TRIAL = re.compile(
+    r"(?i)(?<!not a )(?<!n't a )(?<!no )(?<!non-)(?<!\d )(?:"
+    r"(?:^|(?<=[^\w ])|(?<=\W )|(?<!not )(?<!n't )\b(?:an?|the|this|that|these|both|is|are|were|as|only|just|in|and) )"
+    r"trials?\b(?![ -]and[ -]error)|\btrials?(?= (?:runs?|results?)\b|\W+[0-9a-f]{6}))"
+)
 NOT_JUDGED = (
     "No model was used. Adjectives such as 'much faster' are not judged, nor are code blocks, nor counts outside a "
     "report's own sentences."
@@ -79,8 +85,22 @@ def judged(read: Sequence[Passage], evidence: Evidence) -> Iterator[CheckedClaim
                 true_figure=found.true_figure,
                 reason=found.reason,
             )
-    if trials and not SAYS_TRIAL.search(prose):
-        yield _fault(f"run {', '.join(sorted(trials))}", "It is a trial, and the text quotes it without saying so.")
+    for runs in _called_trials(read, evidence.names):
+        trials -= runs or trials
+    for run in sorted(trials):
+        yield _fault(f"run {run}", f"It is a trial, and the text quotes it without saying so, as in 'trial {run}'.")
+
+
+def _called_trials(read: Sequence[Passage], names: Names) -> Iterator[set[str]]:
+    """The runs of which each "trial" is said: the one right after it, or else the last named, or else (if empty) all."""
+    for passage in read:
+        for said in SAYS_TRIAL.finditer(text := passage.text):
+            following = " ".join(text[said.end() :].removeprefix(" run ").split()[:1])
+            is_plural = said[0].lower().endswith("s") or following == "runs"
+            places = (text,) if is_plural else (following, text, *passage.earlier)
+            named = ([each for each in names.mentions(place) if each.axis == "run"] for place in places)
+            sides = (side for each in next(filter(None, named), []) for side in each.members)
+            yield {run for side in sides for run in (side.run, *side.wholes)}
 
 
 def cited_runs(text: str, known_signer_only: bool) -> tuple[dict[str, Stored], list[Stored], list[CheckedClaim]]:

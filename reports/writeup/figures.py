@@ -9,7 +9,7 @@ from itertools import permutations
 from typing import Any
 
 from ...contracts.errors import ClientError
-from ...results.check.record import CheckResult
+from ...results.check.record import CheckResult, CheckSummary
 from ...results.comparison.gate import gated
 from ...results.comparison_record import Comparison
 from ...results.regression_record import RegressionResult
@@ -18,7 +18,7 @@ from ..page import Page
 from ..pages import ci_summary, page_of
 from ..render.markdown import rendered
 from .claims import Claim, claims
-from .labels import Label, label_of
+from .labels import ACCURACY, Label, label_of
 from .names import Names
 from .passages import passages
 from .quantities import Kind, Quantity
@@ -106,6 +106,9 @@ class Evidence:
         blank = Figure("plain", None, frozenset(sides), query, frozenset(), trials, against=frozenset(sides[:1]))
         if isinstance(summary, Comparison):
             record["per_query"] = [row for row in summary.rows() if row["query"] != "all"]
+        if isinstance(summary, CheckSummary) and summary.per_query:
+            right = summary.totals["right"] / len(summary.per_query)
+            self.figures[None].append(replace(blank, kind="share", value=right, label=ACCURACY))
         contest = _contest(subject, sides)
         if contest and not any(set(sides) <= set(each.sides) for each in self.contests):
             self.contests.append(contest)

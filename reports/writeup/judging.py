@@ -8,18 +8,19 @@ from typing import Any, Literal, NamedTuple
 
 from .claims import Claim
 from .figures import Evidence
-from .labels import HEADLINES, WEAK, label_of, named
+from .labels import ACCURACY, HEADLINES, WEAK, label_of, named
 from .quantities import UNIT, Quantity
 from .readings import UNDECIDED, Reading, comparisons, query_ranks, ranks, values
 
 Status = Literal["supported", "contradicted", "unsupported"]
 # These name a metric even where the run has withheld it.
-METRIC = r"(?:qph\w+(?:@\w+)?|(?:power|throughput)@\w+|f1|accuracy)"
+METRIC = r"(?:qph\w+(?:@\w+)?|(?:power|throughput)@\w+|f1|accuracy|scored|qps|queries(?:/s| per second| a second))"
 LINK = r"(?:[ :=|()~≈]|\b(?:score|metric|of|is|was|at|came|to|reached|about|roughly|around|only)\b)*"
 ADMITS_DOUBT = re.compile(
     r"(?i)inconclusive|too (close|noisy)|no (\w+ )?(gain|change|finding|regression)|within (the )?noise|"
     r"(not|n't|never)( \w+){0,2} (confirm|significan|settle|rank|show|prove|told apart|separate)|unconfirmed"
 )
+RIGHT_OF_ALL = re.compile(r"(?: (?:out )?of (?:the |its )?|/)(\d{1,9})\b(?! (?:attempt|run|repeat|round|seed|time))")
 TIMES = {"geomean", "total", "latency", "runtime", "duration", "elapsed"}
 COUNTED = re.compile(r"(?i)#|\b(queries|passed|runs|size|no|[a-z])\b(?<! s)|^(query|run|)$")
 
@@ -57,6 +58,8 @@ def _in_own_words(claim: Claim, evidence: Evidence, admits_doubt: bool) -> Judge
     readings = values(claim, evidence, said.kind) if is_share or not said.way else []
     if said.way and (not is_share or claim.against or claim.passage.text.startswith(" of the time", said.end)):
         readings += comparisons(claim, evidence)
+    if said.kind == "size" and not readings:  # as in "the index adds 2 MB"
+        readings = values(claim, evidence, said.kind)
     excused = UNDECIDED if admits_doubt else None
     return _judged(said, (each._replace(withheld="") if each.withheld == excused else each for each in readings))
 
@@ -68,16 +71,26 @@ def _without_unit(claim: Claim, evidence: Evidence) -> Judgement | None:
     is_cell = said.kind == "plain" and bool(passage.table) and said.start - passage.start < 3
     if is_cell and words[0] - WEAK <= TIMES and not COUNTED.search(passage.column):
         return _time_in_cell(claim, evidence) if claim.names_query or claim.sides is not None else None
+    if (of := RIGHT_OF_ALL.match(after)) and (shares := _shares_right(claim, evidence)):
+        return _judged(said, (each._replace(value=each.value * int(of[1])) for each in shares))
     readings = values(replace(claim, sides=None) if said.kind == "version" else claim, evidence, said.kind)
     labels = {each.figure.label for each in readings}
-    if re.search(rf"(?i)\b{METRIC}{'.*' if is_cell else LINK}$", before) or re.match(rf"(?i) {METRIC}", after):
-        labels = named(labels, words[0]) or named(labels, words[1])
+    metric = re.search(rf"(?i)\b({METRIC}){'.*' if is_cell else LINK}$", before)
+    if metric := metric or re.match(rf"(?i) (?!scored)({METRIC})", after):
+        akin = {each for each in labels if each & label_of(metric[1]) or (metric[1] == "scored" and each in HEADLINES)}
+        labels = named(labels, words[0]) or named(labels, words[1]) or akin
     elif said.kind == "version" or said.step < 1 or is_cell or before.endswith(": "):
         if not (labels := named(labels, words[0]) - set(HEADLINES)):
             return None
     else:
         return None if before.endswith(" of ") else _count(claim, evidence, re.split(r"[,;.]| and | but ", after)[0])
     return _judged(said, [each for each in readings if each.figure.label in labels])
+
+
+def _shares_right(claim: Claim, evidence: Evidence) -> list[Reading]:
+    is_said = re.search(r"(?i)\b(right|correct(ly)?|pass(e[sd])?)\b", claim.clause)
+    found = values(replace(claim, words=(ACCURACY,) * 3, names_query=False), evidence, "share") if is_said else []
+    return [each for each in found if each.figure.label == ACCURACY and not each.figure.step]
 
 
 def _count(claim: Claim, evidence: Evidence, following: str) -> Judgement | None:

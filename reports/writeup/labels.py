@@ -41,7 +41,9 @@ NO_MEASURE = re.compile(
 )
 # These only offer a further figure: "the slowest query took 2 s" is not about that query's slowest execution.
 WEAK = frozenset({"fastest", "slowest", "stdev", "interval", "iteration"})
-HEADLINES = [frozenset(each.split()) for each in ("", "geomean", "total", "mix", "accuracy")]  # meant if none is named
+ACCURACY = frozenset({"accuracy"})
+# These are meant if no measure is named.
+HEADLINES = [frozenset(each.split()) for each in ("", "geomean", "total", "mix", "accuracy", "qphh", "qphd")]
 
 
 @lru_cache(4096)

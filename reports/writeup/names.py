@@ -23,8 +23,9 @@ ROLES: dict[Role, str] = {
 NICKNAMES = {"postgresql": ("postgres", "pg"), "duckdb": ("duck db",), "sqlite": ("sqlite3",), "mysql": ("mariadb",)}
 AGAINST = re.compile(
     r"(?i)(?:\b(?:than|as (?:\w+ ){1,4}as|vs\.?|versus|against|over|(?:compared|relative|ratio) (?:to|with)|beats?|"
-    r"beating|outperform\w*|(?:ahead|instead|that|time|half|third|quarter) of|behind|trail\w+) "
-    r"(?:(?:that|it|of|on|with|for|in|does|did|was) )*|(?:% of|\dx|times|/) ?)(?:(?:the|run|query) )*`?$"
+    r"beating|outperform\w*|(?:ahead|instead|that|half|third|quarter) of|behind|trail\w+) "
+    r"(?:(?:that|it|of|on|with|for|in|does|did|was) )*|(?:% of|\dx|times|twice|half|/) ?)"
+    r"(?:(?:the|run|query|the \w+ of) )*`?$"
 )
 JOINED = re.compile(r"(?i)[ `:@(]*(?:(?:with|and|or|run|version|at|variant) )?(?:the )?`?")
 NOT_ABOUT = re.compile(r"(?i)\b(?:(?:confirmed|checked|audited|verified|validated) (?:by|against)|table|see|shown) $")

@@ -49,7 +49,7 @@ def _figures(claim: Claim, evidence: Evidence, kinds: Sequence[str]) -> list[Fig
     if claim.names_query:
         whole = [each for each in whole if each.label & (words[0] | words[each.kind != "time"]) - WEAK]
     present = {each.label for each in own + whole}
-    labels = meant(present, words)
+    labels = meant(present, words) or (present if kinds == ["size"] else set())  # a run has no headline size
     if labels <= set(HEADLINES):
         labels |= meant({each.label for each in own}, words)
     if said.is_end or _holds_for_every_query(claim):
