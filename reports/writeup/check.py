@@ -92,7 +92,7 @@ def judged(read: Sequence[Passage], evidence: Evidence) -> Iterator[CheckedClaim
 
 
 def _called_trials(read: Sequence[Passage], names: Names) -> Iterator[set[str]]:
-    """The runs of which each "trial" is said: the one right after it, or else the last named, or else (if empty) all."""
+    """The runs of which each "trial" is said: the one right after it, or else the last named. Empty means all."""
     for passage in read:
         for said in SAYS_TRIAL.finditer(text := passage.text):
             following = " ".join(text[said.end() :].removeprefix(" run ").split()[:1])

@@ -76,6 +76,8 @@ class Names:
                 continue
             last = found[-1] if found else None
             is_joined = last and last.is_against and JOINED.fullmatch(text[last.end : match.start()])
+            if axis == "run":  # as in "beats the old one (ID)"
+                before = re.sub(r"(?<=\bthe )(?:[\w-]+ ){1,2}\((?:run )?`?$", "", before)
             is_against = bool(AGAINST.search(before)) or bool(is_joined and axis != "query")
             found.append(Mention(axis, *match.span(), frozenset(members), is_against))
         return found

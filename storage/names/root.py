@@ -11,6 +11,7 @@ from ...contracts.workload import Folder
 
 VARIABLE = "BENCHGATE_MCP_ROOT"
 MOST_ENTRIES = 500_000
+NOT_DATA = ("queries", "answers", "design", "variants")  # a workload's own folders
 
 
 def set_root(folder: Path | None) -> None:
@@ -58,12 +59,13 @@ def confine(folder: Path, patterns: Iterable[str] = ()) -> None:
             raise _outside(f"The link {os.path.relpath(path, folder)} leads")
         if os.path.isdir(path) and (real := path.resolve()) not in seen and os.access(path, os.R_OK):  # noqa: PTH112
             seen.add(real)
-            waiting += [each for each in path.iterdir() if _may_be_read(each)]
+            waiting += [each for each in path.iterdir() if _may_be_read(each, folder)]
 
 
-def _may_be_read(entry: Path) -> bool:
-    """Only these can lead elsewhere. Nothing looks into a hidden folder or a virtual environment unless it is named."""
-    is_ignored = entry.name.startswith(".") or os.path.exists(entry / "pyvenv.cfg")  # noqa: PTH110
+def _may_be_read(entry: Path, folder: Path) -> bool:
+    """Only these can lead elsewhere. Nothing looks into a hidden folder, or for data in a virtual environment."""
+    may_be_data = os.path.relpath(entry, folder).lower().split(os.sep)[0] not in NOT_DATA  # noqa: PTH206
+    is_ignored = entry.name.startswith(".") or (may_be_data and os.path.exists(entry / "pyvenv.cfg"))  # noqa: PTH110
     return not is_ignored and (entry.is_symlink() or entry.is_dir())
 
 
@@ -71,6 +73,6 @@ def _outside(what: str) -> ClientError:
     return ClientError(
         "VALIDATION_OUTSIDE_ROOT",
         f"{what} outside {root()}.",
-        "This server reads only what lies under its --root, with links resolved.",
+        "A path must lie under this server's --root, with links resolved.",
         "Copy the files into that folder. Or, on the command line: benchgate workload add NAME DIR",
     )

@@ -7,7 +7,7 @@ from operator import getitem
 
 import pytest
 from cited import store_runs
-from helpers import BENCHGATE
+from helpers import BENCHGATE, cli_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
@@ -67,10 +67,19 @@ async def test_165_no_tool_takes_a_folder_outside_the_root(shop, tmp_path, empty
             assert "sum(" in (await ask(client, "get_query", benchmark=name, query="spent"))["sql"].lower()
         (shop / "variants/joined/above.sql").unlink()
         (shop / "variants/joined/above.sql").symlink_to(tmp_path / "root-2/variants/joined/above.sql")
+        (shop / "variants/pyvenv.cfg").touch()
         assert await codes(client, "work/shop") == {OUTSIDE}
         monkeypatch.delenv(VARIABLE)  # as on a deployment's runner
         assert await codes(client, str(shop)) == {"VALIDATION_UNKNOWN_BENCHMARK", "VALIDATION_INVALID_FOLDER"}
     assert not list(empty_home.glob("active/*"))
+
+
+async def test_165_a_workload_that_the_user_registered_keeps_its_name_but_not_its_path(shop, tmp_path, empty_home):
+    cli_json("workload", "add", "mine", tmp_path / "root-2")
+    async with Client(build_server()) as client:
+        assert "sql" in await ask(client, "get_query", benchmark="mine", query="spent")
+        refused = await ask(client, "get_query", benchmark=str(tmp_path / "root-2"), query="spent")
+    assert refused["error"]["code"] == OUTSIDE
 
 
 @pytest.mark.parametrize(
@@ -112,6 +121,7 @@ async def test_165_a_run_that_the_server_starts_reads_a_folder_under_the_root(ho
             run = await ask(client, "get_run", run_id=run["run_id"], wait_seconds=50)
         report = await ask(client, "get_report", run_id=run["run_id"])
         assert (await ask(client, "verify_writeup", text=report["markdown"]))["verified"]
+    assert "sum(" not in report["markdown"].lower()
     assert (run["status"], bool(run["trial_reasons"])) == ("trial", True)
 
 
@@ -143,7 +153,9 @@ async def test_167_a_long_reply_or_resource_comes_in_pages_that_add_up_to_it(emp
 LEAVES = st.floats(allow_nan=False) | st.builds(
     lambda text, times: text * times, st.text(max_size=9), st.integers(0, 900)
 )
-NESTED = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(st.text(max_size=9), inner))
+NESTED = st.recursive(
+    LEAVES, lambda inner: st.lists(inner) | st.dictionaries(st.text(max_size=9), inner), max_leaves=15
+)
 
 
 @settings(max_examples=12)

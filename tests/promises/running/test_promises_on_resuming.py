@@ -10,6 +10,7 @@ import pytest
 from helpers import assert_rejected, cli, cli_json, faulty
 from holding import held_in, stopping_in
 
+from benchgate.agents.suites.shop import write_shop
 from benchgate.contracts.errors import ClientError, ExecutionError, PlatformError
 from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import resume_run, run_benchmark
@@ -22,6 +23,7 @@ from benchgate.runtime.context import RunContext
 from benchgate.runtime.plans import benchmark as planning
 from benchgate.runtime.plans.resume import plan_resume
 from benchgate.storage.caches import CHECKPOINTS, checkpointed_runs
+from benchgate.storage.names.root import VARIABLE
 from benchgate.tasks.benchmark import check_platform
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("home")]
@@ -233,3 +235,15 @@ def test_69_a_run_killed_in_any_other_stage_is_resumed(stage):
     result = cli_json("resume", first)
     assert (result["status"], result["resumed"]["first"]) == ("trial", first)
     assert cli_json("verify")["verified"]
+
+
+def test_165_a_request_resumes_a_folders_run_only_while_it_is_under_the_root(tmp_path, monkeypatch):
+    write_shop(tmp_path / "root/shop")
+    run = run_benchmark({"benchmark": Folder(tmp_path / "root/shop")}, stopping_in("verify_data")).run.id
+    assert "only the command line" in refusal(run, local=False)
+    monkeypatch.setenv(VARIABLE, str(tmp_path / "other"))
+    assert "only the command line" in refusal(run, local=False)
+    monkeypatch.setenv(VARIABLE, str(tmp_path / "root"))
+    assert plan_resume({"run_id": run}).source.run.id == run
+    (tmp_path / "root/shop/link").symlink_to(tmp_path)
+    refusal(run, "VALIDATION_OUTSIDE_ROOT", local=False)

@@ -11,12 +11,14 @@ from other_homes import at
 
 from benchgate.reports.pages import ci_summary, page_of
 from benchgate.reports.render.markdown import rendered
+from benchgate.reports.writeup import check
 from benchgate.reports.writeup.check import cited_runs, judged
 from benchgate.reports.writeup.figures import Evidence
 from benchgate.reports.writeup.passages import passages
 from benchgate.results import store
 from benchgate.results.comparison.gate import gated
 
+verify_once = cache(check.verify)
 CHOICE = re.compile(r"\{([^{}]*)\}")
 TEXTS = [each.split("\n", 1) for each in Path(__file__).with_name("texts.txt").read_text("utf-8").split("\n=== ")[1:]]
 # A report of each kind: benchmark, comparison, regression, check, bisect, profile, agent, and a rejected run.
@@ -36,6 +38,7 @@ def stored(isolated, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_that_home(stored, empty_home, monkeypatch):
     monkeypatch.setenv("BENCHGATE_HOME", str(stored))
+    monkeypatch.setattr(check, "verify", verify_once)
 
 
 @cache
@@ -43,6 +46,11 @@ def evidence(citing):
     cited, parts, faults = cited_runs(citing, known_signer_only=False)
     assert not faults
     return Evidence(cited, parts, citing)
+
+
+@cache
+def unedited(text):
+    return set(passages(text))
 
 
 def failures(text, runs):
@@ -83,7 +91,7 @@ def test_our_reports_and_summaries_pass_and_200_seeded_edits_to_them_and_to_pros
         decimals, value = len(figure[0].partition(".")[2]), float(figure[0].replace(",", ""))
         edit = f"{value * luck.choice([0.5, 0.8, 1.15, 1.3, 2, 10]) + 10**-decimals:,.{decimals}f}"
         edit = edit if edit != figure[0] else f"{value + 2:,.{decimals}f}"
-        before, after = set(passages(text)), passages(text[: figure.start()] + edit + text[figure.end() :])
+        before, after = unedited(text), passages(text[: figure.start()] + edit + text[figure.end() :])
         changed = [each for each in after if each not in before]
         found = judged(changed, evidence(" ".join(STRETCHED) if runs == "three" else runs))
         if not any(each.status != "supported" and each.line for each in found):
