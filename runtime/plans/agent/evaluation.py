@@ -108,7 +108,7 @@ def _sql_match(options: CaseOptions, *, names_databases: bool, file: Path | None
     return Evaluation(Party(kind="match", name=name, match="sql"), data=data)
 
 
-def _load_plan(data: str, scale: float | None, *, has_sqlite: bool) -> Plan:
+def _load_plan(data: str, scale: str | None, *, has_sqlite: bool) -> Plan:
     """Beside a SQLite file, only queries show that a folder is a workload: its JSON may be the cases."""
     from ....workloads.folder import read_folder
 
