@@ -93,7 +93,8 @@ def resolve(name: str, sql: str, dialect: str, tables: Sequence[Table]) -> State
         node.meta[NODE] = number
     schema, rules = schema_of(used), f"{dialect}, normalization_strategy=case_sensitive"
     try:
-        resolved = qualify(_spelt_out(written.copy()), dialect=rules, schema=schema, validate_qualify_columns=False)
+        resolved = _spelt_out(_with_named_aggregates(written.copy()) if dialect == "postgres" else written.copy())
+        resolved = _with_left_keys(qualify(resolved, dialect=rules, schema=schema, validate_qualify_columns=False))
         resolved = annotate_types(_without_all(resolved), schema, typing_rules(dialect), dialect=rules)
     except SqlglotError as error:
         said = without_sql(str(error), [sql], dialect)
@@ -124,6 +125,26 @@ def _check_columns(name: str, query: exp.Query, known: list[str]) -> None:
             error = unknown("column", column.name, known)
             error.message = f"{name} uses {column.name[:80]!r}, which is not a column of the tables that it reads."
             raise error
+
+
+def _with_named_aggregates(query: exp.Query) -> exp.Query:
+    """PostgreSQL calls the column of count(*) "count". Where the query uses that name, it becomes an alias."""
+    used = {column.name for column in query.find_all(exp.Column)}
+    for select in list(query.find_all(exp.Select)):
+        calls = [each.this if isinstance(each, exp.Filter | exp.Window) else each for each in select.expressions]
+        names = [call.key if isinstance(call, exp.AggFunc) else call.output_name for call in calls]
+        for each, call, name in zip(list(select.expressions), calls, names, strict=True):
+            if isinstance(call, exp.AggFunc) and name in used and names.count(name) == 1:
+                each.replace(each.as_(name))
+    return query
+
+
+def _with_left_keys(query: exp.Query) -> exp.Query:
+    """sqlglot writes a column of USING as a COALESCE of both sides, which no index or primary key serves."""
+    if not any(join.side in ("RIGHT", "FULL") for join in query.find_all(exp.Join)):
+        for both in [each for each in query.find_all(exp.Coalesce) if NODE not in each.meta]:
+            both.replace(both.this)
+    return query
 
 
 def _spelt_out(query: exp.Query) -> exp.Query:

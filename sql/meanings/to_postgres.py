@@ -121,7 +121,7 @@ POSTGRESQL: Topics = {
 DATAFUSION: Topics = {
     "the start of a period": {exp.DateBin: DATE_BIN},
     "a time zone": {
-        ":zoned at time zone :y": "to_local_time(:zoned at time zone :y)",
+        ":zoned at time zone :y": "to_local_time((:zoned at time zone 'UTC') at time zone :y)",  # a cast has no zone
         ":x at time zone :y": "(:x at time zone :y) at time zone 'UTC'",
     },
     "a cast": {**ROUNDING_CASTS, exp.TryCast: _try_cast},
