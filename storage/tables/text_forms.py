@@ -122,6 +122,12 @@ def scalar_text(value: Any) -> str:
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
+def member(document: str, key: str, *, as_json: bool) -> str | None:
+    """Of a JSON object, with all the digits of its numbers."""
+    value = _LENIENT.decode(document).get(key)
+    return None if value is None else _json(value) if as_json else scalar_text(value)
+
+
 def interval(value: Any) -> Interval:
     if isinstance(value, timedelta):
         days, rest = divmod(length := value // timedelta(microseconds=1), DAY)

@@ -17,6 +17,7 @@ from ...sql.types import column_of
 from ...storage.tables import DataFile
 from ...storage.tables.copy_text import COPY_TEXT
 from ...storage.tables.parquet import has_split_bytes, rewritten
+from ...storage.tables.text_forms import member
 from .casts import identifier
 from .delimited import CsvOptions, DelimitedReader, duckdb_compression, file_list
 from .discovery import SourceTable
@@ -28,6 +29,8 @@ DURATIONS = {
     **{"s": "to_seconds({})", "ms": "to_milliseconds({})", "us": "to_microseconds({})"},
     "ns": "to_microseconds(if({0} % 1000 <> 0, error('a duration is finer than microseconds'), {0} // 1000))",
 }
+FLOAT_DIGITS, LINE = 15, '"benchgate line"'
+BEYOND_A_FLOAT = r"[:,[]\s*-?(\d[\d.]{16}|\d+\.\d*0[\s,}\]])"  # a number in JSON with more digits, or a last 0
 ROW_GROUP_VALUES = 4_000_000  # DuckDB holds a row group in memory, uncompressed, for each thread
 
 # Whether a column's type is in its files, or must be inferred: from bare text, from JSON strings, which are
@@ -193,10 +196,32 @@ class Scanner:
             if not self._any(f"({keys})", f"key = {quoted(names[clash])}"):
                 self._names([clash[:-2], clash[:-2]])
         scan = f"read_json({files}, records = true, columns = {{{columns}}})"
-        select = self._select(scan, names, self.table.files)
+        known = {column.name: column for column in (self.declared.columns if self.declared else ())} | stated
+        exact = {name for name, own in known.items() if own and (own.kind == "text" or own.size > FLOAT_DIGITS)}
+        as_json = {key: False for key in found if folded(key) in exact and key not in nested and found[key] != TEXT}
+        as_json |= {key: True for key, kind in nested.items() if kind == "JSON"}
+        scan, values = self._with_all_digits(scan, files, as_json)
+        select = self._select(scan, names, self.table.files, values)
         origins: dict[str, Origin] = {folded(key): "string" for key, kind in found.items() if kind == TEXT}
         origins |= {folded(key): "typed" for key in nested}
         return [Field(f.name, f.sql_type, origins.get(f.name, "text")) for f in self._stage(select, len(found))]
+
+    def _with_all_digits(self, scan: str, files: str, as_json: Mapping[str, bool]) -> tuple[str, dict[str, str]]:
+        """DuckDB reads each fraction as a float. So in a line where that may lose digits, Python reads these keys."""
+        lines, may_lose = f"read_json_objects({files})", f"regexp_matches(json, {quoted(BEYOND_A_FLOAT)})"
+        if not (as_json and self._any(lines, may_lose)):
+            return scan, {}
+
+        def members(texts: pa.ChunkedArray, keys: pa.ChunkedArray) -> pa.Array:
+            pairs = zip(texts.to_pylist(), keys.to_pylist(), strict=True)
+            return pa.array([text and member(text, key, as_json=as_json[key]) for text, key in pairs], pa.string())
+
+        text, options = self.connection.sqltype(TEXT), {"type": "arrow", "null_handling": "special"}
+        self.connection.create_function("member", members, [text, text], text, **options)  # pyright: ignore
+        scan += f" positional join (select if({may_lose}, json::varchar, null) as {LINE} from {lines})"
+        return scan, {
+            key: f"if({LINE} is null, {identifier(key)}::varchar, member({LINE}, {quoted(key)}))" for key in as_json
+        }
 
     def _stage(self, select: str, width: int) -> list[Field]:
         """Parse the text once. Inference and conversion both read the result."""

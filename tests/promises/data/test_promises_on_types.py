@@ -116,6 +116,22 @@ def test_130_parquet_and_json_lines_give_their_types_and_the_rows_of_a_csv_file(
     assert pl.read_parquet(data.files["a"]).equals(pl.read_parquet(data.files["b"]))
 
 
+def test_130_json_lines_keep_every_digit_of_a_numeric_and_within_json(tmp_path):
+    long, line = "12345678901234567.891", '{{"id": {0}, "n": {1}, "doc": {{"x":{1}}}, "ns": [{1}], "price": {2}}}\n'
+    files = {
+        "t/part=a/1.jsonl": line.format(1, "1.5", 1) + line.format(2, long, 1),
+        "t/part=b/1.jsonl": line.format(3, "19.90", 1) + '{"id": 4, "price": 19.989999999999998}',
+        "schema.sql": "create table t (id int, n numeric, doc jsonb, ns numeric[], price decimal(9,2), part text)",
+        "workload.toml": 'dialect = "postgres"',
+        "q.sql": "select id from t",
+    }
+    rows = pl.read_parquet(outline_of(write(tmp_path, files)).load().data.files["t"]).sort("id").cast(pl.String)
+    assert rows["n"].to_list() == ["1.500", long, "19.900", None]
+    assert rows["doc"].to_list() == ['{"x":1.5}', f'{{"x":{long}}}', '{"x":19.90}', None]
+    assert long in rows["ns"][1]
+    assert rows.select("price", "part").row(3) == ("19.99", "b")
+
+
 @pytest.mark.parametrize(
     ("sql_type", "value"),
     [
