@@ -10,9 +10,7 @@ from sqlglot import exp
 NAMED = exp.Anonymous | exp.AnonymousAggFunc | exp.ParameterizedAgg
 COUNT = re.compile(r"uniq(combined(64)?|hll12|theta)?(?P<if>if)?")
 QUANTILE = re.compile(r"(quantile|median)(?P<kind>tdigest|deterministic|timing|bfloat16|)(?P<if>if)?")
-ANY = re.compile(
-    r"approx\w*|reservoir_quantile|hll|topk\w*|(uniq|quantiles?|median)(?!s?exact|upto|s?interpolated|ue|_)\w*"
-)
+ANY = re.compile(r"approx\w*|reservoir_quantile|hll|topk\w*|uniq(?!exact|upto|ue|_)\w*")
 FEWER_DIGITS = {"tdigest": 1e-6, "bfloat16": 0.01, "timing": 0.02}  # the share of a value that these do not keep
 LONGEST_TIMING = 30_000
 LEAST_ACCURACY = 10_000  # Spark's default
@@ -28,6 +26,7 @@ class Estimate:
 
 
 def is_approximate(node: exp.Expr) -> bool:
+    """Apart from ClickHouse's quantiles, which are exact on few values."""
     if isinstance(node, NAMED):
         return bool(ANY.fullmatch(node.name.lower()))
     return isinstance(node, exp.Func) and node.key.startswith(("approx", "hll"))
@@ -39,7 +38,7 @@ def estimates_in(query: exp.Expr) -> list[Estimate]:
 
 def estimate_of(node: exp.Expr) -> Estimate | None:
     """None also for an approximate function whose error has no known bound."""
-    if not is_approximate(node):
+    if not isinstance(node, exp.Func):
         return None
     name, kind, condition = node.name.lower() if isinstance(node, NAMED) else "", "", None
     given = node.args.get("params")  # sqlglot's name for the arguments in quantile(0.9)(x)
@@ -85,6 +84,17 @@ def replaced(query: exp.Query, form: Callable[[int, Estimate], exp.Expr]) -> exp
         new = form(number, estimate)
         new.type = exp.DataType.build("bigint" if estimate.level is None else "double")
         estimate.call.replace(new)
+    return query
+
+
+def with_exact_quantiles(query: exp.Query) -> exp.Query:
+    """In place, in ClickHouse's SQL. Its `quantile` and `median` give just this for up to 8,192 values."""
+    for each in reversed(estimates_in(query)):
+        if each.level is not None:
+            level = exp.Literal.number(each.level)
+            exact = exp.ParameterizedAgg(this="quantileExactInclusive", expressions=[level], params=[each.value])
+            exact.type = exp.DataType.build("double")
+            each.call.replace(exact)
     return query
 
 

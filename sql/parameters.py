@@ -42,7 +42,7 @@ def uses(sql: str, dialect: str, names: Collection[str]) -> Iterator[Use]:
 
     sqlglot's tokens tell a parameter from the same characters in a string, a comment or a cast.
     """
-    tokens, numbers, end = sqlglot.tokenize(sql, dialect), count(1), 0
+    tokens, numbers, end = sqlglot.tokenize(tokenizable(sql, dialect), dialect), count(1), 0
     for at, token in enumerate(tokens):
         if token.start < end:
             continue
@@ -56,6 +56,11 @@ def uses(sql: str, dialect: str, names: Collection[str]) -> Iterator[Use]:
         end = found.end()
         after = next((each for each in tokens[at : at + 100] if each.start >= end), None)
         yield Use(name.lower(), token.start, end, before, after, type_)
+
+
+def tokenizable(sql: str, dialect: str) -> str:
+    """Of the same length. In ClickHouse's SQL, sqlglot takes `$1, $` for the start of a string."""
+    return re.sub(r"(?<![\w$])\$(?=\d+(?![\w$]))", "?", sql) if dialect == "clickhouse" else sql
 
 
 def _is_operator(text: str, before: Sequence[Token], last_end: int, dialect: str) -> bool:

@@ -24,7 +24,7 @@ from ..sql.bounds.rounding import other_roundings
 from ..sql.cut_ties import narrowed, without_limit
 from ..sql.ddl.views import Expansion
 from ..sql.determinism import break_ties, why_uncheckable
-from ..sql.estimates import NTH, estimates_in
+from ..sql.estimates import NTH, estimates_in, with_exact_quantiles
 from ..sql.parameters import Value, as_text
 from ..sql.resolution import Statement, resolve
 from ..sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
@@ -77,6 +77,8 @@ def _prepared(text: QueryText, tables: tuple[Table, ...]) -> Prepared:
     ):
         problem = "removes duplicates, and sorts by a key that it does not return, so its order is open"
         raise invalid_query(text.source, problem, "Return the sort key too, or use GROUP BY and sort by its MIN.")
+    if text.dialect == "clickhouse" and why_unbounded(statement):
+        statement = replace(statement, resolved=with_exact_quantiles(statement.resolved))
     if why := why_unbounded(statement):
         message = f"No auditor could confirm the answer to {text.source}. {why}"
         cause = "An approximate count or quantile is confirmed only within a bound around the exact value."

@@ -107,6 +107,10 @@ SPELLINGS: Topics = {
         **dict.fromkeys(("uniqExactIf(:x, :y)", "countDistinctIf(:x, :y)"), "count(distinct case when :y then :x end)"),
         **{f"{a}{b}(:x)": f"{c}_{b}(:x)" for a, c in (("stddev", "stddev"), ("var", "var")) for b in ("Pop", "Samp")},
         "quantileExactInclusive(:y)(:x)": "percentile_cont(:y) within group (order by :x)",
+        **{
+            f"quantiles({levels})(:x)": f"quantile_cont(cast(:x as double), [{levels}])"
+            for levels in (", ".join(f":const{n}" for n in range(count)) for count in range(1, 11))
+        },
         "quantileExact(:y)(:x)": "list_sort(list(:x))[least(cast(floor(:y * count(:x)) as bigint) + 1, count(:x))]",
         "medianExact(:x)": "list_sort(list(:x))[count(:x) // 2 + 1]",
         "sumDistinct(:x)": "sum(distinct :x)",

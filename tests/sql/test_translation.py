@@ -147,6 +147,12 @@ def test_a_rewritten_or_doubtful_construct_is_named_without_the_querys_values(di
     assert "secret" not in " ".join(found)
 
 
+@pytest.mark.parametrize(("side", "needs_both"), [("inner", False), ("left", False), ("right", True), ("full", True)])
+def test_a_column_of_using_stays_one_that_an_index_serves(side, needs_both):
+    sql = f"select coalesce(a.n, 0) from t a {side} join t b using (id) where id = 1"
+    assert translate(*arguments(sql, "postgres", "duckdb")).count("COALESCE") == 1 + needs_both
+
+
 def test_the_source_engine_gets_no_cast():
     assert "DOUBLE" not in translate(*arguments("(d - date '2021-01-01') / 7 + price / 3", "postgres", "postgresql"))
 
@@ -157,6 +163,7 @@ DASHBOARDS = {
         "pg_catalog.now() - interval '1 day'": "2021-03-08 22:30:05",
         "extract(hour from current_timestamp(3)) + extract(year from age(d - 800))": "24",
         "current_date - d as current_date": "65",
+        "now() at time zone 'Asia/Tokyo'": "2021-03-10 07:30:05",
         "('now'::text)::date, timestamp 'tomorrow', d < 'today', name = 'today'": "2021-03-09, 2021-03-10, 1, 0",
         "id = any(:ids), id <> all(:ids), id = any(:ids::int[]), name not in ($1), $$ $1 ? $$": "1, 0, 1, 0,  $1 ? ",
     },
@@ -191,4 +198,5 @@ def test_an_operator_is_no_parameter():
     assert [use.name for use in uses("select j ? 'k', j ?| array[?], (j) ? ? from t limit ?", "postgres", ())] == [
         *"123"
     ]
+    assert [use.name for use in uses("select $2, $1, '$3' from t limit $1", "clickhouse", ())] == [*"211"]
     assert not list(uses("select a > 1 ? 'x' : 'y', {'k': 1}", "clickhouse", ()))

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import duckdb
 import pyarrow as pa
 import pytest
 from helpers import assert_rejected, cli, faulty
@@ -170,6 +171,24 @@ def test_140_an_estimate_that_steers_rows_is_refused_with_the_reason(tmp_path, s
         sent(folder, "q")
     assert refusal.value.code == "WORKLOAD_QUERY_UNCHECKABLE"
     assert words in refusal.value.message + refusal.value.likely_cause
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("select site from hits where ms < $1 group by site having quantile(0.5)(site * $2) > 11", 6),
+        ("select site from hits group by site order by median(site) desc limit 1", 6),
+        ("select quantiles(0.25, 0.5)(site) from (select distinct site from hits)", [1.5, 3]),
+    ],
+)
+def test_140_a_quantile_of_clickhouse_that_has_no_bound_is_taken_as_exact(tmp_path, sql, expected):
+    folder = dashboard(tmp_path, 'dialect = "clickhouse"\nparameters = { 1 = [500], 2 = [2] }', q=sql)
+    (outline := find_outline(folder)).check_queries(["q"])
+    workload = outline.load()
+    assert workload.estimates(workload.query("q", 1, None)) is None
+    with duckdb.connect() as connection:
+        connection.read_csv(str(tmp_path / "w" / "hits.csv")).create("hits")
+        assert connection.sql(sent(folder, "q")).fetchall() == [(expected,)]
 
 
 def test_140_a_rewrite_may_not_estimate_what_its_query_counts(tmp_path):
