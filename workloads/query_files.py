@@ -10,6 +10,7 @@ from sqlglot import Dialect, TokenType
 from sqlglot.errors import SqlglotError
 
 from ..contracts.errors import ClientError
+from ..sql.parameters import tokenizable
 from ..storage.names import plugins
 from ..storage.text import decoded
 from .design.files import SCHEMA_FILES, only_lays_out
@@ -108,7 +109,7 @@ def _statements(content: str, dialect: str) -> Iterator[tuple[int, str, str]]:
     """Each one's line, the comments above it, and its text. An open quote or comment takes in the rest of the file."""
     tokenizer = Dialect.get_or_raise(dialect).tokenizer()
     with suppress(SqlglotError):
-        tokenizer.tokenize(f"{content}\n;")
+        tokenizer.tokenize(tokenizable(f"{content}\n;", dialect))
     first, last, previous_end = None, None, 0
 
     def above(start: int) -> str:
