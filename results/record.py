@@ -62,7 +62,8 @@ class BenchmarkInfo(Record):
 
     def parameter_names(self, query: str) -> Sequence[str]:
         """Empty where the benchmark gives them none."""
-        return (self.workload.queries if self.workload else self.outline().parameter_names).get(query, ())
+        keys = (self.workload.queries if self.workload else self.outline().parameter_names).get(query, ())
+        return [name for key in keys for name in key.split(",")]  # one key has all that are drawn together
 
     @property
     def weights(self) -> dict[str, float]:

@@ -246,7 +246,8 @@ def test_97_an_unconfirmed_query_wins_no_rank_and_passes_no_gate(method_version)
         assert "Q6" not in stored.standings[1].queries and only_on in report(stored, "csv")
         assert not gated(stored, runs, "10000").gate.passed
         assert (result.status, result.checks()[0].passed) == ("trial", True)
-    assert [each.name for each in likeness_of(doubtful).figures if each.time is None] == ["geometric mean", "Q6"]
+    alike = likeness_of(doubtful)
+    assert [each.name for each in (*alike.figures, *alike.parts) if each.time is None] == ["geometric mean", "Q6"]
 
 
 def test_97_with_no_confirmed_query_there_is_no_rank_no_ratio_and_no_round():

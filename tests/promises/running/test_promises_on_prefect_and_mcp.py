@@ -18,6 +18,7 @@ from helpers import (
 )
 from mcp import Client
 
+from benchgate.interfaces.mcp.paging import first_page
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.results import store
 from benchgate.storage.names.workload_names import WORKLOADS
@@ -48,6 +49,9 @@ async def test_93_a_read_only_tool_starts_no_engine_and_changes_only_caches(any_
         "get_query": {"benchmark": "shop", "query": "total"},
         "get_run": {"run_id": first},
         "verify_result": {"run_id": first},
+        "get_report": {"run_id": first},
+        "verify_writeup": {"text": f"Run {first} is a trial."},
+        "get_page": {"cursor": first_page({"long": "text " * 50_000})["paging"]["cursor"]},
         "compare_runs": {"run_ids": [first, second]},
         "get_query_plan": {"run_id": first, "query": "Q6"},
     }
