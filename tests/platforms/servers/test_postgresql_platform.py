@@ -5,15 +5,17 @@ import signal
 import stat
 import threading
 from contextlib import suppress
-from decimal import Decimal
 
 import psutil
 import psycopg
+import pyarrow as pa
 import pytest
 from helpers import eventually, workers_in
 
+from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.errors import BenchgateError, ExecutionError, PlatformError
 from benchgate.contracts.workload import Delete, Insert, Refresh, Staged
+from benchgate.gates.answers import compare
 from benchgate.platforms.contract import EngineContract, data, require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.postgresql import PostgreSQL
@@ -30,9 +32,11 @@ class TestPostgreSQL(EngineContract):
     profiles = True
     real_data = True
 
-    def test_a_quotient_of_many_places_fits_the_decimals_of_other_engines(self, rig):
-        [(third,)] = rig.rows("select 100000.0000000000000000000000000000000000000000 / 3")
-        assert third == Decimal("33333." + "3" * 33)
+    def test_a_quotient_of_many_places_keeps_them_and_compares_with_a_float(self, rig):
+        [third] = rig.worker.answer(data.query("select 100000.0000000000000000000000000000000000000000 / 3"))
+        assert third[0].to_pylist() == ["33333." + "3" * 40]
+        right, wrong = (compare(third, pa.table({"third": [n / 3]}), AnswerRules()) for n in (100_000, 100_001))
+        assert wrong and not right
 
 
 @pytest.fixture

@@ -74,7 +74,7 @@ def test_125_128_the_candidate_runs_the_rewrite_and_each_try_of_it_is_counted(ho
 
 @pytest.mark.parametrize("platform", ["sqlite", "duckdb"])
 def test_126_a_rewrite_that_differs_only_on_the_users_data_is_rejected(home, shop, platform):
-    result = cli_json("try", shop, "--variant", "almost", "--platform", platform, exit_code=4)
+    result = cli_json("try", shop, "--variant", "almost", "--platform", platform, "--seed", 7, exit_code=4)
     error = result["error"]
     assert (result["status"], error["code"], result["pairs"]) == ("rejected", "REWRITE_CHANGES_ANSWER", [])
     assert "on your data" in error["message"] and error["details"]["counterexample"]["parameters"] == ["a"]
