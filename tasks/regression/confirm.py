@@ -27,7 +27,7 @@ def confirm(context: Context[RegressionPlan], checked: ScreenedChecked) -> Confi
     findings, runner = Findings(request.tolerance, request.rounds, mix), RoundRunner.after(context, screened)
     findings.add_round(screened.turns)
     budget = request.budget_after(screened.seconds)
-    ended = runner.settle(findings, 0 if _will_fail_audit(context, screened) else budget)
+    ended = runner.settle(findings, 0 if not budget or _will_fail_audit(context, screened) else budget)
     last = {q.id: q for test in runner.tests for done in test.executions if isinstance(q := done.operation, Query)}
     found, indexes = findings.decision().confirmed("slower", "faster"), _new_indexes(runner.loads)
     changed = [last[each.query] for each in found]

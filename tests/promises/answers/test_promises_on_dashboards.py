@@ -74,7 +74,7 @@ def test_138_parameters_that_are_drawn_together_stay_together(home, tmp_path):
     both, listed = "site = :site and day = :day", "site = any($1) and ms < $2"
     counts = {name: f"select count(*) from hits where {test}" for name, test in (("both", both), ("listed", listed))}
     folder = dashboard(tmp_path, settings, **counts, one="select sum(ms) from hits where day = :day")
-    result = run_benchmark({"benchmark": folder})
+    result = run_benchmark({"benchmark": folder, "seed": 7})
     drawn = {query: {tuple(s.parameters) for s in result.samples if s.query == query} for query in counts}
     assert drawn["listed"] == {("[1, 2]", "100"), ("[3, 4, 5]", "200"), ("[6]", "300")}
     assert len(drawn["both"]) > 2 and all(day == f"2024-05-0{int(site) + 1}" for site, day in drawn["both"])
@@ -106,7 +106,7 @@ def test_138_a_mistake_in_the_settings_is_named(tmp_path, settings, words):
 
 @pytest.mark.parametrize(("fault", "column"), [(None, None), ("counts_too_many", 2), ("wrong_quantile", 3)])
 def test_139_an_estimate_passes_only_within_its_bound(home, tmp_path, fault, column):
-    request = {"benchmark": dashboard(tmp_path, "parameters.1 = [0, 1, 2]", top=TOP)}
+    request = {"benchmark": dashboard(tmp_path, "parameters.1 = [0, 1, 2]", top=TOP), "seed": 7}
     result = run_benchmark(request | (faulty(fault) if fault else {}))
     if fault:
         assert_rejected(result, "BENCHMARK_VALIDATION_FAILED")

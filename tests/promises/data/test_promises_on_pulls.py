@@ -336,7 +336,7 @@ def test_146_two_commands_give_a_checked_comparison_and_a_third_tries_an_index(s
     found = cli_json("workload", "pull", folder, "--from", source(name), "--top", "3")
     assert [query.startswith("starter") for query in found["queries"][:3]] == [name in (*FILES, "clickhouse")] * 3
     engines = ("postgresql", "clickhouse", "duckdb")
-    compared = cli_json("compare", "--benchmark", folder, "--platforms", *engines, "--budget", "1")
+    compared = cli_json("compare", "--benchmark", folder, "--platforms", *engines, "--budget", "1", "--seed", 7)
     assert compared["status"] == "qualified", compared
     (index := tmp_path / "index.sql").write_text(
         "alter table items add index by_product product_id type minmax"

@@ -99,7 +99,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("sides", ["duckdb shortcut", pytest.param("shortcut duckdb", marks=pytest.mark.exhaustive)])
 def test_97_sides_that_differ_on_an_unconfirmed_query_are_rejected(home, folder, tmp_path, sides):
     baseline, candidate = sides.split()
-    options = ("--baseline", baseline, "--candidate", candidate, "--rounds", 3, "--budget", 0)
+    options = ("--baseline", baseline, "--candidate", candidate, "--rounds", 3, "--budget", 0, "--seed", 7)
     result = cli_json("regress", folder, *options, "--summary", tmp_path / "ci.md", exit_code=4)
     assert (result["status"], result["summary"], result["pairs"]) == ("rejected", None, [])
     assert (result["error"]["code"], result["error"]["details"]["query"]) == ("BENCHMARK_VALIDATION_FAILED", "spread")
