@@ -9,6 +9,7 @@ Label = frozenset[str]
 SYNONYMS = {
     "geomean": r"geo(metric|\.)?[ -]?(mean|average)s?",
     "memory": r"ram|rss|resident",
+    "peak": r"peak(ed|ing)",
     "machine": r"cores?|v?cpus|laptop|host|box|hardware|system",
     "stored": r"storage|stor(e|es|ing)|disk|(database|db|file) size|footprint|space|occup\w+",
     "load": r"load\w+|ingest\w*|import\w*",
@@ -41,6 +42,7 @@ NO_MEASURE = re.compile(
 )
 # These only offer a further figure: "the slowest query took 2 s" is not about that query's slowest execution.
 WEAK = frozenset({"fastest", "slowest", "stdev", "interval", "iteration"})
+ONLY_BY_NAME = frozenset({"geomean", "machine"})  # the memory that an engine used is not the machine's
 ACCURACY = frozenset({"accuracy"})
 # These are meant if no measure is named.
 HEADLINES = [frozenset(each.split()) for each in ("", "geomean", "total", "mix", "accuracy", "qphh", "qphd")]
@@ -64,7 +66,7 @@ def meant(labels: Collection[Label], contexts: Sequence[Label]) -> set[Label]:
     for words in contexts:
         if found := named(labels, words):
             return found
-        shared = {label: len(label & words - WEAK) * ("geomean" not in label - words) for label in labels}
+        shared = {label: len(label & words - WEAK) * ONLY_BY_NAME.isdisjoint(label - words) for label in labels}
         if most := max(shared.values(), default=0):
             return {label for label in labels if shared[label] == most or label in HEADLINES}
     words = contexts[0] | contexts[1]
