@@ -252,6 +252,7 @@ class QueryRequest(Request):
     scale_factor: Scale = 1.0
     seed: Seed | None = Field(default=None, description="Decides the parameters. Default: those of qualification.")
     platform: PlatformName = Field(default="duckdb", description="Whose dialect to use.")
+    variant: VariantName = None
 
 
 class DataRequest(Request):

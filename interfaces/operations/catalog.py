@@ -13,7 +13,7 @@ from ...contracts.request import QueryRequest, RunRequest
 from ...contracts.sample import Record
 from ...deployments import api
 from ...machine.hardware import this_system
-from ...reference.outline import find_outline
+from ...reference.outline import Change, Target, find_outline
 from ...results.stored import Failure, Status
 from ...runtime import connections
 from ...runtime.plans.benchmark import find_engine, make_plan
@@ -203,6 +203,8 @@ def _stored_connections(wanted: str) -> AbstractContextManager[object]:
 
 def query_text(request: QueryRequest) -> QueryText:
     outline, engine = find_outline(request.benchmark), find_engine(request.platform)
+    if request.variant:
+        outline = outline.with_change(Change(variant=request.variant), Target(engine, request.platform))
     name = outline.query_id(request.query)
     outline.check_scale(request.scale_factor)
     query = outline.load().query(name, request.scale_factor, request.seed)

@@ -1,6 +1,7 @@
 """How a change is read and planned. Nothing runs."""
 
 import pytest
+from helpers import cli_json
 from user_data import write
 
 from benchgate.contracts.errors import ClientError
@@ -38,6 +39,15 @@ def test_a_rewrite_times_its_query_and_a_design_or_a_setting_times_all(plan):
     assert plan(variant="good", settings={"threads": "1"}).runs[1].queries == ("high", "low")
     assert plan(platform="sqlite:variant=indexed").request.baseline == "sqlite"
     assert plan(platform="sqlite:variant=indexed").runs[1].queries == ("high", "low")
+
+
+def test_query_prints_the_text_of_a_variant(plan, tmp_path):
+    plan(variant="good")
+    texts = [
+        cli_json("query", tmp_path / "w", "low", "--platform", name)["sql"]
+        for name in ("duckdb", "duckdb:variant=good")
+    ]
+    assert ["< b" in each for each in texts] == [False, True]
 
 
 def test_the_platforms_settings_are_for_both_sides_and_the_changes_go_on_top(plan):
