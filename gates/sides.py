@@ -27,10 +27,12 @@ def first_disagreement(
     for test, done in ((own, done) for own in tests for done in own.executions):
         if isinstance(query := done.operation, Query) and query.id in queries:
             side, answers = first.setdefault((test.number, query.id), (test.side, done.answers))
+            if side == test.side:
+                continue
             statements = zip(done.answers, answers, benchmark.answer_rules(query), strict=True)
             if estimates := benchmark.estimates(query):
                 statements = (_without(estimates.columns, *each) for each in statements)
-            if side != test.side and (found := next(filter(None, (difference(*each) for each in statements)), None)):
+            if found := next(filter(None, (difference(*each) for each in statements)), None):
                 what = f"{query.id} in round {test.number} differs on the {test.side} from the {side}'s answer"
                 return _disagreement(
                     wrong_answer(what, query, Opinion(ExpectedAnswers(side, "", answers), found), gate="audit")

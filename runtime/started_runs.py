@@ -29,7 +29,8 @@ def watch_runs() -> Callable[[Reply | None], list[RunSeen]]:
                 # It would hold up the next attempt's run. Only the transcript proves that it is the agent's.
                 if reply and run in reply.model_dump_json():
                     Journal(run).request_cancellation()
-        return _with_writeup([run for run in seen if run], without_reasoning(reply.answer) if reply else "")
+        runs = [run for run in seen if run]
+        return _with_writeup(runs, without_reasoning(reply.answer)) if runs and reply else runs
 
     return started_since
 
