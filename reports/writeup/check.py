@@ -72,10 +72,10 @@ def check_writeup(text: str, *, known_signer_only: bool = False) -> WriteupCheck
 
 
 def judged(read: Sequence[Passage], evidence: Evidence) -> Iterator[CheckedClaim]:
-    prose, trials = " ".join(each.text for each in read), set()
-    admits_doubt = bool(judging.ADMITS_DOUBT.search(prose))
+    # A paragraph's sentences share a line, and so do the cells of a row.
+    in_doubt, trials = {each.line for each in read if judging.ADMITS_DOUBT.search(each.text)}, set()
     for claim in claims(read, evidence.names):
-        if found := judging.judge(claim, evidence, admits_doubt=admits_doubt):
+        if found := judging.judge(claim, evidence, admits_doubt=claim.passage.line in in_doubt):
             trials |= found.trials
             yield CheckedClaim(
                 text=claim.passage.text,

@@ -17,7 +17,7 @@ EVERY = re.compile(r"(?i)\b(every|each|all( \w+){0,2}) quer")
 ABOUT_TIME = re.compile(r"(?i)fast|slow|quick|long|speed")
 SHARES_A_RANK = re.compile(r"(?i)\btie[ds]?\b|joint|shar|\brank| are | were ")
 UNCONFIRMED = "The run gives no ratio or rank here, because it could not vouch for the answers or the times."
-UNDECIDED = "The run could not tell the two apart. Say so, as in 'too close to rank' or 'no gain shown'."
+UNDECIDED = "The run could not tell the two apart. Say so in this paragraph or row, as in 'too close to rank'."
 SLOWEST_FEW = 5  # "Q9 and Q18 are the slowest queries" does not say which is first
 
 
