@@ -27,6 +27,11 @@ def command(words: str, request: Mapping[str, Any], *positional: str, **resolved
     return shlex.join(line)
 
 
+def settling_command(run_id: str) -> str:
+    """Has a judge grade an agent's undecided answers. It names no model, since providers retire them."""
+    return f"benchgate agent rescore {run_id} --undecided --judge PROVIDER:MODEL"
+
+
 def _values(value: object) -> list[str]:
     if isinstance(value, Mapping):
         return [f"{name}={setting}" for name, setting in value.items()]

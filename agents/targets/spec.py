@@ -75,7 +75,7 @@ class AgentSpec(Record):
         if self.kind != "model":
             return
         if "://" in self.target or not (self.base_url or ":" in self.target):
-            action = "Give the model's name and the URL of its server, or PROVIDER:MODEL, such as openai:gpt-5."
+            action = "Give the model's name and the URL of its server, or PROVIDER:MODEL, such as openai:MODEL."
             raise invalid("model", "It is not clear which model is meant, or where it is served.", action)
         if self.max_tokens is not None and not 0 < self.max_tokens <= 10**9:
             raise invalid("max_tokens", f"{self.max_tokens} is no limit for a reply.", "Give one such as 4096.")

@@ -7,6 +7,7 @@ from ...agents.records import Attempt
 from ...contracts.counting import counted
 from ...results.agent.compare import FIGURES, AgentComparison, Difference
 from ...results.agent_record import AgentResult, Agreement, Total
+from ...results.commands import settling_command
 from ..page import Bars, Block, Fields, Heading, Page, Table, Text, Transcripts, warning_blocks
 from .common import result_page
 from .transcripts import LONGEST_ID, TAGS, excerpt, passes, transcripts
@@ -146,8 +147,7 @@ def _changes(comparison: AgentComparison, difference: Difference) -> Iterator[Bl
     if difference.undecided:
         yield Text(
             f"In {counted(difference.undecided, 'case')} the change depends on undecided answers. The verdict and the "
-            "interval hold however those fall. To settle them, for each run: "
-            f"benchgate agent rescore {difference.run} --undecided --judge openai:gpt-5",
+            f"interval hold however those fall. To settle them, for each run: {settling_command(difference.run)}",
             "note",
         )
     rows = [

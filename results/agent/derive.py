@@ -13,6 +13,7 @@ from ...contracts.errors import BenchgateError, ExecutionError, PlatformError
 from ...contracts.evidence import System
 from .. import method
 from ..agent_record import AgentResult, AgentRunInfo, AgentSummary, Party, Suite
+from ..commands import settling_command
 from ..stored import Failure, Stage, status_of
 from ..verdicts import Outcome, verdict_list
 from .summary import summarise
@@ -258,7 +259,7 @@ def _warnings(facts: AgentFacts, summary: AgentSummary) -> Iterator[str]:
         yield (
             f"The match could not decide {counted(summary.undecided, 'answer')}, and the accuracy counts none of them. "
             "To have a judge of your choice settle just those, without asking the agent again: "
-            f"benchgate agent rescore {facts.run.id} --undecided --judge openai:gpt-5"
+            f"{settling_command(facts.run.id)}"
         )
     if summary.unscored and (between := summary.unscored_range):
         outages = sum(each.grade.failure == "outage" and each.repeat <= facts.run.repeats for each in facts.attempts)
