@@ -1,7 +1,7 @@
 """What decides whether two runs can be compared. `compare` and the dashboard both go by it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import kinds, method
@@ -13,7 +13,7 @@ class Figure:
     name: str
     text: str
     time: float | None = None  # given only if `compare` reports the ratio of two such figures
-    score: float | None = None  # of a query in a check, or of a case: higher is better
+    score: float | None = None  # of an agent's case: higher is better
     key: str = ""  # by which it is paired with another run's, if not by its name
 
 
@@ -26,6 +26,7 @@ class Likeness:
     made_of: str  # `queries` or `cases`. The dashboard also shows runs that share only some of them
     parts: list[Figure]  # one for each of those
     better_and_worse: tuple[str, str] = ("improved", "worsened")  # what a change in a part's score is called
+    changes: dict[str, str] = field(default_factory=dict)  # or else the word for each pair of texts, as `right wrong`
 
 
 def likeness_of(result: Stored) -> Likeness:

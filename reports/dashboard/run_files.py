@@ -109,4 +109,5 @@ def _side(result: Stored) -> dict[str, Any]:
         "made_of": likeness.made_of,
         "parts": [{name: value for name, value in vars(each).items() if value is not None} for each in likeness.parts],
         "better_and_worse": likeness.better_and_worse,
+        "changes": list(likeness.changes.items()),
     }

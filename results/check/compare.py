@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ...contracts.answer_check import FAILURES, QueryStatus
+from ...contracts.answer_check import FAILURES, STATUSES, QueryStatus
 from ...contracts.sample import Record
 from ..likeness import Figure, Likeness, differing
 from ..stored import Rows, SideBySide, not_comparable, warnings_of
@@ -44,12 +44,10 @@ def likeness(result: CheckResult) -> Likeness:
         "The checks used different parameters, which alone can change a query's status.": (run.seed, run.iterations)
     }
     assert result.summary
-    queries = [
-        Figure(each.query, each.status, score=0 if each.failed else 1 if each.status == "right" else None)
-        for each in result.summary.per_query
-    ]
+    queries = [Figure(each.query, each.status) for each in result.summary.per_query]
+    changes = {f"{old} {new}": kind for old in STATUSES for new in STATUSES if (kind := _change(old, new))}
     figures = [Figure(status, str(count)) for status, count in result.summary.totals.items()]
-    return Likeness(work, seeds, warnings_of(result), figures, "queries", queries, ("mended", "broke"))
+    return Likeness(work, seeds, warnings_of(result), figures, "queries", queries, ("mended", "broke"), changes)
 
 
 def compare(results: Sequence[CheckResult]) -> CheckComparison:

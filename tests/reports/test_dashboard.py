@@ -122,6 +122,14 @@ def test_a_browser_sets_checks_and_agent_runs_side_by_side_and_follows_a_compari
     changed = last.model_copy(update={"passed": 0 if last.passed else last.scored})
     summary, run = first.summary.model_copy(update={"per_case": [*kept, changed]}), {"id": id_of(1)}
     store.save(first.model_copy(update={"summary": summary, "run": first.run.model_copy(update=run)}).signed())
+    unscored = summary.model_copy(update={"per_case": [*kept, last.model_copy(update={"passed": 0, "scored": 0})]})
+    store.save(
+        first.model_copy(update={"summary": unscored, "run": first.run.model_copy(update={"id": id_of(2)})}).signed()
+    )
+    wrong = store.read(store.find("3f75af8e0066"))
+    errors = [each.model_copy(update={"status": "error"}) if each.failed else each for each in wrong.summary.per_query]
+    summary, run = wrong.summary.model_copy(update={"per_query": errors}), {"id": id_of(3)}
+    store.save(wrong.model_copy(update={"summary": summary, "run": wrong.run.model_copy(update=run)}).signed())
     index = build(empty_home / "site").index.as_uri()
     page.set_viewport_size({"width": 360, "height": 700})
 
@@ -132,9 +140,11 @@ def test_a_browser_sets_checks_and_agent_runs_side_by_side_and_follows_a_compari
         return [row.split("\t") for row in page.locator("table").first.locator("tbody tr").all_inner_texts()]
 
     page.goto(f"{index}#runs?status=failed")
-    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator("tbody tr")).to_have_count(3)
     assert changes("80c590fb0de2", "3f75af8e0066") == [["Q6", "right", "wrong", "broke"]]
     assert changes("3f75af8e0066", "80c590fb0de2") == [["Q6", "wrong", "right", "mended"]]
+    assert changes("3f75af8e0066", id_of(3)) == [["Q6", "wrong", "error", "changed"]]
+    assert {changes(id_of(2), run)[0][-1] for run in (first.run.id, id_of(1))} == {"changed"}
     case, *_, change = changes(first.run.id, id_of(1))[0]
     assert case.startswith(last.id) and change == ("worsened" if last.passed else "improved")
 
@@ -142,6 +152,26 @@ def test_a_browser_sets_checks_and_agent_runs_side_by_side_and_follows_a_compari
     page.goto(f"{index}#run?id={comparison.run.id}")
     page.get_by_role("link", name=comparison.parts[1]).first.click()
     expect(page.locator("h1")).to_have_text(store.read(store.find(comparison.parts[1])).title)
+
+
+@pytest.mark.slow
+def test_a_trend_gets_a_logarithmic_axis_only_if_one_time_would_flatten_the_rest(tmp_path, page):
+    for night, factor in enumerate((1, 1, 1, 10, 100)):
+        stored(night, slower={"Q6": factor, "Q9": 1 + night})
+    index = build(tmp_path / "site").index.as_uri()
+
+    def chart(query):
+        page.goto(f"{index}#series?run={id_of(0)}&query={query}")
+        expect(page.locator("h1")).to_contain_text(query)
+        expect(dots := page.locator(".chart.large circle")).to_have_count(5)
+        ticks = page.locator(".chart.large text[text-anchor=end]").all_text_contents()
+        return [float(tick.replace(",", "")) for tick in ticks], [float(dot.get_attribute("cy")) for dot in dots.all()]
+
+    ticks, (*_, once, tenfold, hundredfold) = chart("Q6")
+    assert ticks == [ticks[0] * 10**at for at in range(4)]
+    assert once > tenfold and once - tenfold == pytest.approx(tenfold - hundredfold, abs=0.01)
+    _, (once, twice, thrice, *_) = chart("Q9")
+    assert once > twice and once - twice == pytest.approx(twice - thrice, abs=0.01)
 
 
 def test_a_build_writes_only_what_changed_and_forgets_what_is_gone_or_edited(tmp_path):

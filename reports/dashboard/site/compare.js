@@ -43,9 +43,10 @@ function figuresTable(pairs) {
 }
 
 // The queries of two checks, or the cases of two agent runs: the worse ones first, then the better ones.
-function changes(pairs, { made_of, better_and_worse: [better, worse] }) {
+function changes(pairs, { made_of, changes: named, better_and_worse: [better, worse] }) {
   const changeOf = ([ours, theirs]) => {
-    if (theirs.score < (ours.score ?? 1)) return worse;
+    if (named.length) return valueIn(named, `${ours.text} ${theirs.text}`);
+    if (theirs.score < ours.score) return worse;
     if (theirs.score > ours.score) return better;
     return ours.score !== theirs.score ? "changed" : ours.score === 0 && "still failing";
   };
@@ -65,7 +66,7 @@ function comparison(a, b, runs) {
   const pairs = paired(a.parts, b.parts);
   const whole = [a, b].every(({ parts }) => parts.length === pairs.length);
   const overall = whole ? paired(a.figures, b.figures) : sharedMean(pairs);
-  const scored = pairs.some((pair) => pair.some((each) => "score" in each));
+  const scored = a.changes.length > 0 || pairs.some((pair) => pair.some((each) => "score" in each));
   const shared = `A has ${a.parts.length} ${a.made_of}, and B has ${b.parts.length}. This page compares the ${pairs.length} in both.`;
   const more = valueIn(a.work, a.made_of) === valueIn(b.work, a.made_of);
   return [
