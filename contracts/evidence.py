@@ -183,7 +183,7 @@ class VerifiedData(Record):
     generator: str
     pinned: bool = Field(description="Whether the fingerprints equal pinned ones of the official output.")
     control_scale: float | None = Field(description="Otherwise, the pinned scale that the same generator reproduced.")
-    method: Literal["read in full", "matched the pinned digests", "hashed again"]
+    method: Literal["read in full", "matched the pinned digests", "hashed again", "unchanged since hashed"]
     bytes: int
     tables: dict[str, TableEvidence]
     # Of each table's definition and files. Its fingerprint ignores the names, the keys and the rows' order.

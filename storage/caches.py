@@ -41,6 +41,7 @@ WORKLOAD_TABLES = SignedCache(
     note="{key:.32}/table.json",
     unmarked=Path.is_dir,
 )
+DIGESTS = SignedCache("data/file-digests", r"\d+-\d+\.json", note="{name}.json")
 DATA_SCRATCH = SignedCache(
     "data/{}/sf{:g}.scratch",
     f"{TEMPORARY}|{DATA_FILE}",

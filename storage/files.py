@@ -8,7 +8,7 @@ import os
 import re
 import secrets
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -138,10 +138,10 @@ def sha256_of_values(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True, default=repr).encode()).hexdigest()
 
 
-def sha256_of_each(paths: Iterable[Path]) -> dict[Path, str]:
+def sha256_of_each(paths: Iterable[Path], digest: Callable[[Path], str] = sha256) -> dict[Path, str]:
     largest_first = sorted(paths, key=lambda path: -path.stat().st_size)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return dict(zip(largest_first, pool.map(sha256, largest_first), strict=True))
+        return dict(zip(largest_first, pool.map(digest, largest_first), strict=True))
 
 
 def size_on_disk(path: Path) -> int:

@@ -17,6 +17,7 @@ from ...contracts.storage import Bucket
 from ...contracts.tables import Table
 from ...reference.benchmark import DataSource
 from ...storage.caches import DATA, DATA_FILE, DATA_SCRATCH
+from ...storage.digests import is_hashed
 from ...storage.files import sha256_of_values
 from .manifest import BucketManifest, Manifest
 from .parts import Site, Workers, generate_part, hash_part, inspect_part
@@ -75,6 +76,8 @@ class Dataset:
         reading = 0 if manifest.tables else INSPECTION_COST * sum(sizes[name] for name in unread)
         meter = ProgressMeter(self.report, sum(sizes.values()) + reading)
         pinned = self.benchmark.pinned_fingerprints(self.scale)
+        is_noted = not self.bucket and any(is_hashed(self.folder / name) for name in sizes)
+        if_known = "unchanged since hashed" if is_noted else "hashed again"
         with self._working():
             if digests is None or digests.keys() != sizes.keys():
                 digests = self._hash(self.place, sizes, lambda size: meter.add("hashing the files", size))
@@ -92,7 +95,7 @@ class Dataset:
             generator=generated.generator,
             pinned=bool(pinned),
             control_scale=self.benchmark.control_scale if self.outline.has_generator and not pinned else None,
-            method="hashed again" if known else "matched the pinned digests" if is_shipped else "read in full",
+            method=if_known if known else "matched the pinned digests" if is_shipped else "read in full",
             bytes=sum(sizes.values()),
             tables={table.name: self._evidence(table, tables[table.name], sizes) for table in self.benchmark.tables},
             digests={

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from ...contracts.storage import Bucket
 from ...storage import object_store
-from ...storage.files import sha256
+from ...storage.digests import sha256_once
 from ...storage.ownership import MARKER
 
 
@@ -36,7 +36,7 @@ class FolderPlace:
         return self.address(name)
 
     def sha256(self, name: str) -> str:
-        return sha256(self.address(name))
+        return sha256_once(self.address(name))
 
     def sizes(self) -> dict[str, int]:
         return {f"{file.parent.name}/{file.name}": file.stat().st_size for file in self.folder.glob("*/*.parquet")}

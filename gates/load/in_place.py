@@ -14,6 +14,7 @@ from ...machine.installation import releases
 from ...platforms.engine import Engine
 from ...reference.benchmark import DataSource, NotInPlace
 from ...storage.caches import DATA, LINKS, TABLES
+from ...storage.digests import sha256_once
 from ...storage.files import sha256_of_each
 from ...storage.object_store import opened, reaching
 from ...storage.signed_cache import Entry
@@ -89,7 +90,7 @@ def layout(format: TableFormat, tables: Iterable[StoredTable], store: ObjectStor
 
 
 def digests_under(root: Path) -> Digests:
-    return sha256_of_each(path for path in (root, *root.rglob("*")) if path.is_file())
+    return sha256_of_each((path for path in (root, *root.rglob("*")) if path.is_file()), sha256_once)
 
 
 def _own(

@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +14,8 @@ from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...machine.installation import releases
 from ...machine.processes import run_child
 from ...storage.caches import CHECKPOINTS, DATABASES
-from ...storage.files import sha256_of_each, sha256_of_values, size_on_disk
+from ...storage.digests import sha256_once
+from ...storage.files import sha256, sha256_of_each, sha256_of_values, size_on_disk
 from ...storage.ownership import MARKER
 from ...storage.signed_cache import SignedCache
 from ...storage.signed_json import private_digest, read_signed, write_signed
@@ -54,7 +56,7 @@ def can_reuse(run: RunContext, cached: Path) -> bool:
     """A reboot may have cut the copy short, so a resumed run checks it before any engine opens it."""
     if cached.exists() and run.job.plan.flow == "resume":
         run.progress("hashing the kept database")
-        if _manifest(cached).get("files") != _digests(cached):
+        if _manifest(cached).get("files") != _digests(cached, sha256_once):
             discard_database(cached)
     return (cached / DATABASES.note).exists()
 
@@ -71,7 +73,7 @@ def save_database(folder: Path, cached: Path, seconds: float, built: list[Built]
 
     def fill(draft: Path) -> None:
         load = {"seconds": seconds, "built": list(map(asdict, built))}
-        write_signed(draft / DATABASES.note, {**load, "files": _copy_and_hash(folder, draft)})
+        write_signed(draft / DATABASES.note, {**load, "files": _copy_and_hash(folder, draft, sha256)})
 
     return Copied(seconds, built, _manifest(cache.build(cached, fill))["files"])
 
@@ -82,7 +84,7 @@ def discard_database(cached: Path) -> None:
 
 def restore_database(cached: Path, folder: Path) -> Copied:
     shutil.rmtree(folder)
-    digests, manifest = _copy_and_hash(cached, folder), _manifest(cached)
+    digests, manifest = _copy_and_hash(cached, folder, sha256_once), _manifest(cached)
     for name in NOT_THE_ENGINES:
         (folder / name).unlink(missing_ok=True)
     built = [Built(**each) for each in manifest.get("built", ())]
@@ -104,9 +106,9 @@ def _manifest(cached: Path) -> dict[str, Any]:
     return read_signed(cached / DATABASES.note) or {}
 
 
-def _copy_and_hash(source: Path, target: Path) -> dict[str, str]:
+def _copy_and_hash(source: Path, target: Path, hashing: Callable[[Path], str]) -> dict[str, str]:
     with ThreadPoolExecutor(1) as beside:
-        digests = beside.submit(_digests, source)
+        digests = beside.submit(_digests, source, hashing)
         _copy(source, target)
         return digests.result()
 
@@ -118,7 +120,7 @@ def _copy(source: Path, target: Path) -> None:
         raise OSError(f"Cannot copy {source}: {said.strip()[-300:]}")
 
 
-def _digests(folder: Path) -> dict[str, str]:
+def _digests(folder: Path, hashing: Callable[[Path], str]) -> dict[str, str]:
     found = (file for file in folder.rglob("*") if file.name not in NOT_THE_ENGINES)
     files = (file for file in found if file.is_file() and not file.is_symlink())
-    return {str(file.relative_to(folder)): digest for file, digest in sha256_of_each(files).items()}
+    return {str(file.relative_to(folder)): digest for file, digest in sha256_of_each(files, hashing).items()}

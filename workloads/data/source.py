@@ -13,6 +13,7 @@ from ...contracts.tables import Table, folded
 from ...reference.benchmark import DataSource, NotInPlace
 from ...reference.outline import Outline
 from ...storage.caches import DATA
+from ...storage.digests import sha256_once
 from ...storage.files import sha256_of_each, sha256_of_values
 from .cache import CachedTable, cache_entry, cached_table, stamps
 from .discovery import SourceTable, find_tables
@@ -55,7 +56,7 @@ def read_data(
         _check_settings(sources, own)
         report("hashing the source files", None)
         before = {source.name: stamps(source) for source in sources}
-        digests = sha256_of_each({file.path for source in sources for file in source.files})
+        digests = sha256_of_each({file.path for source in sources for file in source.files}, sha256_once)
     except OSError as error:
         message = f"{error.filename or folder} cannot be read: {error.strerror}."
         raise invalid("workload", message, "Check that it exists and that you may read it.") from None

@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import mmap
 import os
 import shutil
 
@@ -11,9 +12,14 @@ import polars as pl
 import pytest
 from helpers import assert_rejected, cli_json
 
+from benchgate.contracts.errors import ExecutionError
+from benchgate.gates.data import Dataset
 from benchgate.gates.data.fingerprint import fingerprint, hash_rows
 from benchgate.interfaces.operations.data_check import check_data
-from benchgate.storage.caches import DATA
+from benchgate.reference.tpch import OUTLINE
+from benchgate.storage import digests
+from benchgate.storage.caches import DATA, DIGESTS
+from benchgate.storage.files import sha256
 
 
 def rewrite(file, change):
@@ -140,3 +146,49 @@ def test_6_the_same_rows_in_any_packaging_have_the_same_fingerprint(run, subject
         (folder / f"{subject.facts}.{ending}").write_bytes(content)
     assert check_data(subject.name, folder, 0.01, lambda *_: None).official
     assert fingerprint([hash_rows(rows)]) == subject.benchmark.pinned_fingerprints(0.01)[subject.facts]
+
+
+@pytest.fixture
+def hashed(tmp_path, monkeypatch):
+    """The files that are read for their digests, now that one of 1 MB counts as large."""
+    if not digests._has_true_change_time(tmp_path.stat()):
+        pytest.skip("files are always hashed on this file system")
+    read = []
+    monkeypatch.setattr(digests, "LARGE_BYTES", 10**6)
+    monkeypatch.setattr(digests, "sha256", lambda file: read.append(file.name) or sha256(file))
+    return read
+
+
+def test_160_large_data_is_hashed_once_and_a_changed_value_is_still_caught(home, hashed):
+    generated = (dataset := Dataset(OUTLINE.load(), 0.01)).generate()
+    assert [dataset.verify(generated).method for _ in range(2)] == ["hashed again", "unchanged since hashed"]
+    assert (hashed.count("lineitem.1.parquet"), hashed.count("region.1.parquet")) == (1, 2)
+    before = (file := generated.folder / "lineitem/lineitem.1.parquet").stat()
+    file.write_bytes(file.read_bytes().replace(b"furiously", b"curiously", 1))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(ExecutionError, match="Table lineitem is not the official data"):
+        dataset.verify(generated)
+
+
+def test_160_a_noted_digest_is_never_that_of_other_bytes(tmp_path, hashed, monkeypatch):
+    def is_read_again():
+        hashed.clear()
+        assert digests.sha256_once(file) == sha256(file)
+        return bool(hashed)
+
+    (file := tmp_path / "large").write_bytes(b"a" * 10**6)
+    (other := tmp_path / "other").write_bytes(b"b" * 10**6)
+    assert [is_read_again(), is_read_again()] == [True, False]
+    other.replace(file)
+    assert is_read_again()
+    with file.open("r+b") as opened, mmap.mmap(opened.fileno(), 0) as mapped:
+        for byte in b"cd":  # the second goes to a page that the first has made writable
+            mapped[0] = byte
+            assert is_read_again()
+    for note in DIGESTS.folder().glob("*.json"):
+        note.write_text(note.read_text().replace(sha256(file), "0" * 64))
+    assert [is_read_again(), is_read_again()] == [True, False]
+    monkeypatch.setattr("psutil.boot_time", lambda: 1.0)
+    assert is_read_again()
+    monkeypatch.setattr(digests, "TRUSTED_FILE_SYSTEMS", set())
+    assert [is_read_again(), is_read_again()] == [True, True]
