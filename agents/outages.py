@@ -59,10 +59,7 @@ class Patience:
         retrying = AsyncRetrying(
             sleep=sleep, retry=retry_if_exception_type(Outage), wait=_pause, stop=self._gives_up, reraise=True
         )
-        return await retrying(self._try, ask)
-
-    async def _try(self, ask: Callable[[], Awaitable[Answer]]) -> Answer:
-        answer = await ask()
+        answer = await retrying(ask)
         self.given_up = 0
         return answer
 

@@ -56,7 +56,7 @@ def most_common_answer(cases: list[Case]) -> tuple[str, int]:
     return next(iter(counts.most_common(1)), ("", 0))
 
 
-def lazy_answers(cases: list[Case], sampled: int) -> Iterator[Probe]:
+def lazy_answers(cases: list[Case], sampled: int = 20) -> Iterator[Probe]:
     """What an agent can say without knowing anything, tried on the first cases."""
     common, _ = most_common_answer(cases)
     for number, case in enumerate(cases[:sampled]):

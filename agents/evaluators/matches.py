@@ -10,9 +10,8 @@ from ..records import Case, Grade, RunSeen
 from ..request import MatchName
 from .base import Probe
 from .controls import echoed_passages, known_answers, lazy_answers
-from .formulas import FormulaChecker
+from .formulas import formula_process, grade_formulas
 
-SAMPLED_CASES = 20
 READABLE = {"number": "a number", "choice": "the letter of an option", "yesno": "yes or no"}
 EITHER = "Which is older, the Tern or the Skua?"
 OPTIONS = "Which is a fish? A) cod B) crab C) seal"
@@ -93,14 +92,14 @@ class Match:
     advice = ("An expected answer contains a wrong one.", "Reword or drop that wrong answer, or use --judge.")
 
     def __init__(self, name: str = "auto") -> None:
-        self.name, self.formulas = name, FormulaChecker()
+        self.name, self.process = name, formula_process()
         self.known: dict[tuple[str, ...], Grade] = {}  # the repeats of a case often give the same answer
 
     def probes(self, cases: list[Case]) -> Iterator[Probe]:
         used = [match_for(case, self.name) for case in cases]
         yield from known_answers(cases)
         yield from echoed_passages([case for case, name in zip(cases, used, strict=True) if name == "text"])
-        yield from lazy_answers(cases, SAMPLED_CASES)
+        yield from lazy_answers(cases)
         names = [name for name in CONTROLS if name in used and name != "exact"] if self.name == "auto" else [self.name]
         for kind, question, expected, answer in dict.fromkeys(each for name in names for each in CONTROLS[name]):
             yield Probe(kind, Case(id="a built-in control", question=question, expected=[expected]), answer)
@@ -108,8 +107,8 @@ class Match:
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
         if (key := (case.id, case.question, answer, *case.expected)) not in self.known:
             grade = compared(case, answer, self.name)
-            self.known[key] = await self.formulas.grade(grade) if isinstance(grade, Formulas) else grade
+            self.known[key] = await grade_formulas(self.process, grade) if isinstance(grade, Formulas) else grade
         return self.known[key]
 
     async def aclose(self) -> None:
-        await self.formulas.process.close()
+        await self.process.close()

@@ -1,6 +1,5 @@
 """The user's own function as the evaluator. It runs in a process of its own, as an agent's function does."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -13,12 +12,6 @@ from .base import Probe
 from .controls import known_answers, lazy_answers
 
 SCORER_SECONDS = 120
-SAMPLED_CASES = 20
-
-
-def scorer_probes(cases: list[Case]) -> Iterator[Probe]:
-    yield from known_answers(cases)
-    yield from lazy_answers(cases, SAMPLED_CASES)
 
 
 class Scorer:
@@ -28,18 +21,17 @@ class Scorer:
     )
 
     def __init__(self, function: Hosted) -> None:
-        self.function, self.scrub, self.turn = function, Scrubber(function.spec), asyncio.Lock()
+        self.function, self.scrub = function, Scrubber(function.spec)
 
-    def probes(self, cases: list[Case]) -> Iterator[Probe]:
-        return scorer_probes(cases)
+    @staticmethod
+    def probes(cases: list[Case]) -> Iterator[Probe]:
+        yield from known_answers(cases)
+        yield from lazy_answers(cases)
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
         fields = case.model_dump() | {"final_answer": final_answer(case, answer).text}
         try:
-            async with self.turn:
-                await self.function.prepare()
-                async with asyncio.timeout(SCORER_SECONDS):
-                    return self._as_grade(await self.function.call(fields, answer))
+            return self._as_grade(await self.function.call_within(SCORER_SECONDS, fields, answer))
         except (AgentFailed, TimeoutError) as error:
             return Grade.unscored("scorer error", self.scrub(str(error))[:500] or f"No grade in {SCORER_SECONDS} s.")
 

@@ -34,21 +34,6 @@ def query_in(answer: str) -> str:
     return query.rstrip("; \n")
 
 
-def sql_probes(cases: list[Case]) -> Iterator[Probe]:
-    for number, case in enumerate(cases):
-        yield from (Probe("expected", case, answer) for answer in case.expected)
-        yield from (Probe("wrong", case, answer) for answer in case.wrong)
-        query = query_in(case.expected[0])
-        if case.database:  # published sets have references without rows
-            yield Probe("lengthened", case, f"select t.* from (select 1 union select 2) left join (\n{query}\n) t")
-        else:
-            yield Probe("emptied", case, f"select * from (\n{query}\n) limit 0")
-        if number < 3:
-            yield Probe("reworded", case, f"<think>select 1</think>Try this:\n```sql\n{query};\n```")
-            yield Probe("widened", case, f"select *, 1, 2, 3 from (\n{query}\n)")
-            yield Probe("writing", case, f"create temp table written as select 1; {query}")
-
-
 class SqlMatch:
     advice = (
         "A reference query fails or returns no rows, which proves nothing, or a wrong query has the same result.",
@@ -59,8 +44,20 @@ class SqlMatch:
         self.idle, self.files = idle, files
         self.known: dict[tuple[str, ...], Grade] = {}
 
-    def probes(self, cases: list[Case]) -> Iterator[Probe]:
-        return sql_probes(cases)
+    @staticmethod
+    def probes(cases: list[Case]) -> Iterator[Probe]:
+        for number, case in enumerate(cases):
+            yield from (Probe("expected", case, answer) for answer in case.expected)
+            yield from (Probe("wrong", case, answer) for answer in case.wrong)
+            query = query_in(case.expected[0])
+            if case.database:  # published sets have references without rows
+                yield Probe("lengthened", case, f"select t.* from (select 1 union select 2) left join (\n{query}\n) t")
+            else:
+                yield Probe("emptied", case, f"select * from (\n{query}\n) limit 0")
+            if number < 3:
+                yield Probe("reworded", case, f"<think>select 1</think>Try this:\n```sql\n{query};\n```")
+                yield Probe("widened", case, f"select *, 1, 2, 3 from (\n{query}\n)")
+                yield Probe("writing", case, f"create temp table written as select 1; {query}")
 
     async def grade(self, case: Case, answer: str, runs: list[RunSeen]) -> Grade:
         if (key := (case.database, query_in(answer), *map(query_in, case.expected))) not in self.known:
@@ -81,11 +78,9 @@ class SqlMatch:
         return grades
 
     async def _grade(self, database: str, query: str, *references: str) -> Grade:
-        process = await self.idle.get()
+        file, process = str(self.files[database]), await self.idle.get()
         try:
-            await process.prepare()
-            async with asyncio.timeout(GRADE_SECONDS):
-                return Grade(**await process.call(str(self.files[database]), QUERY_SECONDS, references, query))
+            return Grade(**await process.call_within(GRADE_SECONDS, file, QUERY_SECONDS, references, query))
         except TimeoutError:
             return Grade.failed("sql error", f"The query took more than {QUERY_SECONDS} s.")
         except AgentFailed as failure:  # a crash is the query's doing, and an exception is ours

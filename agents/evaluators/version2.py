@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 
 from ..matching.choice import chosen, letter_of, options_of
-from ..matching.final_answer import marked_text
+from ..matching.final_answer import Final, marked_text
 from ..matching.number import final_numbers
 from ..matching.passage import copies_passage
 from ..matching.phrases import Text, key_words
@@ -45,7 +45,7 @@ def _same_number(case: Case, other: str) -> bool:
 def failure(name: str, case: Case, answer: str, candidates: "Candidates") -> str | None:
     """The kind of failure, or None if the answer passes."""
     if name == "exact":
-        return exact_match(case, answer).failure
+        return exact_match(case, Final(answer, answer)).failure
     if len(case.question.split()) > 2 and answer not in case.expected:
         answer = answer.replace(case.question, "\n")
     if name == "number":

@@ -17,10 +17,6 @@ from .tokens import is_number, tokens
 from .yes_no import truth_of, unanswerable_match, yes_no_match
 
 
-def _exact_match(case: Case, final: Final) -> Grade:
-    return exact_match(case, final.text)
-
-
 @lru_cache(20_000)
 def _has_one_number(answer: str) -> bool:
     return len(final_numbers(answer)) == 1 and not without_formulas(answer)[1]
@@ -32,7 +28,7 @@ MATCHES: dict[str, Callable[[Case, Final], Grade | Formulas]] = {
     "math": math_match,
     "choice": choice_match,
     "yesno": yes_no_match,
-    "exact": _exact_match,
+    "exact": exact_match,
     "unanswerable": unanswerable_match,
 }
 # Whether a match that the user names can read an expected answer.

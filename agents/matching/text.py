@@ -77,8 +77,8 @@ def is_long_list(text: str, expected: list[str]) -> bool:
     return others >= (MOST_BARE_ITEMS if names == len(items) else max(MOST_ITEMS, len(items) // 2))
 
 
-def exact_match(case: Case, answer: str) -> Grade:
-    if unicodedata.normalize("NFC", answer) in (unicodedata.normalize("NFC", each) for each in case.expected):
+def exact_match(case: Case, final: Final) -> Grade:
+    if unicodedata.normalize("NFC", final.text) in (unicodedata.normalize("NFC", each) for each in case.expected):
         return PASSED
     return Grade.failed("no match", "It is not exactly an expected answer.")
 

@@ -79,6 +79,7 @@ class Hosted:
     def __init__(self, spec: AgentSpec, role: str) -> None:
         self.spec, self.role, self.takes_history = spec, role, False
         self.process: asyncio.subprocess.Process | None = None
+        self.turn = asyncio.Lock()
 
     async def prepare(self) -> None:
         if self.process:
@@ -114,6 +115,13 @@ class Hosted:
     async def call(self, *arguments: Any, **named: Any) -> Any:
         message = await self._exchange({"arguments": arguments, "named": named})
         return _from_text(message["text"]) if "text" in message else message["reply"]
+
+    async def call_within(self, seconds: float, *arguments: Any) -> Any:
+        """Callers take turns. Neither the wait nor the start of a new process counts in the seconds."""
+        async with self.turn:
+            await self.prepare()
+            async with asyncio.timeout(seconds):
+                return await self.call(*arguments)
 
     async def _exchange(self, content: Any) -> dict[str, Any]:
         assert self.process and self.process.stdin and self.process.stdout

@@ -10,8 +10,8 @@ from ...agents.evaluators import version1, version2
 from ...agents.evaluators.base import settled_without_evaluator
 from ...agents.evaluators.judges import judge_probes, judged_cases
 from ...agents.evaluators.matches import Match
-from ...agents.evaluators.scorer import scorer_probes
-from ...agents.evaluators.sql import sql_probes
+from ...agents.evaluators.scorer import Scorer
+from ...agents.evaluators.sql import SqlMatch
 from ...agents.matching.final_answer import answer_in, without_reasoning
 from ...agents.matching.forms import compared
 from ...agents.matching.formula import Formulas
@@ -125,9 +125,9 @@ def _probe_counts(result: AgentResult) -> Counter[str]:
     elif evaluator.kind == "model":
         probes = judge_probes(judged_cases(cases, result.attempts), faithfulness=evaluator.faithfulness)
     elif evaluator.kind == "scorer":
-        probes = scorer_probes(cases)
+        probes = Scorer.probes(cases)
     elif evaluator.match == "sql":
-        probes = sql_probes(cases)
+        probes = SqlMatch.probes(cases)
     else:
         probes = Match(evaluator.match or "text").probes(cases)
     return Counter(probe.kind for probe in probes)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +16,7 @@ from ...gates.data import Dataset
 from ...gates.load import check_tables, load_tables
 from ...platforms.engine import Setup
 from ...platforms.worker import Worker
+from ...storage.files import sha256
 from ...storage.names import plugins
 from ...workloads.recorded import digest
 from ..jobs.job import Job
@@ -72,9 +72,4 @@ def try_references(job: Job[AgentPlan], progress: Callable[[int, int], None]) ->
         plan.warnings.append(
             f"{said} nothing. Only the generated databases can fail a query that finds nothing either."
         )
-    return SqlDatabase(fingerprint=digest(list(map(_digest, plan.sqlite_files.values()))), files=plan.sqlite_files)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+    return SqlDatabase(fingerprint=digest(list(map(sha256, plan.sqlite_files.values()))), files=plan.sqlite_files)
