@@ -22,8 +22,8 @@ from .jobs.buckets import reaching
 from .jobs.job import Job, Planned
 from .plans.benchmark import Plan
 from .plans.comparison import ComparisonPlan
+from .plans.of_runs import PlanOfRuns
 from .plans.regression import RegressionPlan
-from .plans.untimed import UntimedPlan
 
 TurnsPlan = RegressionPlan | ComparisonPlan  # the jobs in which engines take turns
 UNTIMED_SECONDS = 120  # for each unit of scale: when one of our own checks is taken to hang, whatever the timeout
@@ -39,7 +39,7 @@ class Context(Generic[Planned]):
 
 
 @dataclass(frozen=True)
-class RunContext(Context[Plan | UntimedPlan | TurnsPlan]):
+class RunContext(Context[Plan | PlanOfRuns]):
     """For one engine: that of a benchmark run, or one of the sides that take turns."""
 
     @property

@@ -9,4 +9,4 @@ from .stage import ONCE
 def list_releases(plan: BisectPlan) -> list[str]:
     """From the good release to the bad one."""
     good, bad = plan.request.good, plan.request.bad
-    return [good, *releases_between(plan.package, good, bad), bad]
+    return [good, *releases_between(str(plan.run.engine.versioned), good, bad), bad]

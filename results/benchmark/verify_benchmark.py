@@ -6,6 +6,7 @@ from itertools import pairwise, zip_longest
 from ...contracts.counting import counted
 from ...contracts.request import RunRequest
 from ...contracts.sample import Sample
+from ...contracts.workload import Pass
 from ...reference.added_tests import added_passes, protocol_passes
 from ...reference.benchmark import Benchmark, RunSpec
 from ...reference.distinct_parameters import without_repeats
@@ -105,27 +106,31 @@ def _stream_of(sample: Sample) -> tuple[str, int, int]:
     return sample.phase, sample.iteration, sample.stream
 
 
-def _parameters(facts: Facts, benchmark: Benchmark) -> Iterator[str]:
+def planned_passes(facts: Facts, benchmark: Benchmark) -> list[Pass]:
+    """Those that the run's seed gives, by the rules of its method version."""
     asked, run = facts.benchmark, facts.run
-    planned, unseeded = [], benchmark.unrepeatable(asked.scale_factor)
-    if "power" in asked.phases:
-        work = (asked.scale_factor, tuple(asked.phases), tuple(asked.queries))
-        protocol = RunSpec(
-            *work, run.iterations, run.warmup, run.streams, run.seed or 0, facts.platform.storage.read_only
-        )
-        passes = protocol_passes(benchmark, protocol, None)
-        if facts.method_version >= 2:
-            levels = RunRequest(concurrency=facts.request.get("concurrency", [])).concurrency
-            cold = facts.request.get("cold", False) and not facts.evidence("measure").get("not_cold")
-            passes = [*passes, *added_passes(benchmark, protocol, levels, cold=cold)]
-            passes = without_repeats(passes, benchmark, protocol.scale, protocol.seed)
-        planned = [
-            (each.phase, each.iteration, stream.number, operation.id, list(operation.parameters))
-            for each in passes
-            for wave in each.waves
-            for stream in wave
-            for operation in stream.operations
-        ]
+    if "power" not in asked.phases:
+        return []
+    work = (asked.scale_factor, tuple(asked.phases), tuple(asked.queries))
+    protocol = RunSpec(*work, run.iterations, run.warmup, run.streams, run.seed or 0, facts.platform.storage.read_only)
+    passes = protocol_passes(benchmark, protocol, None)
+    if facts.method_version < 2:
+        return passes
+    levels = RunRequest(concurrency=facts.request.get("concurrency", [])).concurrency
+    cold = facts.request.get("cold", False) and not facts.evidence("measure").get("not_cold")
+    passes = [*passes, *added_passes(benchmark, protocol, levels, cold=cold)]
+    return without_repeats(passes, benchmark, protocol.scale, protocol.seed)
+
+
+def _parameters(facts: Facts, benchmark: Benchmark) -> Iterator[str]:
+    unseeded = benchmark.unrepeatable(facts.benchmark.scale_factor)
+    planned = [
+        (each.phase, each.iteration, stream.number, operation.id, list(operation.parameters))
+        for each in planned_passes(facts, benchmark)
+        for wave in each.waves
+        for stream in wave
+        for operation in stream.operations
+    ]
     for number, (sample, expected) in enumerate(zip_longest(facts.samples, planned), 1):
         if sample is None or expected is None or (*_stream_of(sample), sample.query) != expected[:4]:
             yield f"sample {number} is not the query that the protocol runs at that position"

@@ -11,6 +11,7 @@ from ...gates.query_check import attempt, failed, judge, seeds_of
 from ...gates.second_engine import SecondEngine
 from ..database import Database
 from ..plans.answer_check import CheckPlan
+from ..plans.platform_choices import unsupported_queries
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -45,7 +46,7 @@ class Attempts:
     def _obstacle(self, name: str) -> Attempt | None:
         """What is known to keep the query from running."""
         run, unrun = self.plan.run, Query(name, (), ())
-        if why := self.plan.unsupported.get(name):
+        if why := unsupported_queries(run.request, run.outline, run.engine).get(name):
             return attempt(unrun, "unsupported", cause=why, detail=why, ran=False)
         try:
             run.benchmark.check_engine(run.engine, [name])

@@ -12,14 +12,13 @@ from ..evidence import QueriesChecked, Reproduced
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
 from .benchmark import make_plan
-from .platform_choices import unsupported_by_release
-from .untimed import UntimedPlan
+from .of_runs import PlanOfRuns
 
 SMALL_BYTES, SECONDS_IF_SMALL = 50_000_000, 60  # on so little data, a query that takes longer is taken to hang
 
 
 @dataclass(frozen=True)
-class CheckPlan(UntimedPlan):
+class CheckPlan(PlanOfRuns):
     flow = "check"
     request: CheckRequest
 
@@ -31,15 +30,6 @@ class CheckPlan(UntimedPlan):
     def time_limit(self) -> float:
         is_small = self.run.outline.parquet_bytes * self.run.scale <= SMALL_BYTES
         return self.request.timeout or (SECONDS_IF_SMALL if is_small else self.run.time_limit)
-
-    @property
-    def unsupported(self) -> dict[str, str]:
-        """The queries that this platform or release is known not to run, each with the reason."""
-        request, outline, engine = self.run.request, self.run.outline, self.run.engine
-        return {
-            **unsupported_by_release(request, outline, engine),
-            **outline.unsupported_on(engine),
-        }
 
     def check_runnable(self) -> None:
         super().check_runnable()
@@ -59,4 +49,4 @@ def plan_check(given: Any) -> CheckPlan:
     run = make_plan(request.run_of(request.platform, phases=["load"], timeout=None))
     listed = (entry.partition(" ") for entry in request.known)
     known = list(dict.fromkeys(f"{run.outline.query_id(name)} {status}".strip() for name, _, status in listed))
-    return CheckPlan(request.model_copy(update={"settings": run.request.settings, "known": known}), run=run)
+    return CheckPlan(request.model_copy(update={"settings": run.request.settings, "known": known}), (run,))

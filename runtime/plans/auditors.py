@@ -18,9 +18,9 @@ from ..request_parsing import parse
 from .platform_choices import (
     check_files_exist,
     check_platform_choices,
+    default_settings,
     find_engine,
-    lacked_by_release,
-    unsupported_by_release,
+    unsupported_queries,
     with_registered_source,
 )
 
@@ -113,14 +113,14 @@ def find_auditor(text: str, outline: Outline, queries: Sequence[str] = ()) -> Au
     if base in AUDITORS and not (registration or request.connection or request.platform_version or needs_tables):
         auditor = Auditor(name, AUDITORS[base], auditor_class(base), request.settings)
     else:
-        engine, lacked = find_engine(request.platform), lacked_by_release(request, find_engine(request.platform))
-        defaults = {key: value for key, value in outline.settings_on(engine).items() if key not in lacked}
+        engine = find_engine(request.platform)
+        defaults = default_settings(request, outline, engine)
         settings = defaults | (registration.settings if registration else {}) | request.settings
         auditor = Auditor(name, plugins.target(base, registration), engine, settings, request, registration)
     check_platform_choices(request, auditor.engine)
     if not auditor.engine.speaks_sql:
         raise invalid("auditor", f"{name} runs no SQL, so it cannot be the auditor.", "Name another platform.")
-    known = {**unsupported_by_release(request, outline, auditor.engine), **outline.unsupported_on(auditor.engine)}
+    known = unsupported_queries(request, outline, auditor.engine)
     if unsupported := [query for query in queries if query in known]:
         message = f"The auditor {name} cannot run {', '.join(unsupported)}. {known[unsupported[0]]}"
         raise invalid("auditor", message, f"Name another auditor, or add --skip {','.join(unsupported)}")

@@ -2,14 +2,14 @@
 
 import os
 import socket
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from ...contracts.design import Design
-from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid, unknown
+from ...contracts.errors import BenchgateError, PlatformError, invalid, unknown
 from ...contracts.evidence import PlatformInfo, Storage, System, VerifiedData
 from ...contracts.request import RunRequest
 from ...contracts.sample import Record
@@ -46,9 +46,10 @@ from .platform_choices import (
     check_extras_installed,
     check_files_exist,
     check_platform_choices,
+    check_queries,
+    default_settings,
     find_engine,
-    lacked_by_release,
-    unsupported_by_release,
+    refused_queries,
     with_registered_source,
 )
 
@@ -307,8 +308,7 @@ def make_plan(given: RunRequest | dict[str, Any], files: Change | None = None, o
         request = with_registered_source(request, registration)
     check_platform_choices(request, engine)
     decided = registration.settings if registration else {}
-    no_default = {*lacked_by_release(request, engine), *decided}
-    defaults = {name: value for name, value in outline.settings_on(engine).items() if name not in no_default}
+    defaults = {n: value for n, value in default_settings(request, outline, engine).items() if n not in decided}
     request = request.model_copy(update={"settings": {**defaults, **request.settings}})
     phases = _phases(request, outline)
     for name in ("cold", "concurrency", "price_per_hour"):
@@ -329,9 +329,11 @@ def make_plan(given: RunRequest | dict[str, Any], files: Change | None = None, o
         plan = replace(plan, auditor=auditor, request=request.model_copy(update={"auditor": auditor.name}))
     if "power" not in phases:
         return plan
-    if request.keep_going and len(refused := _refusals(plan)) < len(plan.queries):
+    if request.keep_going and len(refused := refused_queries(request, outline, engine, plan.queries)) < len(
+        plan.queries
+    ):
         return plan.without(refused, "plan")
-    _check_queries(plan, plan.queries)
+    check_queries(request, outline, engine, plan.queries)
     return plan
 
 
@@ -340,32 +342,3 @@ def _phases(request: RunRequest, outline: Outline) -> tuple[str, ...]:
         if phase not in outline.phases:
             raise unknown("phase", phase, outline.phases)
     return outline.phases[: 1 + max(map(outline.phases.index, request.phases or outline.phases))]
-
-
-def _refusals(plan: Plan) -> dict[str, BenchgateError]:
-    """The queries that are known to fail before anything runs."""
-    refused: dict[str, BenchgateError] = {}
-    for query in plan.queries:
-        try:
-            _check_queries(plan, [query])
-        except ClientError as error:
-            error.message = f"{error.message} {error.likely_cause.removeprefix(f'{query}: ')}"
-            error.action, refused[query] = "Use another platform, or change the query.", error
-    return refused
-
-
-def _check_queries(plan: Plan, queries: Sequence[str]) -> None:
-    request, outline, engine = plan.request, plan.outline, plan.engine
-    outline.check_queries(queries)
-    known = {**unsupported_by_release(request, outline, engine), **outline.unsupported_on(engine)}
-    unsupported = {query: known[query] for query in queries if query in known}
-    if unsupported:
-        rest = [query for query in queries if query not in unsupported]
-        raise ClientError(
-            "VALIDATION_UNSUPPORTED_QUERY",
-            f"{request.platform} cannot run these {outline.title} queries: {', '.join(unsupported)}.",
-            " ".join(f"{query}: {why}" for query, why in list(unsupported.items())[:5]),
-            f"Use another platform, or run the rest as a trial with the queries {','.join(rest) or '(none)'}",
-            unsupported=unsupported,
-            valid=rest,
-        )

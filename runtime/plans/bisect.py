@@ -12,25 +12,22 @@ from ...contracts.request import RunRequest
 from ...results.bisect.derive import bisect_result
 from ...results.bisect.record import BisectResult, Search, Trial
 from ..jobs.evidence_log import EvidenceLog
-from ..jobs.plan import JobPlan
 from ..request_parsing import parse
 from .answer_check import CheckPlan, plan_check
+from .of_runs import PlanOfRuns
 from .regression import RegressionPlan, plan_regression
 
 
 @dataclass(frozen=True)
-class BisectPlan(JobPlan):
+class BisectPlan(PlanOfRuns):
+    """Its one run is that of a check of the good release."""
+
     flow, needs_machine = "bisect", False
     request: BisectRequest
-    good: CheckPlan
 
     @property
     def name(self) -> str:
-        return f"{self.flow}-{self.good.run.outline.name}-{self.request.platform}"
-
-    @property
-    def platforms(self) -> list[str]:
-        return [self.request.platform]
+        return f"{self.flow}-{self.run.outline.name}-{self.request.platform}"
 
     @property
     def steps(self) -> int:
@@ -40,10 +37,6 @@ class BisectPlan(JobPlan):
     @property
     def trial_reasons(self) -> list[str]:
         return ["a bisection gives no metric"]
-
-    @property
-    def package(self) -> str:
-        return str(self.good.run.engine.versioned)
 
     def check(self, release: str, queries: Sequence[str] = ()) -> CheckPlan:
         return _check(self.request, release, queries)
@@ -60,7 +53,7 @@ class BisectPlan(JobPlan):
             self.regression(self.request.bad).check_runnable()
 
     def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> BisectResult:
-        request, title = self.request.model_dump(mode="json"), self.good.run.outline.title
+        request, title = self.request.model_dump(mode="json"), self.run.outline.title
         return bisect_result(log.identity, request, title, log.last(Search), log.all(Trial), error)
 
 
@@ -68,7 +61,7 @@ def plan_bisect(given: Any) -> BisectPlan:
     request = parse(BisectRequest, given)
     if Version(request.good) == Version(request.bad):
         raise invalid("bad", "The good and the bad release are the same.", "Name two releases.")
-    return BisectPlan(request, _check(request, request.good, ()))
+    return BisectPlan(request, _check(request, request.good, ()).runs)
 
 
 def _check(request: BisectRequest, release: str, queries: Sequence[str]) -> CheckPlan:

@@ -12,30 +12,33 @@ from ...results.comparison.derive import ComparisonFacts, FurtherRounds, doubt_a
 from ...results.comparison.settling import FIRST_ROUNDS
 from ...results.comparison_record import ComparisonResult, FailedRun
 from ...results.record import Result
-from ...results.stored import Failure, Identity
+from ...results.stored import Failure, Identity, failed_stage
 from ..evidence import Audited, CloseRuns, FurtherTimings, RoundsStopped, Screened
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
 from .auditors import find_auditor, is_source_engine
 from .benchmark import Plan, make_plan
-from .rounds import SeveralEngines, rounds_warnings
+from .of_runs import PlanOfRuns, rounds_warnings
 
 DISCREDITING = ("BENCHMARK_VALIDATION_FAILED", "TIMING_VERIFICATION_FAILED")
 
 
 @dataclass(frozen=True)
-class ComparisonPlan(SeveralEngines):
+class ComparisonPlan(PlanOfRuns):
     flow, needs_machine = "comparison", False
     first_rounds = FIRST_ROUNDS
     request: ComparisonRequest
-    runs: tuple[Plan, ...]
+
+    @property
+    def sides(self) -> Sequence[str]:
+        return self.request.platforms
 
     @property
     def steps(self) -> int:
         return len(self.runs) + 1
 
     def of_side(self, side: str) -> Plan:
-        return self._in_turns[self.request.platforms.index(side)]
+        return self._in_turns[self.sides.index(side)]
 
     @cached_property
     def _in_turns(self) -> list[Plan]:
@@ -51,24 +54,18 @@ class ComparisonPlan(SeveralEngines):
         )
         return replace(self, runs=tuple(runs))
 
-    def check_runnable(self) -> None:
-        for plan in self.runs:
-            plan.check_runnable()
-
     def discredited(self, log: EvidenceLog, error: Failure) -> str | None:
         """The platform that gave a wrong or cached answer in the further rounds. Its own run then ranks nothing.
 
         A crash discredits nobody: with several engines loaded, the machine may have run out of memory.
         """
-        at_gates = (
-            name for name in self.request.platforms if any(s.status == "failed" for s in log.stages[name].values())
-        )
+        at_gates = (side for side in self.sides if failed_stage(log.stages[side]))
         return (error.details.get("side") or next(at_gates, None)) if error.code in DISCREDITING else None
 
     def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> ComparisonResult:
         results, begun = log.all(Result), {child.id: child.timestamp for child in log.all(Identity)}
         request = self.request.model_dump(mode="json") | ({"seed": results[0].run.seed} if results else {})
-        outline = self.runs[0].outline
+        outline = self.run.outline
         facts = ComparisonFacts(log.identity, request, outline.title, begun, results, scaled=outline.scaled)
         facts.failed, facts.phases = log.all(FailedRun), dict(log.stages[""])
         if error:

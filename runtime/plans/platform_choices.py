@@ -1,9 +1,10 @@
-"""Check what a request chooses about a platform: its registration, release, connection, storage and settings."""
+"""Check what a request asks of a platform: its registration, release, connection, storage, settings and queries."""
 
 import os
+from collections.abc import Sequence
 from importlib.util import find_spec
 
-from ...contracts.errors import ClientError, PlatformError, install_command, invalid, unknown
+from ...contracts.errors import BenchgateError, ClientError, PlatformError, install_command, invalid, unknown
 from ...contracts.request import RunRequest
 from ...contracts.storage import LIBRARIES, StorageFormat
 from ...platforms.engine import Engine
@@ -76,15 +77,52 @@ def lacked_by_release(request: RunRequest, engine: type[Engine]) -> dict[str, st
     return lacked
 
 
-def unsupported_by_release(request: RunRequest, outline: Outline, engine: type[Engine]) -> dict[str, str]:
-    """The queries, each with the reason."""
+def default_settings(request: RunRequest, outline: Outline, engine: type[Engine]) -> dict[str, str]:
+    """Those that the benchmark needs, as far as the release has them."""
     lacked = lacked_by_release(request, engine)
-    return {
+    return {name: value for name, value in outline.settings_on(engine).items() if name not in lacked}
+
+
+def unsupported_queries(request: RunRequest, outline: Outline, engine: type[Engine]) -> dict[str, str]:
+    """Those that the platform or its release is known not to run, each with the reason."""
+    lacked = lacked_by_release(request, engine)
+    by_release = {
         query: f"Releases before {lacked[feature]} lack {feature}."
         for feature, queries in outline.features.items()
         if feature in lacked
         for query in queries
     }
+    return {**by_release, **outline.unsupported_on(engine)}
+
+
+def check_queries(request: RunRequest, outline: Outline, engine: type[Engine], queries: Sequence[str]) -> None:
+    outline.check_queries(queries)
+    known = unsupported_queries(request, outline, engine)
+    unsupported = {query: known[query] for query in queries if query in known}
+    if unsupported:
+        rest = [query for query in queries if query not in unsupported]
+        raise ClientError(
+            "VALIDATION_UNSUPPORTED_QUERY",
+            f"{request.platform} cannot run these {outline.title} queries: {', '.join(unsupported)}.",
+            " ".join(f"{query}: {why}" for query, why in list(unsupported.items())[:5]),
+            f"Use another platform, or run the rest as a trial with the queries {','.join(rest) or '(none)'}",
+            unsupported=unsupported,
+            valid=rest,
+        )
+
+
+def refused_queries(
+    request: RunRequest, outline: Outline, engine: type[Engine], queries: Sequence[str]
+) -> dict[str, BenchgateError]:
+    """The queries that are known to fail before anything runs."""
+    refused: dict[str, BenchgateError] = {}
+    for query in queries:
+        try:
+            check_queries(request, outline, engine, [query])
+        except ClientError as error:
+            error.message = f"{error.message} {error.likely_cause.removeprefix(f'{query}: ')}"
+            error.action, refused[query] = "Use another platform, or change the query.", error
+    return refused
 
 
 def _check_storage(request: RunRequest, engine: type[Engine]) -> None:

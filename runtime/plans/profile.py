@@ -10,9 +10,9 @@ from ...contracts.errors import BenchgateError, ClientError, invalid
 from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...contracts.request import ProfileRequest
 from ...contracts.workload import Folder, Query
-from ...reference.benchmark import RunSpec
-from ...reference.distinct_parameters import without_repeats
 from ...results import method, store
+from ...results.benchmark.facts import facts_of
+from ...results.benchmark.verify_benchmark import planned_passes
 from ...results.commands import command
 from ...results.profile.record import ProfileResult
 from ...results.record import Result, hardware
@@ -25,7 +25,7 @@ from ..evidence import Profiled
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
 from .benchmark import make_plan
-from .untimed import UntimedPlan
+from .of_runs import PlanOfRuns
 
 REPEATED = (
     "benchmark",
@@ -43,7 +43,7 @@ MOST_DRAWS = 2000
 
 
 @dataclass(frozen=True)
-class ProfilePlan(UntimedPlan):
+class ProfilePlan(PlanOfRuns):
     flow = "profile"
     request: ProfileRequest
     source: Result
@@ -75,13 +75,9 @@ class ProfilePlan(UntimedPlan):
         qualifying = benchmark.query(name, self.run.scale, None)
         if not source.run.seed or (wanted := self._parameters()) in (None, qualifying.parameters):
             return qualifying
-        run, asked, seed = source.run, source.benchmark, source.run.seed
-        spec = RunSpec(
-            asked.scale_factor, tuple(asked.phases), tuple(asked.queries), run.iterations, run.warmup, run.streams, seed
-        )
-        passes = without_repeats(benchmark.passes(spec, None), benchmark, asked.scale_factor, seed)
+        passes = planned_passes(facts_of(source), benchmark)
         drawn = (each for own in passes for each in own.operations if isinstance(each, Query) and each.id == name)
-        others = benchmark.other_queries(name, asked.scale_factor, seed)
+        others = benchmark.other_queries(name, source.benchmark.scale_factor, source.run.seed)
         found = next((each for each in chain(drawn, islice(others, MOST_DRAWS)) if each.parameters == wanted), None)
         return found or qualifying
 
@@ -151,7 +147,7 @@ def plan_profile(given: Any, *, local: bool = False) -> ProfilePlan:
             raise invalid("run", message, "Run this command in the folder where that run was started.")
     again |= {"phases": ["load"], "queries": [query]}
     run = make_plan(again).hosted_by({"": source.run.python})
-    return ProfilePlan(ProfileRequest(run_id=source.run.id, query=query), source, run=run)
+    return ProfilePlan(ProfileRequest(run_id=source.run.id, query=query), (run,), source)
 
 
 def _source(run_id: str) -> Result:
@@ -159,10 +155,10 @@ def _source(run_id: str) -> Result:
     if not isinstance(source, Result):
         action = "Name one platform's run from `benchgate list runs`."
         raise invalid("run", f"No profile can be taken for a run of the kind {source.kind}.", action)
-    if not source.signature or source.signature.public_key != own_key():
+    if source.public_key != own_key():
         message = f"Run {source.run.id} was not made by this installation, so its build and data are not here."
         raise invalid("run", message, f"Make the run here, and profile that: {source.command or 'benchgate run'}")
-    if not (source.phases.get("verify_load") and source.phases["verify_load"].status == "passed"):
+    if not source.evidence("verify_load"):
         message = f"Run {source.run.id} ended before it had a verified database."
         raise invalid("run", message, "Name a run that ran its queries.")
     return source

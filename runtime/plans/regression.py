@@ -1,8 +1,7 @@
 """The plan of a regression check: one benchmark plan for each side."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 from ...contracts.contests import RegressionRequest, platform_spec
 from ...contracts.errors import BenchgateError
@@ -13,16 +12,15 @@ from ...results.regression_record import RegressionResult
 from ..evidence import Confirmed, Loaded
 from ..jobs.evidence_log import EvidenceLog
 from ..request_parsing import parse
-from .benchmark import Plan, make_plan
+from .benchmark import make_plan
 from .capacity import check_fit_at_once
-from .rounds import SeveralEngines, rounds_warnings
+from .of_runs import PlanOfRuns, rounds_warnings
 
 
 @dataclass(frozen=True)
-class RegressionPlan(SeveralEngines):
-    flow = "regression"
+class RegressionPlan(PlanOfRuns):
+    flow, sides = "regression", SIDES
     request: RegressionRequest
-    runs: tuple[Plan, ...]  # the baseline's and the candidate's
 
     @property
     def steps(self) -> int:
@@ -32,15 +30,8 @@ class RegressionPlan(SeveralEngines):
     def first_rounds(self) -> int:
         return self.request.rounds
 
-    def of_side(self, side: str) -> Plan:
-        return self.runs[SIDES.index(side)]
-
-    def hosted_by(self, pythons: Mapping[str, str | None]) -> Self:
-        return replace(self, runs=tuple(self.of_side(side).hosted_by({"": pythons.get(side)}) for side in SIDES))
-
     def check_runnable(self) -> None:
-        for plan in self.runs:
-            plan.check_runnable()
+        super().check_runnable()
         check_fit_at_once([plan.needs for plan in self.runs], this_system())
 
     def facts(self, log: EvidenceLog) -> RegressionFacts:

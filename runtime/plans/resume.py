@@ -12,7 +12,7 @@ from ...results import store
 from ...results.benchmark.facts import Facts
 from ...results.record import RESUMABLE, EarlierRun, Result, Resumption, Reused
 from ...results.signing import own_key
-from ...results.stored import Stored
+from ...results.stored import Stored, failed_stage
 from ...storage.caches import work_folder
 from ...storage.files import is_locked, size_on_disk
 from ...storage.home import folder
@@ -158,7 +158,7 @@ def _source(run_id: str) -> Result:
         instead = source.error.details.get("resume")
         action = f"Resume the run before it: {instead}" if instead else _run_again(source)
         raise not_resumable(f"Run {wanted} was rejected with {source.error.code}.", NO_SECOND_CHANCE, action)
-    if not source.signature or source.signature.public_key != own_key():
+    if source.public_key != own_key():
         cause = "What a run keeps stays in the home where it ran, and is not exported."
         action = f"Resume it where it ran. {_run_again(source)}"
         raise not_resumable(f"Run {wanted} was not made by this installation.", cause, action)
@@ -206,7 +206,7 @@ def _earlier_runs(run: Result) -> list[EarlierRun]:
 
 
 def _summary(run: Result) -> EarlierRun:
-    stage = next((name for name, stage in run.phases.items() if stage.status == "failed"), None)
+    stage = failed_stage(run.phases)
     timed = len(run.benchmark.queries) if run.evidence("check_timings") else 0
     return EarlierRun(id=run.run.id, code=run.error.code if run.error else "", stage=stage, timed_queries=timed)
 
