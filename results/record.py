@@ -43,10 +43,6 @@ class BenchmarkInfo(Record):
         return not self.workload
 
     @property
-    def has_private_sql(self) -> bool:
-        return bool(self.workload)
-
-    @property
     def has_specification(self) -> bool:
         """One fixes the queries and their parameters, of which some select nothing."""
         return not self.workload
@@ -382,8 +378,7 @@ def _without_evidence(
 
 
 def failed_in_words(failed: list[FailedQuery]) -> str:
-    named = first_few([each.query for each in failed])
-    return f"{named} failed"
+    return f"{first_few([each.query for each in failed])} failed"
 
 
 def hardware(system: System) -> str:

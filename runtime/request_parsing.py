@@ -68,15 +68,12 @@ def _client_error(model: type[BaseModel], problems: Sequence[Mapping[str, Any]])
     # The message leaves these values out, because one may be a password.
     hidden = name in ("settings", "connection", "data", "dask", "platforms", "baseline", "candidate", "auditor")
     shown = ".".join(map(str, problem["loc"]))[:80] if hidden else f"{name} {repr(problem['input'])[:80]}"
-    return _invalid_field(model, name, f"Invalid {shown}: {_complaint(problem['type'], problem['msg'])}.")
+    complaint = "it is not in the expected form" if problem["type"] == "string_pattern_mismatch" else problem["msg"]
+    return _invalid_field(model, name, f"Invalid {shown}: {complaint.lower()}.")
 
 
 def _invalid_field(model: type[BaseModel], name: str, message: str) -> ClientError:
     return invalid(name.removesuffix("_factor"), message, _advice(model, name))
-
-
-def _complaint(kind: str, message: str) -> str:
-    return "it is not in the expected form" if kind == "string_pattern_mismatch" else message.lower()
 
 
 def _advice(model: type[BaseModel], name: str) -> str:

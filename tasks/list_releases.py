@@ -1,7 +1,7 @@
 from prefect import task
 
+from ..runtime.environments import releases_between
 from ..runtime.plans.bisect import BisectPlan
-from ..runtime.release_list import releases_between
 from .stage import ONCE
 
 

@@ -1,6 +1,6 @@
 """Warnings about timings that passed every gate."""
 
-from collections import ChainMap, defaultdict
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -58,9 +58,8 @@ def setting_warnings(platform: PlatformInfo) -> Iterator[str]:
 
 def audit_warnings(audit: Mapping[str, Any], *qualifications: Mapping[str, Any]) -> Iterator[str]:
     reasons = [*(each.get("why_unconfirmed", {}) for each in qualifications), audit.get("unconfirmed_queries", {})]
-    alike = defaultdict(list)
-    for query, why in dict(ChainMap(*reasons)).items():
-        alike[why.replace(f"answers/{query}.csv", "answers/QUERY.csv")].append((query, why))
+    whys = dict(ChainMap(*reasons)).items()
+    alike = grouped((why.replace(f"answers/{query}.csv", "answers/QUERY.csv"), (query, why)) for query, why in whys)
     for why, own in alike.items():
         yield f"{first_few([query for query, _ in own])} unconfirmed: {why if own[1:] else own[0][1]}"
 

@@ -11,6 +11,7 @@ from ..benchmark.warnings import EMPTY_ANSWERS, other_load_warnings
 from ..comparison_record import Comparison, Entry, RunDetails
 from ..likeness import Figure, Likeness, differing, version_conditions
 from ..record import Resources, Result, Unconfirmed, failed_in_words, unconfirmed_in
+from ..store.plans import are_private
 from ..stored import not_comparable, warnings_of
 from .ranking import finding, standings
 
@@ -59,7 +60,7 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
             if run.failed_queries
         },
         unconfirmed=unconfirmed,
-        plans_seem_public=not runs[0].benchmark.has_private_sql,
+        plans_seem_public=not are_private(runs[0]),
     )
 
 

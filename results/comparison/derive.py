@@ -11,7 +11,7 @@ from ..benchmark.verdicts import reasons, unconfirmed_text, with_cache_check
 from ..commands import command
 from ..comparison_record import Comparison, ComparisonResult, FailedRun, Settling
 from ..record import BenchmarkInfo, Result, unconfirmed_queries
-from ..rounds.record import LIMITS, Turn
+from ..rounds.record import ENDINGS, Turn
 from ..stored import Failure, Identity, Stage, Status, evidence_in
 from ..verdicts import Verdict, failed_verdicts
 from .compare import compare
@@ -143,10 +143,9 @@ class ComparisonFacts:
 
 def rounds_note(turns: list[Turn], phases: dict[str, Stage]) -> str:
     ended = evidence_in(phases, "settle")["ended"]
-    until = "that settled it" if ended == "settled" else LIMITS[ended]
     rounds = counted(len(by_round(turns)), "round")
     advice = " A larger --budget may settle it." if ended == "time" else ""
-    return f"Platforms that their own runs could not separate took turns for {rounds}; {until}.{advice}"
+    return f"Platforms that their own runs could not separate took turns for {rounds}; {ENDINGS[ended]}.{advice}"
 
 
 def doubt_about_rounds(work: BenchmarkInfo, phases: dict[str, Stage]) -> str:

@@ -1,6 +1,5 @@
 """Make a regression check's result from both sides' evidence and the timed pairs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..commands import command
 from ..profile.operators import ProfilePair
 from ..record import RunInfo, unconfirmed_queries
 from ..regression_record import Decision, EarlierTry, Pair, RegressionResult, Side, TriedChange
-from ..rounds.record import LIMITS
+from ..rounds.record import ENDINGS
 from ..stored import Failure, Stage, evidence_in, failed_stage, status_of, stopped
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
@@ -150,9 +149,8 @@ class RegressionFacts:
             again = f"{version_1.CONFIRMING_ROUNDS} fresh pairs for each of {len({pair.query for pair in further})}"
             return f"{first} rounds in random order, then {again} queries in doubt."
         rounds, ended = len({pair.round for pair in further}), self._further["ended"]
-        until = "that settled it" if ended == "settled" else LIMITS[ended]
         more = f", then {rounds} more with {counted(len(further), 'pair')}" if rounds else ""
-        return f"{first} rounds in random order{more}; {until}."
+        return f"{first} rounds in random order{more}; {ENDINGS[ended]}."
 
     def _advice(self, decision: Decision) -> str:
         if decision.verdict != "inconclusive":
@@ -183,6 +181,9 @@ class RegressionFacts:
         listed = {name: [*side.warnings, *setting_warnings(side.platform)] for name, side in sides.items()}
         own = [f"The {name}: {warning}" for name, warnings in listed.items() for warning in warnings]
         audit = evidence_in(self.phases, "audit_pairs")
+        alike = _look_alike(self.baseline, self.candidate)
+        same = alike and self.baseline.run.python == self.candidate.run.python  # an engine against itself
+        sameness = [SAME if same else MAY_BE_SAME] if alike else []
         return RegressionResult(
             verdicts=verdict_list(outcomes),
             method_version=self.method_version,
@@ -191,18 +192,13 @@ class RegressionFacts:
             error=error,
             run=self._run,
             command=self.try_command or command("regress", self.request, seed=self.seed, **pythons),
-            warnings=[
-                *_same_side_warnings(self.baseline, self.candidate),
-                *own,
-                *self.warnings,
-                *audit_warnings(audit),
-            ],
+            warnings=[*sameness, *own, *self.warnings, *audit_warnings(audit)],
             request=self.request,
             benchmark=self.baseline.benchmark,
             system=self.baseline.system,
             baseline=_side(self.baseline),
             candidate=_side(self.candidate),
-            same_sides=_are_same(self.baseline, self.candidate),
+            same_sides=same,
             change=self.change,
             phases=self.phases,
             **figures,
@@ -211,16 +207,6 @@ class RegressionFacts:
 
 def _side(facts: Facts) -> Side:
     return Side(platform=facts.platform, phases=facts.phases, deviations=facts.deviations)
-
-
-def _are_same(baseline: Facts, candidate: Facts) -> bool:
-    """Whether the check has set an engine against itself, perhaps under two names."""
-    return _look_alike(baseline, candidate) and baseline.run.python == candidate.run.python
-
-
-def _same_side_warnings(baseline: Facts, candidate: Facts) -> Iterator[str]:
-    if _look_alike(baseline, candidate):
-        yield SAME if _are_same(baseline, candidate) else MAY_BE_SAME
 
 
 def _look_alike(one: Facts, other: Facts) -> bool:

@@ -8,7 +8,8 @@ from ...contracts.sample import Record
 
 Ending = Literal["settled", "time", "rounds", "answers"]
 MOST_ROUNDS, MOST_ANSWER_BYTES = 200, 1_000_000_000  # of further rounds; their answers wait in memory for the audit
-LIMITS = {
+ENDINGS = {
+    "settled": "that settled it",
     "time": "the time budget was spent",
     "rounds": f"the limit of {MOST_ROUNDS} further rounds was reached",
     "answers": f"the answers to audit reached {MOST_ANSWER_BYTES / 1e9:g} GB",

@@ -17,8 +17,8 @@ from benchgate.results import store
 from benchgate.results.bisect.derive import narrowed, next_release
 from benchgate.results.bisect.judge import Slowdown
 from benchgate.results.bisect.record import Trial
+from benchgate.runtime.environments import releases_between
 from benchgate.runtime.plans.bisect import plan_bisect
-from benchgate.runtime.release_list import releases_between
 
 
 def searched(verdicts):
