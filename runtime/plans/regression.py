@@ -1,5 +1,6 @@
 """The plan of a regression check: one benchmark plan for each side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +20,12 @@ from .of_runs import PlanOfRuns, rounds_warnings
 
 @dataclass(frozen=True)
 class RegressionPlan(PlanOfRuns):
-    flow, sides = "regression", SIDES
+    flow = "regression"
     request: RegressionRequest
+
+    @property
+    def sides(self) -> Sequence[str]:
+        return SIDES
 
     @property
     def steps(self) -> int:
