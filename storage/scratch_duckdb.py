@@ -22,3 +22,7 @@ def scratch_duckdb(spill: Path) -> duckdb.DuckDBPyConnection:
     )
     connection.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'; set enable_progress_bar = false")
     return connection
+
+
+def has_a_row(connection: duckdb.DuckDBPyConnection, rows: str, condition: str = "true") -> bool:
+    return bool(connection.sql(f"select 1 from {rows} where {condition} limit 1").fetchall())

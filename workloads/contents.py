@@ -11,9 +11,10 @@ from ..sql.parameters import Value
 from ..storage.caches import is_own
 from .data.discovery import find_tables
 from .design.files import read_catalog
+from .draws import names_in
 from .query_files import QueryText, find_queries, invalid_layout
-from .screening import checked, screen
-from .settings import FILE, Settings, invalid_settings, names_in, read_settings
+from .screening import Screened, checked, screen
+from .settings import FILE, Settings, invalid_settings, read_settings
 
 ANSWER_SUFFIXES = (".csv", ".tsv", ".parquet")
 
@@ -24,18 +25,13 @@ class StatedAnswer:
     values: Mapping[str, Value]
 
 
-@dataclass(frozen=True)
-class Contents:
+@dataclass(frozen=True, kw_only=True)
+class Contents(Screened):
     folder: Path
     settings: Settings
     catalog: Catalog = field(compare=False)
     tables: tuple[str, ...]
     source_bytes: int
-    queries: Mapping[str, QueryText]
-    replacements: Mapping[str, Mapping[str, QueryText]]  # query -> platform -> the text that it runs instead
-    parameters: Mapping[str, list[str]]  # the keys that each query draws
-    uncheckable: Mapping[str, str]  # query -> why
-    unusable: Mapping[QueryText, ClientError]  # the queries and replacements that must never reach an engine
     answers: Mapping[str, StatedAnswer]
     weights: Mapping[str, float]  # of every query, or of none
     index_files: tuple[str, ...]
@@ -55,7 +51,6 @@ def read_contents(folder: Path, *, for_data: bool = False) -> Contents:
     found = find_queries(folder, settings.dialect, settings.queries, optional=for_data)
     catalog = read_catalog(folder, settings.dialect, tables)
     screened = screen(found, settings, catalog)
-    parameters = screened.parameters
     bare = Settings.model_construct(now=settings.now)
     queried = {
         key: checked("", parameter_query(key, settings), bare, catalog)[0].sql
@@ -63,7 +58,7 @@ def read_contents(folder: Path, *, for_data: bool = False) -> Contents:
         if isinstance(given, str)
     }
     settings = settings.model_copy(update={"parameters": settings.parameters | queried})
-    used = {name for own in parameters.values() for key in own for name in key.split(",")}
+    used = {name for own in screened.parameters.values() for key in own for name in key.split(",")}
     unused = [name for key in settings.parameters for name in key.split(",") if name not in used]
     return Contents(
         folder=folder,
@@ -71,12 +66,8 @@ def read_contents(folder: Path, *, for_data: bool = False) -> Contents:
         catalog=catalog,
         tables=tables,
         source_bytes=sum(file.path.stat().st_size for source in sources for file in source.files),
-        queries=screened.queries,
-        replacements=screened.replacements,
-        parameters=parameters,
-        uncheckable=screened.uncheckable,
-        unusable=screened.unusable,
-        answers=_stated_answers(folder, settings, parameters),
+        **vars(screened),
+        answers=_stated_answers(folder, settings, screened.parameters),
         weights=_weights(settings, found.queries),
         index_files=tuple(found.index_files),
         notes=(*found.notes, *catalog.notes(), *(f"No query uses the parameter :{name}." for name in unused)),
@@ -118,7 +109,7 @@ def _stated_answers(folder: Path, settings: Settings, parameters: Mapping[str, l
             )
         if query in answers:
             raise invalid_layout(f"{query} has two files in answers/.", "Remove one.")
-        names = [name for key in parameters[query] for name in names_in(key)]
+        names = names_in(*parameters[query])
         if set(values := stated.pop(query.lower(), {})) != set(names):
             example = ", ".join(f"{name} = ..." for name in names)
             action = f'Under [answers], write: "{query}" = {{ {example} }}'

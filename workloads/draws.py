@@ -9,6 +9,11 @@ from random import Random
 MOST_IN_A_SPREAD = 24
 
 
+def names_in(*keys: str) -> list[str]:
+    """Of the parameters that these keys draw, as a query writes them: `late.1,late.2` has 1 and 2."""
+    return [name.rpartition(".")[2] for key in keys for name in key.split(",")]
+
+
 def positions(query: str, counts: Mapping[str, int], seed: int) -> dict[str, int]:
     """Consecutive seeds give different combinations of the values, until every one has been used."""
     total = prod(counts.values())

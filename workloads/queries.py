@@ -36,11 +36,10 @@ from .answer_size import is_too_large, most_rows, too_large
 from .contents import Contents
 from .data.source import FolderData
 from .design.holding import unheld_columns
-from .draws import positions, spread
+from .draws import names_in, positions, spread
 from .query_files import QueryText
-from .scratch import scratch_answer
+from .scratch import blank_answers, scratch_answer
 from .screening import runnable
-from .settings import names_in
 from .stated_answers import read_answer
 from .values import texts_of, values_of
 
@@ -197,17 +196,10 @@ class WorkloadQueries(QuerySet):
     def on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
         """The audit asks for every execution, and most of them repeat their parameters."""
         if query not in self.empty_answers:
-            self.empty_answers[query] = list(self._on_empty_tables(query))
+            statement = self._prepared(query).statement
+            whole = _keyed_and_whole(statement.resolved)
+            self.empty_answers[query] = list(blank_answers(statement, whole.limit(most_rows(whole)), self.data))
         return iter(self.empty_answers[query])
-
-    def _on_empty_tables(self, query: Query) -> "Iterator[pa.Table]":
-        """With all tables empty, and with only the largest: an outer join from a small table still gives rows."""
-        statement = self._prepared(query).statement
-        whole, rows = without_limit(with_sort_keys(statement.resolved)), self.data.rows
-        largest = {table for table in statement.tables if rows[table] == max(map(rows.__getitem__, statement.tables))}
-        for empty in dict.fromkeys(map(frozenset, (statement.tables, largest))):
-            if (answer := scratch_answer(statement, whole.limit(most_rows(whole)), self.data, empty)) is not None:
-                yield answer
 
     def same_work(self, draws: Sequence[Query]) -> bool:
         def has_rows(rows: exp.Query) -> bool:

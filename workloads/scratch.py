@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
 from ..contracts.design import Layout
-from ..contracts.tables import Table, sql_name
 from ..platforms.duckdb import DuckDB, native_rows
 from ..sql.resolution import Statement
 from ..sql.statements import if_possible
@@ -27,30 +26,48 @@ PATIENCE_SECONDS = 20
 
 
 @contextmanager
-def tables_in_duckdb(
-    data: FolderData, tables: Collection[str], empty: Collection[str] = ()
-) -> "Iterator[duckdb.DuckDBPyConnection]":
+def tables_in_duckdb(data: FolderData, tables: Collection[str]) -> "Iterator[duckdb.DuckDBPyConnection]":
     from ..storage.scratch_duckdb import scratch_duckdb
 
     with TemporaryDirectory() as spill, scratch_duckdb(Path(spill)) as connection:
-        for table in tables:
-            rows = f"({native_rows(_with_types(data, table), [data.files[table]])})" + " limit 0" * (table in empty)
-            connection.execute(f"create view {sql_name(table)} as from {rows}")
+        _create_views(connection, data, tables)
         yield connection
 
 
-def _with_types(data: FolderData, name: str) -> Table:
-    table = next(each for each in data.tables if each.name == name)
-    return replace(table, layout=Layout(native=native_types(DuckDB, table, is_declared=False)))
+def _create_views(
+    connection: "duckdb.DuckDBPyConnection", data: FolderData, tables: Collection[str], empty: Collection[str] = ()
+) -> None:
+    for table in (each for each in data.tables if each.name in tables):
+        typed = replace(table, layout=Layout(native=native_types(DuckDB, table, is_declared=False)))
+        rows = f"({native_rows(typed, [data.files[table.name]])})" + " limit 0" * (table.name in empty)
+        connection.execute(f"create or replace view {table.sql_name} as from {rows}")
 
 
-def scratch_answer(
-    statement: Statement, query: exp.Query, data: FolderData, empty: Collection[str] = ()
-) -> "pa.Table | None":
-    """To a query made from the statement, with the tables in `empty` emptied. None if DuckDB fails or takes long."""
-    with tables_in_duckdb(data, statement.tables, empty) as connection, within_patience(connection), if_possible():
+def answer_in(connection: "duckdb.DuckDBPyConnection", statement: Statement, query: exp.Query) -> "pa.Table | None":
+    """To a query that is made from the statement. None if DuckDB fails or takes long."""
+    with within_patience(connection), if_possible():
         return connection.sql(translate(statement, query, "duckdb")).to_arrow_table()
     return None
+
+
+def scratch_answer(statement: Statement, query: exp.Query, data: FolderData) -> "pa.Table | None":
+    with tables_in_duckdb(data, statement.tables) as connection:
+        return answer_in(connection, statement, query)
+
+
+def blank_answers(statement: Statement, query: exp.Query, data: FolderData) -> "Iterator[pa.Table]":
+    """With all tables empty, and with only the largest: an outer join from a small table still gives rows."""
+    rows = {table: data.rows[table] for table in statement.tables}
+    largest = {table for table in rows if rows[table] == max(rows.values())}
+    with tables_in_duckdb(data, ()) as connection:
+        for empty in dict.fromkeys(map(frozenset, (rows, largest))):
+            _create_views(connection, data, rows, empty)
+            if (answer := answer_in(connection, statement, query)) is not None:
+                yield answer
+
+
+def rows_in(answer: "pa.Table") -> list[tuple[Any, ...]]:
+    return list(zip(*(column.to_pylist() for column in answer.columns), strict=True))
 
 
 @contextmanager

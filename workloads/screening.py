@@ -1,6 +1,7 @@
 """Screen a workload's statements before its data is read. One that cannot be read or run costs only its own query."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -21,15 +22,16 @@ from ..sql.statements import LONGEST_QUERY, NotAQuery, analysing, check_is_query
 from .query_files import QueryFiles, QueryText
 from .settings import FILE, Settings
 
+Parsed = tuple[QueryText, exp.Expr]
 
-@dataclass
+
+@dataclass(frozen=True, kw_only=True)
 class Screened:
     queries: dict[str, QueryText] = field(default_factory=dict)
-    replacements: dict[str, dict[str, QueryText]] = field(default_factory=dict)
-    parameters: dict[str, list[str]] = field(default_factory=dict)
-    uncheckable: dict[str, str] = field(default_factory=dict)
-    estimating: set[str] = field(default_factory=set)
-    unusable: dict[QueryText, ClientError] = field(default_factory=dict)
+    replacements: dict[str, dict[str, QueryText]] = field(default_factory=dict)  # query -> platform -> its own text
+    parameters: dict[str, list[str]] = field(default_factory=dict)  # the keys that each query draws
+    uncheckable: dict[str, str] = field(default_factory=dict)  # query -> why
+    unusable: dict[QueryText, ClientError] = field(default_factory=dict)  # texts that must never reach an engine
 
 
 def screen(found: QueryFiles, settings: Settings, catalog: Catalog) -> Screened:
@@ -50,16 +52,10 @@ def screen(found: QueryFiles, settings: Settings, catalog: Catalog) -> Screened:
         screened.queries[name], tree = read(name, text)
         if tree and (why := why_uncheckable(tree)):
             screened.uncheckable[name] = why
-        if tree and estimates_in(tree):
-            screened.estimating.add(name)
         for platform, own in found.replacements.get(name, {}).items():
             screened.replacements.setdefault(name, {})[platform], own_tree = read(name, own)
-            if not (own_tree and tree):
-                continue
-            if stored_tables(text.source, tree) and not stored_tables(own.source, own_tree):
-                raise _reads_no_table(own.source, text.source)
-            if set(_keys_of(name, own, settings)) != set(screened.parameters[name]):
-                raise invalid_query(own.source, f"has other parameters than {text.source}", "Give both the same ones.")
+            if own_tree and tree:
+                _check_stands_for(name, (text, tree), (own, own_tree), settings)
     return screened
 
 
@@ -68,8 +64,12 @@ def screen_rewrite(
 ) -> QueryText:
     """Raises unless it could stand for the original, and its answer could be checked."""
     text, tree = checked(query, rewrite, settings, catalog)
-    screened = screen(QueryFiles({query: original}, {query: {"": rewrite}}), settings, catalog)
-    if estimates_in(tree) and query not in screened.estimating:
+    asked = None
+    with suppress(ClientError):  # which a run of the original reports
+        asked = checked(query, original, settings, catalog)[1]
+    if asked:
+        _check_stands_for(query, (original, asked), (rewrite, tree), settings)
+    if estimates_in(tree) and not (asked and estimates_in(asked)):
         problem = f"estimates a count or a quantile, and {original.source} asks for exact values"
         raise invalid_query(rewrite.source, problem, f"Use the exact function, or estimate in {original.source} too.")
     if why := why_uncheckable(tree):
@@ -79,7 +79,7 @@ def screen_rewrite(
     return text
 
 
-def checked(query: str, text: QueryText, settings: Settings, catalog: Catalog) -> tuple[QueryText, exp.Expr]:
+def checked(query: str, text: QueryText, settings: Settings, catalog: Catalog) -> Parsed:
     """The text with its views expanded, and its tree."""
     if len(text.sql) > LONGEST_QUERY:
         raise invalid_query(text.source, f"is longer than {LONGEST_QUERY:,} characters", "Shorten it.")
@@ -87,10 +87,8 @@ def checked(query: str, text: QueryText, settings: Settings, catalog: Catalog) -
         values = settings.examples(query)
         if missing := next((use for use in _uses_in(text, values) if use.name not in values), None):
             raise _has_no_values(query, text, missing)
-        now, expansion = (
-            settings.now or datetime.now(UTC),
-            Expansion(catalog, partial(_for_screening, catalog.dialect, text.dialect)),
-        )
+        now = settings.now or datetime.now(UTC)
+        expansion = Expansion(catalog, partial(_for_screening, catalog.dialect, text.dialect))
         check_is_query(text.source, tree := parse(text.source, runnable(text, values, now), text.dialect))
         if expansion.changes(text.source, text.dialect, tree):
             sql = expansion.of(text.source, text.sql, text.dialect, values)
@@ -124,14 +122,18 @@ def runnable(text: QueryText, values: Mapping[str, Value], now: datetime | None,
     return fixed
 
 
-def _reads_no_table(source: str, original: str) -> ClientError:
-    return ClientError(
-        "WORKLOAD_QUERY_REFUSED",
-        f"{source} cannot replace {original}: its answer needs no table.",
-        "A replacement that holds the answer would be timed without doing the query's work.",
-        f"Compute the answer from the tables and columns that {original} reads, or remove {source}.",
-        source=source,
-    )
+def _check_stands_for(query: str, original: Parsed, other: Parsed, settings: Settings) -> None:
+    (text, tree), (own, own_tree) = original, other
+    if stored_tables(text.source, tree) and not stored_tables(own.source, own_tree):
+        raise ClientError(
+            "WORKLOAD_QUERY_REFUSED",
+            f"{own.source} cannot replace {text.source}: its answer needs no table.",
+            "A replacement that holds the answer would be timed without doing the query's work.",
+            f"Compute the answer from the tables and columns that {text.source} reads, or remove {own.source}.",
+            source=own.source,
+        )
+    if set(_keys_of(query, own, settings)) != set(_keys_of(query, text, settings)):
+        raise invalid_query(own.source, f"has other parameters than {text.source}", "Give both the same ones.")
 
 
 def _has_no_values(query: str, text: QueryText, use: Use) -> ClientError:

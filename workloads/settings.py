@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +13,10 @@ from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError, fiel
 from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from ..contracts.errors import ClientError, unknown
+from ..storage.text import decoded
 from ..storage.toml_files import read_toml
 from .data.options import TableOptions, Texts
+from .draws import names_in
 
 FILE = "workload.toml"
 MOST_VALUES = 10_000
@@ -33,11 +36,6 @@ Scalar = (
 )
 Listed = Scalar | tuple[Scalar, ...]
 Values = Annotated[list[Scalar | tuple[Listed, ...]], Field(min_length=1, max_length=MOST_VALUES)]
-
-
-def names_in(key: str) -> list[str]:
-    """As a query writes them: `late.1,late.2` has 1 and 2."""
-    return [name.rpartition(".")[2] for name in key.split(",")]
 
 
 def known_dialect(given: str) -> str:
@@ -193,6 +191,16 @@ def read_settings(folder: Path) -> Settings:
         )
     except ValidationError as error:
         raise _first_problem(error) from None
+
+
+@contextmanager
+def edited_settings(folder: Path) -> Iterator[Any]:
+    """The file as a tomlkit document, which keeps its comments and its order when it is written back."""
+    import tomlkit
+
+    file = folder / FILE
+    yield (document := tomlkit.parse(decoded(file.read_bytes())[0] if file.exists() else ""))
+    file.write_text(tomlkit.dumps(document), "utf-8")
 
 
 def _first_problem(error: ValidationError) -> ClientError:

@@ -11,9 +11,10 @@ from ..sql.statements import invalid_query
 from ..sql.translation import translate
 from .contents import parameter_query
 from .data.source import FolderData
+from .draws import names_in
 from .scratch import tables_in_duckdb
 from .screening import runnable
-from .settings import MOST_VALUES, Settings, names_in
+from .settings import MOST_VALUES, Settings
 
 Row = tuple[Value, ...]  # a value for each name of a key
 

@@ -20,6 +20,12 @@ def names(kind: Kind) -> list[str]:
     return list(installed(kind))
 
 
+def platforms_of(engine: type) -> list[str]:
+    """The installed ones that it is or inherits from, the nearest first. By name, since loading another could fail."""
+    classes, entries = (f"{base.__module__}:{base.__name__}" for base in engine.__mro__), installed("platform")
+    return [name for each in classes for name, entry in entries.items() if entry.value == each]
+
+
 def registration(platform: str) -> registered_platforms.Registration | None:
     """None for an installed platform. `platform` is spelt as `find` gives it."""
     return None if platform in names("platform") else registered_platforms.read(platform)

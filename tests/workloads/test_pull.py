@@ -8,6 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 from helpers import cli, cli_json
 
+from benchgate.workloads.pull import clickhouse
+from benchgate.workloads.pull.source import engine_problem
+
 
 def database(folder, script):
     with closing(sqlite3.connect(file := folder / "my shop?#%.db")) as connection:
@@ -136,3 +139,8 @@ def test_a_file_gets_starter_queries_that_say_what_they_are(tmp_path, rows):
     assert (tmp_path / "shop[1]/queries/starter_1.sql").read_text().startswith("-- A starter")
     [query] = cli_json("workload", "check", found["folder"], "--platforms", "sqlite")["queries"]
     assert list(query["parameters"].values()) == [30] * bool(rows)
+
+
+def test_no_table_is_read_whose_engine_gives_each_row_only_once():
+    engines = ["ReplicatedMergeTree", "Log", "TinyLog", "StripeLog", "View", "FileLog", "Kafka", "S3Queue"]
+    assert [each for each in engines if engine_problem(each, clickhouse.LOCAL_ENGINES)] == engines[-3:]

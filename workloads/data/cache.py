@@ -22,8 +22,8 @@ READER_PACKAGES = ("duckdb", "pyarrow", "sqlglot")
 class CachedTable:
     table: Table
     rows: int
-    notes: tuple[str, ...]
-    narrowed: tuple[str, ...]
+    notes: tuple[str, ...]  # each choice that was made for the user, with the option that overrides it
+    narrowed: tuple[str, ...]  # the columns whose declared type rounded or trimmed a value
     file: Path
     sha256: str
 
@@ -80,4 +80,4 @@ def _convert(source: SourceTable, declared: Table | None, hashed: list[tuple[int
         (scratch / file.name).rename(file)
     finally:
         WORKLOAD_TABLES.remove(scratch)
-    return asdict(converted) | {"sha256": sha256(file)}
+    return converted | {"sha256": sha256(file)}

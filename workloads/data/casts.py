@@ -118,8 +118,8 @@ def thousands_pattern(mark: str) -> str:
     return SPACES if mark == " " else re.escape(mark)
 
 
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def identifier(name: str, quote: str = '"') -> str:
+    return quote + name.replace(quote, quote * 2) + quote
 
 
 def matches(text: str, pattern: str) -> str:

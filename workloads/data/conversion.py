@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,13 @@ import pyarrow as pa
 
 from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid
 from ...contracts.tables import Column, Table, folded
+from ...platforms.duckdb import read_parquet
 from ...platforms.engine import quoted
 from ...sql.types import column_of
-from ...storage.scratch_duckdb import scratch_duckdb
+from ...storage.scratch_duckdb import has_a_row, scratch_duckdb
 from ...storage.tables.parquet import first_damaged
 from .casts import MISFIT, MOMENTS, WIDE_INTEGERS, Notation, checked, from_text, from_typed, identifier, natural_column
 from .declared import CHOICES, AnyDecimal, Narrowed, Untyped
-from .delimited import file_list
 from .discovery import SourceTable
 from .errors import distinct_columns, name_problem, setting, shown, typed, unreadable
 from .inference import Inference
@@ -30,16 +30,8 @@ MISFIT_MESSAGE = f"{MISFIT}\n(.*)\n(.*)\n((?s:.*))"  # the column, its type and 
 YEARS = "Dates and timestamps must lie in the years 1 to 9999, and be no finer than microseconds."
 
 
-@dataclass(frozen=True)
-class Converted:
-    table: Table
-    rows: int
-    notes: tuple[str, ...]  # each choice that was made for the user, with the option that overrides it
-    narrowed: tuple[str, ...]  # the columns whose declared type rounded or trimmed a value
-
-
-def convert(source: SourceTable, declared: Table | None, scratch: Path, target: Path) -> Converted:
-    """It starts again for each column that has a value which only the source engine can hold."""
+def convert(source: SourceTable, declared: Table | None, scratch: Path, target: Path) -> dict[str, Any]:
+    """Gives what the cache notes of it. It starts again for each column with a value that only the source holds."""
     while True:
         with scratch_duckdb(scratch) as connection:
             try:
@@ -60,7 +52,7 @@ class _Conversion:
         self.notes: list[str] = []
         self.narrowed: list[str] = []
 
-    def write(self, target: Path) -> Converted:
+    def write(self, target: Path) -> dict[str, Any]:
         if self.select:
             check_select(self.connection, self.name, self.select)
         self._create_source()
@@ -75,7 +67,7 @@ class _Conversion:
         selected = ", ".join(f"{sql} as {identifier(column.name)}" for column, sql in ordered)
         write_parquet(self.connection, f"select {selected} from result", target, len(ordered))
         counts = ", ".join(f"count({identifier(column.name)})" for column, _ in ordered)
-        written = f"read_parquet({file_list([target])}, hive_partitioning = false)"
+        written = read_parquet([target])
         [(rows, *filled)] = self.connection.sql(f"select count(*), {counts} from {written}").fetchall()
         nulls = [count < rows for count in filled]
         columns = tuple(
@@ -87,14 +79,11 @@ class _Conversion:
             for (column, _), has_nulls in zip(ordered, nulls, strict=True)
         )
         table = replace(self.declared or Table(self.name, ()), columns=columns)
-        notes = tuple(dict.fromkeys(self.notes))
-        return Converted(table, rows, notes, tuple(self.narrowed))
+        return {"table": asdict(table), "rows": rows, "notes": [*dict.fromkeys(self.notes)], "narrowed": self.narrowed}
 
     def _has_inner_nulls(self, column: Column, rows: str) -> bool:
-        return any(part.parts for part in column.parts) and self._any(rows, f"{identifier(column.name)} like '%null%'")
-
-    def _any(self, rows: str, condition: str) -> bool:
-        return bool(self.connection.sql(f"select 1 from {rows} where {condition} limit 1").fetchall())
+        is_deep = any(part.parts for part in column.parts)
+        return is_deep and has_a_row(self.connection, rows, f"{identifier(column.name)} like '%null%'")
 
     def _size_decimals(self, view: str, own_names: Mapping[str, str]) -> None:
         for name, column in self.declared_columns.items():
@@ -111,7 +100,7 @@ class _Conversion:
         if not isinstance(column, Narrowed):
             return column, sql
         held = column.held.format(f"({sql})")
-        if self._any("result", f"{held} <> ({sql})"):
+        if has_a_row(self.connection, "result", f"{held} <> ({sql})"):
             self.narrowed.append(column.name)
             how = "lost its trailing blanks" if column.kind == "text" else "was rounded to 4-byte floats"
             self.notes.append(f"Column {column.name} {how}, as its declared type demands.")
@@ -174,11 +163,8 @@ class _Conversion:
             raise unreadable(self.name, f"the name of column {shown(name)} {problem}", action)
         value, declared = identifier(own_name), self.declared_columns.get(name)
         natural = natural_column(name, sql_type)
-        if (
-            sql_type == "BLOB"
-            and not declared
-            and not self._any("result", f"try(decode({value})) is null and {value} is not null")
-        ):
+        is_no_text = f"try(decode({value})) is null and {value} is not null"
+        if sql_type == "BLOB" and not declared and not has_a_row(self.connection, "result", is_no_text):
             natural = replace(natural, logical=None)  # some writers do not mark their text as such
         column = declared or self.logical.get(name) or natural
         if isinstance(column, Untyped):
@@ -195,17 +181,13 @@ class _Conversion:
         return column, self._cast(value, sql_type, column)
 
     def _cast(self, value: str, sql_type: str, column: Column) -> str:
-        if not (converted := from_typed(value, sql_type, column)):
-            raise self._needs_select(column.name, f"is {sql_type[:80]} in the files, and declared as {column.sql_type}")
-        return checked(value, converted, column, Notation())
-
-    def _needs_select(self, name: str, problem: str) -> ClientError:
-        column = identifier(name)
-        choices = (
-            f"select = 'select * {how} from source'" for how in (f"replace (... as {column})", f"exclude {column}")
-        )
+        if converted := from_typed(value, sql_type, column):
+            return checked(value, converted, column, Notation())
+        name = identifier(column.name)
+        ways = (f"select = 'select * {how} from source'" for how in (f"replace (... as {name})", f"exclude {name}"))
+        problem = f"column {column.name} is {sql_type[:80]} in the files, and declared as {column.sql_type}"
         cause = "benchgate makes no conversion that could change the meaning of a value."
-        return unreadable(self.name, f"column {name} {problem}", setting(self.name, *choices), cause)
+        raise unreadable(self.name, problem, setting(self.name, *ways), cause)
 
 
 def check_select(connection: duckdb.DuckDBPyConnection, table: str, select: str) -> None:

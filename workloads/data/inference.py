@@ -147,9 +147,6 @@ class Inference:
         cases += [(matches("v", pattern), quoted(shape)) for shape, pattern in patterns]
         return f"case {' '.join(f'when {test} then {name}' for test, name in cases)} else 'word' end"
 
-    def _values(self, name: str) -> str:
-        return f"(select trim({identifier(name)}) as v from raw where {identifier(name)} is not null)"
-
     def _folder_kind(self, field: Field, shapes: Shapes) -> Kind:
         """A program named the folders from a column of one type, so 3.10, 007 or a word among numbers show text."""
         nulls = self._null_markers()
@@ -254,7 +251,8 @@ class Inference:
         """The one order of day, month and year that reads every value."""
         example, rows = local[0].example, sum(each.rows for each in local)
         parsers = {day: parsed_date("v", _with_times([day])) for day in DAY_FORMATS}
-        for values, count in ((f"(select {quoted(example)} as v)", 1), (self._values(name), rows)):
+        column = f"(select trim({identifier(name)}) as v from raw)"
+        for values, count in ((f"(select {quoted(example)} as v)", 1), (column, rows)):
             counts = self.connection.sql(f"select {', '.join(f'count({p})' for p in parsers.values())} from {values}")
             found = dict(zip(parsers, counts.fetchall()[0], strict=True))
             if not (parsers := {day: parser for day, parser in parsers.items() if found[day] >= count}):

@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...contracts.tables import Table, folded
+from ...platforms.duckdb import read_parquet
 from ...platforms.engine import quoted
 from ...sql.types import column_of
+from ...storage.scratch_duckdb import has_a_row
 from ...storage.tables import DataFile
 from ...storage.tables.copy_text import COPY_TEXT
 from ...storage.tables.parquet import has_split_bytes, rewritten
@@ -75,7 +77,7 @@ class Scanner:
             stored = files[0].names
             values = (identifier(stored[c.name]) if c.name in stored else _by_file(c.name, files) for c in columns)
             typed = (f"cast({v} as {kind}) as {identifier(n)}" for v, kind, n in zip(values, types, names, strict=True))
-            selects.append(f"select {', '.join(typed)} from {_read_parquet([file.path for file in files])}")
+            selects.append(f"select {', '.join(typed)} from {read_parquet([file.path for file in files])}")
         return self._typed_view(selects)
 
     def _parquet(self) -> list[Field]:
@@ -88,7 +90,7 @@ class Scanner:
         for (columns, _), files in groups.items():
             names, path = self._names([name for name, _ in columns]), originals[columns]
             own = dict(zip(names, (name for name, _ in columns), strict=True))
-            rows = _read_parquet([file.path for file in files])
+            rows = read_parquet([file.path for file in files])
             selects.append(self._select(rows, own, files, _durations(files[0].path)))
             examples[path] = {*names, *files[0].partition}
             for name, (_, sql_type) in zip(names, columns, strict=True):
@@ -104,12 +106,12 @@ class Scanner:
         for number, file in enumerate(self.table.files):
             columns = None
             with suppress(duckdb.Error):
-                columns = describe(self.connection, _read_parquet([file.path]))
+                columns = describe(self.connection, read_parquet([file.path]))
             if columns and not has_split_bytes(file.path):
                 yield columns, file
             else:
                 copy = rewritten(file.path, self.scratch / f"{number}.parquet")
-                yield describe(self.connection, _read_parquet([copy])), replace(file, path=copy)
+                yield describe(self.connection, read_parquet([copy])), replace(file, path=copy)
 
     def _typed_view(self, selects: Sequence[str]) -> list[Field]:
         self.connection.execute(f"create view raw as {' union all by name '.join(selects)}")
@@ -177,7 +179,7 @@ class Scanner:
         if others:
             raise unreadable(self.table.name, "only some of its JSON files are gzipped", "Compress all, or none.")
         files = f"{file_list(paths)}, hive_partitioning = false, compression = '{compression}'"
-        if not self._any(f"read_json_objects({files})", "true"):
+        if not has_a_row(self.connection, f"read_json_objects({files})"):
             raise unreadable(self.table.name, f"{paths[0].name} is empty", "Add its rows, or remove the file.")
         whole = "records = true, sample_size = -1, maximum_sample_files = -1, map_inference_threshold = -1"
         found = dict(describe(self.connection, f"read_json({files}, {whole}, field_appearance_threshold = 0)"))
@@ -193,7 +195,7 @@ class Scanner:
         if clash := next((name for name in names if name.endswith("_1") and name[:-2] in names), None):
             # DuckDB renames the second of two keys that differ by case, and would then find no such key.
             keys = f"select unnest(json_keys(json)) as key from read_json_objects({files})"
-            if not self._any(f"({keys})", f"key = {quoted(names[clash])}"):
+            if not has_a_row(self.connection, f"({keys})", f"key = {quoted(names[clash])}"):
                 self._names([clash[:-2], clash[:-2]])
         scan = f"read_json({files}, records = true, columns = {{{columns}}})"
         known = {column.name: column for column in (self.declared.columns if self.declared else ())} | stated
@@ -209,7 +211,7 @@ class Scanner:
     def _with_all_digits(self, scan: str, files: str, as_json: Mapping[str, bool]) -> tuple[str, dict[str, str]]:
         """DuckDB reads each fraction as a float. So in a line where that may lose digits, Python reads these keys."""
         lines, may_lose = f"read_json_objects({files})", f"regexp_matches(json, {quoted(BEYOND_A_FLOAT)})"
-        if not (as_json and self._any(lines, may_lose)):
+        if not (as_json and has_a_row(self.connection, lines, may_lose)):
             return scan, {}
 
         def members(texts: pa.ChunkedArray, keys: pa.ChunkedArray) -> pa.Array:
@@ -227,7 +229,7 @@ class Scanner:
         """Parse the text once. Inference and conversion both read the result."""
         staged = self.scratch / "text.parquet"
         write_parquet(self.connection, select, staged, width)
-        scan = _read_parquet([staged])
+        scan = read_parquet([staged])
         self.connection.execute(f"create view staged as from {scan}; create view raw as from staged")
         return [Field(name, sql_type, "text") for name, sql_type in describe(self.connection, "raw")]
 
@@ -247,7 +249,7 @@ class Scanner:
 
     def _check_repeated_header(self, names: Sequence[str]) -> None:
         same = " and ".join(f"lower(trim({identifier(name)})) = {quoted(name)}" for name in names)
-        if len(names) > 1 and not self.table.options.columns and self._any("staged", same):
+        if len(names) > 1 and not self.table.options.columns and has_a_row(self.connection, "staged", same):
             action = "Remove that line, or put the parts into a folder named as the table. If it is a row: "
             action += setting(self.table.name, f"columns = {toml_list(names)} and header = true")
             raise unreadable(self.table.name, "a row repeats the header", action, "Files were joined end to end.")
@@ -260,18 +262,15 @@ class Scanner:
             empty += f" or regexp_full_match({identifier(names[0])}, ' +') is true"
         if choice == "drop":
             self.connection.execute(f"create or replace view raw as from staged where not ({empty})")
-        elif not choice and not self.table.options.backslash_escapes and self._any("staged", empty):
+        elif not choice and not self.table.options.backslash_escapes and has_a_row(self.connection, "staged", empty):
             problem = "it has a row whose fields are all empty, which may be a blank line or a row of NULLs"
             raise ambiguous(self.table.name, problem, 'empty_rows = "drop"', 'empty_rows = "keep"')
 
     def _keeps_unnamed(self, name: str) -> bool:
-        keeps = self._any("raw", f"{identifier(name)} <> ''")
+        keeps = has_a_row(self.connection, "raw", f"{identifier(name)} <> ''")
         done = f"Called a column with no name {name}" if keeps else "Left out a column with no name and no values"
         self.notes.append(f"{done}. Option: columns.")
         return keeps
-
-    def _any(self, rows: str, condition: str) -> bool:
-        return bool(self.connection.sql(f"select 1 from {rows} where {condition} limit 1").fetchall())
 
     def _names(self, names: Sequence[str]) -> list[str]:
         return distinct_columns(self.table.name, names, "Rename one of them in the files.")
@@ -292,10 +291,6 @@ def describe(connection: duckdb.DuckDBPyConnection, rows: str) -> Columns:
 def write_parquet(connection: duckdb.DuckDBPyConnection, select: str, file: Path, width: int) -> None:
     rows = min(122_880, ROW_GROUP_VALUES // width)
     connection.execute(f"copy ({select}) to {quoted(file)} (format parquet, row_group_size {rows})")
-
-
-def _read_parquet(paths: Sequence[Path]) -> str:
-    return f"read_parquet({file_list(paths)}, hive_partitioning = false)"
 
 
 def _durations(file: Path) -> dict[str, str]:

@@ -22,17 +22,16 @@ from ...sql.ddl.catalog import Catalog
 from ...sql.types.definitions import UserTypes
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import PLATFORMS
-from .draft import Draft, Feature, unused_name
-from .equivalents import as_indexes, as_sort_order, described
+from .draft import Draft, Feature, taken_names, unused_name
+from .equivalents import as_indexes, as_sort_order
 from .exact_checks import exact_checks
-from .files import design_file, design_files, read_file, read_statements, schema_file
+from .files import IN_PLACE, design_file, design_files, read_file, read_statements, schema_file
 from .holding import is_source_engine, native_types
 from .reading import Reader
 
 FOREIGN_KEYS_UNINDEXED = ("clickhouse", "postgres", "spark", "sqlite", "trino")  # by the engines of these dialects
 SORTED_BY_CREATE_TABLE = ("clickhouse", "trino")
 VIEWS_TAKE_TYPES = ("clickhouse", "duckdb")
-IN_PLACE = "parquet"  # the name of the design file for every engine that reads Parquet in place
 # A dump may have thousands, so a result names the first few of each kind.
 OTHER_OBJECT = (
     r"(?i)(?:create|alter) (?:\w+ ){0,3}?(function|procedure|aggregate|operator|macro|trigger|event|rule|policy|"
@@ -96,7 +95,7 @@ class _Designer:
             self.left_out += [
                 f"the column {table}.{name}: the engine cannot hold {why}" for name, why in columns.items()
             ]
-        beyond_keys = any(map(_is_beyond_keys, drafts.values()))
+        beyond_keys = any(d.tuning or not all(each.is_implied for each in d.features) for d in drafts.values())
         left_out = (without_texts(each, self.dialect, self.tables) for each in (*self.left_out, *self._misnamed()))
         return Design(layouts, tuple(dict.fromkeys(left_out)), tuple(self.files), beyond_keys)
 
@@ -115,7 +114,7 @@ class _Designer:
     def _own_file(self) -> DesignFile | None:
         """With the check that the platform can build it, and any layers."""
         engine, storage = self.target.engine, self.target.storage
-        own = design_file(self.folder, [*[IN_PLACE] * (storage == "parquet"), *platform_names(self.target)])
+        own = design_file(self.folder, self.target)
         if storage == "parquet" or (engine.designs and storage == "native"):
             return own
         if self.target.layers or (own and self.target.is_timed and storage == "native"):
@@ -141,8 +140,8 @@ class _Designer:
         self, file: DesignFile, statements: list[Clause], drafts: Drafts, dialect: str, *, is_schema: bool
     ) -> None:
         self.files.append(file.source)
-        reader = Reader(drafts, dialect, self._types, partial(self._not_built, file, is_schema))
-        reader.read(statements, is_schema=is_schema)
+        reader = Reader(drafts, dialect, self._types, partial(self._not_built, file, is_schema), is_schema)
+        reader.read(statements)
         self.left_out += ["CHECK constraints: they do not lay out a table"] * reader.has_checks
 
     def _not_built(self, file: DesignFile, is_schema: bool, sql: str, reason: str) -> None:
@@ -159,7 +158,7 @@ class _Designer:
 
     def _index_foreign_keys(self, declared: Drafts) -> None:
         """Where the source engine would. The constraint itself is checked on the files, and declared to no engine."""
-        taken = {*declared, *(index.name for draft in declared.values() for index in draft.indexes)}
+        taken = taken_names(declared)
         for draft in declared.values() if self.dialect not in FOREIGN_KEYS_UNINDEXED else ():
             for columns in (key.columns for key in draft.table.foreign_keys):
                 starts = (each[: len(columns)] for each in (draft.table.key, *(i.columns for i in draft.indexes)))
@@ -173,7 +172,7 @@ class _Designer:
             self.left_out.append("foreign keys as constraints: benchgate checks them on the files")
 
     def _equivalents(self, declared: Drafts, drafts: Drafts, designs: str | None) -> None:
-        taken = {*declared, *(index.name for draft in declared.values() for index in draft.indexes)}
+        taken = taken_names(declared)
         for name, draft in declared.items():
             self.left_out += [f"{what}: it has no equivalent here" for what in draft.tuning]
             if designs == "indexes":
@@ -181,7 +180,7 @@ class _Designer:
             elif designs == "sorting":
                 self.left_out += as_sort_order(draft, drafts[name])
             else:
-                self.left_out += [f"{what}: benchgate builds no index or order here" for what in described(draft)]
+                self.left_out += [f"{each.what}: benchgate builds no index or order here" for each in draft.features]
 
     def _layout(self, draft: Draft, is_source: bool) -> Layout:
         engine, in_place = self.target.engine, self.target.storage != "native"
@@ -215,18 +214,12 @@ class _Designer:
         )
 
 
-def _is_beyond_keys(draft: Draft) -> bool:
-    features = (*draft.indexes, draft.sort, draft.partition)
-    return bool(draft.tuning) or any(feature and not feature.is_implied for feature in features)
-
-
 def _keep_only_keys(declared: Drafts, *, keeps_tables: bool) -> None:
     """On the source engine CREATE TABLE stays as it is, since its types give the queries their meaning."""
     for draft in declared.values():
-        for index in [
-            index for index in draft.indexes if not (keeps_tables and index.what.startswith("the unique key"))
-        ]:
-            draft.drop_index(index.name)
+        for index in list(draft.indexes):
+            if not (keeps_tables and index.what.startswith("the unique key")):
+                draft.drop_index(index.name)
         draft.after = [step for step in draft.after if step.index]
         if not (keeps_tables and draft.options):
             draft.sort = draft.partition = None
@@ -238,21 +231,11 @@ def _create_table(draft: Draft) -> str:
         return ""
     options, said = list(draft.options), " ".join([*draft.definitions, *draft.options]).lower()
     if draft.dialect == "clickhouse":
-        options = [
-            "engine = MergeTree",
-            *([] if re.search("order by|primary key", said) else ["order by ()"]),
-            *options,
-        ]
+        unsorted = [] if re.search("order by|primary key", said) else ["order by ()"]
+        options = ["engine = MergeTree", *unsorted, *options]
     if draft.dialect == "spark" and "using parquet" not in said:
         options.insert(0, "using parquet")
     return " ".join([f"create table {draft.name} ({', '.join(draft.definitions)})", *options])
-
-
-def platform_names(target: Target) -> list[str]:
-    """Those that its design file may have, the most particular first."""
-    classes = [f"{base.__module__}:{base.__name__}" for base in target.engine.__mro__]
-    installed = {plugins.find("platform", name).value: name for name in plugins.names("platform")}
-    return [target.platform.lower(), *(installed[each] for each in classes if each in installed)]
 
 
 def _refused(message: str, action: str) -> ClientError:

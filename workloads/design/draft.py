@@ -1,7 +1,7 @@
 """One table's design while its statements are read, in the SQL of one dialect."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from ...contracts.design import Index, Step
@@ -44,6 +44,10 @@ class Draft:
     def name(self) -> str:
         return self.quoted(self.table.name)
 
+    @property
+    def features(self) -> list[Feature]:
+        return [each for each in (*self.indexes, self.sort, self.partition) if each]
+
     def quoted(self, name: str) -> str:
         return sql_name(name, "`" if self.dialect in BACKTICKS else '"')
 
@@ -74,6 +78,10 @@ class Draft:
 
 def words_in(expression: Clause) -> list[str]:
     return [expression.cut(*found.span()).name for found in re.finditer(rf"{NAME}(?![\w$(])", expression.code)]
+
+
+def taken_names(drafts: Mapping[str, Draft]) -> set[str]:
+    return {*drafts, *(index.name for draft in drafts.values() for index in draft.indexes)}
 
 
 def unused_name(wanted: str, taken: set[str]) -> str:

@@ -7,7 +7,7 @@ from .draft import Draft, Feature, unused_name
 def as_indexes(declared: Draft, draft: Draft, taken: set[str]) -> list[str]:
     """Each index, sort key and partitioning becomes a B-tree on its leading columns. Returns what is left out."""
     table, left_out = declared.table, []
-    for feature in filter(None, (*declared.indexes, declared.sort, declared.partition)):
+    for feature in declared.features:
         built = [table.key, *(index.columns for index in draft.plain_indexes)]
         if not feature.columns:
             left_out.append(f"{feature.what}: this engine has no equivalent")
@@ -34,10 +34,6 @@ def as_sort_order(declared: Draft, draft: Draft) -> list[str]:
             reason = "here a table has only one order, and no index" if feature.columns else "it has no equivalent here"
             left_out.append(f"{feature.what}: {reason}")
     return left_out
-
-
-def described(draft: Draft) -> list[str]:
-    return [feature.what for feature in (*draft.indexes, draft.sort, draft.partition) if feature]
 
 
 def _in_part(feature: Feature, how: str) -> str:

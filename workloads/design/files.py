@@ -8,12 +8,15 @@ from sqlglot.errors import SqlglotError
 
 from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
+from ...reference.outline import Target
 from ...sql.ddl import Clause, statements
 from ...sql.ddl.catalog import Catalog
+from ...storage.names import plugins
 from ...storage.text import read_text
 
 SCHEMA_FILES = ("schema.sql", "create.sql")
 FOLDER = "design"
+IN_PLACE = "parquet"  # the name of the design file for every engine that reads Parquet in place
 LARGEST_FILE = 10_000_000  # bytes
 INDEX = r"create\s+(\w+\s+)?index\b|alter\s+table\b.*\badd\s+(\w+\s+)?(index|key|projection)\b"
 BESIDE_INDEXES = r"(analy[sz]e|vacuum|cluster|set|begin|commit|drop\s+index|create\s+statistics|alter\s+table)\b"
@@ -56,9 +59,14 @@ def design_files(folder: Path) -> dict[str, Path]:
     return {file.stem.lower(): file for file in files if file.suffix.lower() == ".sql" and file.name[0] != "."}
 
 
-def design_file(folder: Path, names: Sequence[str], prefix: str = "") -> DesignFile | None:
-    """The one for the first of these names that has one. `prefix` is the folder as a result should name it."""
-    files = design_files(folder)
+def platform_names(target: Target) -> list[str]:
+    """Those that a file for it may have, the most particular first."""
+    return [target.platform.lower(), *plugins.platforms_of(target.engine)]
+
+
+def design_file(folder: Path, target: Target, prefix: str = "") -> DesignFile | None:
+    """`prefix` is the folder as a result should name it."""
+    files, names = design_files(folder), [*[IN_PLACE] * (target.storage == "parquet"), *platform_names(target)]
     file = next((files[name] for name in names if name in files), None)
     return file and read_file(file, f"{prefix}{FOLDER}/{file.name}")
 

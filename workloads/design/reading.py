@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from ...contracts.design import Step
 from ...sql.ddl import GROUP, NAME, QUALIFIED, Clause
 from ...sql.ddl import create_table as ddl
 from ...sql.types.definitions import ADD_LABEL, CREATE_TYPE, UserTypes
-from .draft import Draft, Feature, unused_name, words_in
+from .draft import Draft, Feature, taken_names, unused_name, words_in
 
 # What a dump holds besides its tables. None of it changes how a query runs.
 HOUSEKEEPING = (
@@ -18,6 +18,7 @@ HOUSEKEEPING = (
     r"(create|alter) (schema|database|sequence)|drop (?!index)\w+|refresh materialized view|"
     r"alter .* (owner to|(set|drop) default|add generated|(enable|disable) keys|replica identity))\b.*"
 )
+NO_LAYOUT = f"{HOUSEKEEPING}|{CREATE_TYPE}|{ADD_LABEL}"
 # The load gathers statistics and fills each index. Without a table, these would reach all of a user's server.
 DONE_ANYWAY = r"(analy[sz]e|vacuum|checkpoint|pragma optimize)\b.*|alter table .* materialize (index|projection) .*"
 BEFORE_THE_ROWS = (
@@ -36,19 +37,20 @@ class NotBuilt(Exception):
     """With the reason."""
 
 
+@dataclass
 class Reader:
-    def __init__(
-        self, drafts: dict[str, Draft], dialect: str, types: UserTypes, refuse: Callable[[str, str], None]
-    ) -> None:
-        """`refuse` is told of each statement or clause that is not built, and why. It may raise."""
-        self.drafts, self.dialect, self.types, self.refuse = drafts, dialect, types, refuse
-        self.partitions: dict[str, Draft] = {}
-        self.renamed: dict[tuple[str, str], str] = {}  # a table's index, and its name here: schemas may share one
-        self.statistics: set[str] = set()
-        self.is_schema = self.has_checks = False
+    drafts: dict[str, Draft]
+    dialect: str
+    types: UserTypes
+    refuse: Callable[[str, str], None]  # is told of each statement or clause that is not built, and why. It may raise
+    is_schema: bool
+    has_checks: bool = False
+    partitions: dict[str, Draft] = field(default_factory=dict)
+    # A table's index, and its name here: schemas may share one.
+    renamed: dict[tuple[str, str], str] = field(default_factory=dict)
+    statistics: set[str] = field(default_factory=set)
 
-    def read(self, statements: list[Clause], *, is_schema: bool) -> None:
-        self.is_schema = is_schema
+    def read(self, statements: list[Clause]) -> None:
         forms: dict[str, Callable[..., None]] = {
             rf"create table (?:if not exists )?({QUALIFIED}) partition of ({QUALIFIED}) (for values .*|default.*)": (
                 self._partition_of
@@ -63,9 +65,7 @@ class Reader:
             ddl.ALTER_TABLE: self._alter_table,
         }
         for statement in statements:
-            if statement.match(DONE_ANYWAY) or (
-                is_schema and statement.match(f"{HOUSEKEEPING}|{CREATE_TYPE}|{ADD_LABEL}")
-            ):
+            if statement.match(DONE_ANYWAY) or (self.is_schema and statement.match(NO_LAYOUT)):
                 continue
             try:
                 if statement.match(r"create (or replace )?(materialized|live|window) view\b.*"):
@@ -78,10 +78,6 @@ class Reader:
                     raise NotBuilt(MORE_THAN_LAYOUT)
             except NotBuilt as reason:
                 self.refuse(statement.sql, str(reason))
-
-    def taken_names(self) -> set[str]:
-        indexes = (each.name for draft in self.drafts.values() for each in draft.indexes)
-        return {*self.drafts, *self.partitions, *indexes}
 
     def _draft(self, name: Clause) -> Draft:
         """A name that still has a schema means a table that is not ours."""
@@ -151,7 +147,7 @@ class Reader:
             elif dialect not in ("spark", "trino"):
                 draft.definitions += [key] if draft.definitions else []
         elif found := item.match(ddl.UNIQUE):
-            index = self._index(draft, found[1] or found[2], found[3], "unique key", is_implied=True)
+            index = replace(self._index(draft, found[1] or found[2], found[3], "unique key"), is_implied=True)
             nulls = " nulls not distinct" * ("nulls not distinct" in item.outer)
             sql = f"create unique index {draft.quoted(index.name)} on {draft.name} {self._own(draft, found[3])}{nulls}"
             self._build(draft, index, sql)
@@ -168,15 +164,13 @@ class Reader:
         elif not item.match(ddl.FOREIGN_KEY):
             raise NotBuilt(MORE_THAN_LAYOUT)
 
-    def _index(self, draft: Draft, name: Clause, keys: Clause, kind: str = "index", **more: bool) -> Feature:
+    def _index(self, draft: Draft, name: Clause, keys: Clause, kind: str = "index") -> Feature:
         wanted = _index_name(draft, name) if name else "_".join([draft.table.name, *draft.columns_in(keys), "idx"])
-        unused = unused_name(wanted, self.taken_names())
+        unused = unused_name(wanted, taken_names(self.drafts | self.partitions))
         if name and not self.is_schema and any(each.name == wanted for each in draft.indexes):
             raise NotBuilt(f"has the name of an index that {draft.table.name} has already")
         self.renamed[draft.table.name, name.name] = unused
-        index = draft.feature(f"the {kind} {unused} on {draft.table.name}", keys, unused)
-        vars(index).update(more)
-        return index
+        return draft.feature(f"the {kind} {unused} on {draft.table.name}", keys, unused)
 
     def _build(self, draft: Draft, index: Feature, sql: str, kind: str = "index") -> None:
         draft.indexes.append(index)
@@ -241,11 +235,10 @@ class Reader:
             draft.sort = draft.sort or draft.feature(sort, found[1])
         elif self.dialect == "trino" and is_own:
             for each in option.cut(len("with")).inside().items():
-                if found := each.match(r"(sorted_by|partition\w+) ?= ?array ?(\[~*\])"):
-                    is_sort, keys = found[1].match("sorted_by"), found[2].cut(1, -1)
-                    setattr(
-                        draft, "sort" if is_sort else "partition", draft.feature(sort if is_sort else partition, keys)
-                    )
+                if found := each.match(r"sorted_by ?= ?array ?(\[~*\])"):
+                    draft.sort = draft.feature(sort, found[1].cut(1, -1))
+                elif found := each.match(r"partition\w+ ?= ?array ?(\[~*\])"):
+                    draft.partition = draft.feature(partition, found[1].cut(1, -1))
         else:
             return False
         return True
@@ -267,7 +260,7 @@ class Reader:
 
     def _partition_of(self, name: Clause, table: Clause, bounds: Clause) -> None:
         draft = self.partitions.get(table.name) or self._draft(table)
-        if name.name in self.taken_names() or not name.match(NAME):
+        if name.name in taken_names(self.drafts | self.partitions) or not name.match(NAME):
             raise NotBuilt(f"needs a new name without a schema, and not {name}")
         parent = draft.quoted(table.name)
         draft.before.append(f"create table {draft.quoted(name.name)} partition of {parent} {self._own(draft, bounds)}")

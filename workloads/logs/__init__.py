@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import tomlkit
 from pydantic import Field
 
 from ...contracts.counting import counted, first_few
@@ -14,10 +13,10 @@ from ...contracts.sample import Record
 from ...contracts.tables import folded
 from ...sql.statements import NotAQuery, analysing
 from ...storage.files import sha256_of_values
+from ..contents import read_contents
 from ..data.source import read_data
-from ..design.files import read_catalog
 from ..parameterize.probe import Unsuitable, probing
-from ..settings import FILE, LARGEST_FILE, read_settings
+from ..settings import LARGEST_FILE, edited_settings
 from .files import HOW_TO_LOG, read_file
 from .servers import HIDDEN, PG_STATISTICS, SERVER_LOGS, Rows
 from .shapes import ALIKE, Made, query_of
@@ -104,13 +103,13 @@ def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: 
     """Into a folder that has its tables and its workload.toml, which gets their parameters and weights."""
     tally, notes = log.tally, list(log.notes)
     try:
-        made = _make_queries(log, folder, top, report)
+        made = _make_queries(tally, folder, top, report)
     except ClientError as error:  # which should not cost the copy
         tally, made = Tally(tally.dialect, tally.database), {}
         notes.append(f"No query could be taken from {log.name}. {error.message} {error.action}")
-    kept = {query: each for query, each in made.items() if not each[0].unknown}
+    kept = {query: each for query, each in made.items() if not each.unknown}
     whole = Total()
-    for total in (*tally.left_out.values(), *(total for _, total in kept.values())):
+    for total in (*tally.left_out.values(), *(each.shape for each in kept.values())):
         whole.add(total.calls, total.seconds)
 
     def share(*totals: Total) -> dict:
@@ -118,20 +117,10 @@ def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: 
         part = seconds / whole.seconds if whole.seconds else calls / (whole.calls or 1)
         return {"calls": round(calls), "seconds": round(seconds, 6), "share": part}
 
-    settings = tomlkit.parse((folder / FILE).read_text("utf-8"))
-    room = LARGEST_FILE / 2 / sum((len(ascii(each.query.draws)) for each, _ in made.values()), 1)  # below 1 if short
-    for query, (each, _) in made.items():
-        file = folder / (UNFINISHED if each.unknown else "queries") / f"{query}.sql"
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(f"{_heading(each)}{each.query.sql}\n", "utf-8")
-        draws = each.query.draws
-        replace(each.query, draws=draws[: max(2, int(len(draws) * room))]).add_to(settings, query)
-    if kept:
-        settings["weights"] = {query: max(1, round(total.calls)) for query, (_, total) in kept.items()}
-    (folder / FILE).write_text(tomlkit.dumps(settings), "utf-8")
+    _write(folder, made)
     listed = [
-        LoggedQuery(query=query, values=m.values, guessed=list(m.guessed), unknown=list(m.unknown), **share(total))
-        for query, (m, total) in made.items()
+        LoggedQuery(query=query, values=m.values, guessed=list(m.guessed), unknown=list(m.unknown), **share(m.shape))
+        for query, m in made.items()
     ]
     reasons = sorted(tally.left_out.items(), key=lambda item: item[1].rank, reverse=True)
     found = Logged(
@@ -141,24 +130,34 @@ def write_queries(log: Log, folder: Path, top: int, report: Report = lambda *_: 
         unfinished=[each for each in listed if each.unknown],
         left_out={reason: Share(**share(total)) for reason, total in reasons},
         notes=notes,
-        **share(*(total for _, total in kept.values())),
+        **share(*(each.shape for each in kept.values())),
     )
-    queries = {query: each for query, (each, _) in kept.items()}
-    found.notes.extend(_notes(found, queries, bool(whole.seconds), bool(tally.shapes) or log.is_file))
+    found.notes.extend(_notes(found, kept, bool(whole.seconds), bool(tally.shapes) or log.is_file))
     return found
 
 
-def _make_queries(log: Log, folder: Path, top: int, report: Report) -> dict[str, tuple[Made, Total]]:
+def _write(folder: Path, made: dict[str, Made]) -> None:
+    room = LARGEST_FILE / 2 / sum((len(ascii(each.query.draws)) for each in made.values()), 1)  # below 1 if short
+    with edited_settings(folder) as settings:
+        for query, each in made.items():
+            file, draws = folder / (UNFINISHED if each.unknown else "queries") / f"{query}.sql", each.query.draws
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(f"{_heading(each)}{each.query.sql}\n", "utf-8")
+            replace(each.query, draws=draws[: max(2, int(len(draws) * room))]).add_to(settings, query)
+        if weights := {query: max(1, round(each.shape.calls)) for query, each in made.items() if not each.unknown}:
+            settings["weights"] = weights
+
+
+def _make_queries(tally: Tally, folder: Path, top: int, report: Report) -> dict[str, Made]:
     """By id. All else in the log is then among what its tally has left out."""
-    tally, made, kept = log.tally, {}, 0
+    made, kept = {}, 0
     if not tally.shapes:
         return made
-    settings = read_settings(folder)
-    data = read_data(folder, settings.tables, settings.dialect, report)
-    catalog = read_catalog(folder, settings.dialect, list(data.files))
+    contents = read_contents(folder, for_data=True)
+    catalog, data = contents.catalog, read_data(folder, contents.settings.tables, tally.dialect, report)
     # Or a read of another schema's table would be taken for one of the pulled table of that name.
     catalog.taken_for |= dict.fromkeys(catalog.declared.values(), catalog.default or folded(tally.database))
-    with probing(settings, catalog, data, SECONDS_A_SHAPE) as probe_of:
+    with probing(contents, data, SECONDS_A_SHAPE) as probe_of:
         for number, (key, shape) in enumerate(tally.heaviest()):
             if kept == top or number - kept >= MOST_TRIED:
                 tally.leave_out(LIGHTER, shape.seconds, shape.calls)
@@ -166,15 +165,15 @@ def _make_queries(log: Log, folder: Path, top: int, report: Report) -> dict[str,
             report("finding the queries' parameters", kept / top)
             try:
                 with analysing("the query"):
-                    each = query_of(shape, probe_of, settings.dialect)
+                    each = query_of(shape, probe_of, tally.dialect)
             except ClientError as error:
                 tally.leave_out(_reason(error), shape.seconds, shape.calls)
                 continue
             if each.unknown:
                 tally.leave_out(NEED_A_HAND, shape.seconds, shape.calls)
             if not each.unknown or len(made) - kept < top:
-                stem = re.sub(r"\W+", "_", "_".join(each.tables[:3]), flags=re.ASCII).strip("_")[:40] or "query"
-                made[f"{stem}_{sha256_of_values(key)[:6]}"] = each, shape
+                stem = re.sub(r"\W+", "_", "_".join(sorted(each.tables)[:3]), flags=re.ASCII).strip("_")[:40]
+                made[f"{stem or 'query'}_{sha256_of_values(key)[:6]}"] = each
             kept += not each.unknown
     return made
 
@@ -188,11 +187,9 @@ def _reason(error: ClientError) -> str:
 
 def _heading(made: Made) -> str:
     if made.unknown:
-        lack = (
-            f"-- The log has no values, and none that select rows could be drawn for {first_few(made.unknown, 20)}.\n"
-        )
         return (
-            f"{lack}-- Write a literal or a :parameter in place of every placeholder, and move this file to queries/.\n"
+            f"-- The log has no values, and none that select rows could be drawn for {first_few(made.unknown, 20)}.\n"
+            "-- Write a literal or a :parameter in place of every placeholder, and move this file to queries/.\n"
         )
     guesses = f"-- The log has no values. Check these, which are guesses: {first_few(made.guessed, 20)}.\n"
     return guesses if made.guessed else ""

@@ -1,7 +1,7 @@
 """Make a query with parameters of the statements that a log has of one shape."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -34,8 +34,9 @@ GUESSES: dict[str, Sequence[Value]] = {
 
 @dataclass(frozen=True)
 class Made:
+    shape: Shape
     query: Parameterized
-    tables: Sequence[str]
+    tables: Collection[str]
     values: str  # where they are from
     guessed: Sequence[str] = ()
     unknown: Sequence[str] = ()  # the placeholders that the user must fill
@@ -56,7 +57,7 @@ def query_of(shape: Shape, probe_of: ProbeOf, dialect: str) -> Made:
         raise Unsuitable(CATALOG)
     names = {slot: name for each in comparisons(marked) for slot, name in each.names.items()}
     if stand_ins:
-        return _drawn(probe, marked, names)
+        return _drawn(shape, probe, marked, names)
     seen = list(_seen([each for each in templates if each.frame == template.frame]))
     implied = dict(implied_types(marked)) if dialect == "postgres" else {}
     values, original = "seen", _checkable(probe.statement(_typed(seen[0], implied)))
@@ -65,7 +66,7 @@ def query_of(shape: Shape, probe_of: ProbeOf, dialect: str) -> Made:
             seen, values = [{**seen[0], **each} for each in draws_alike(probe, with_repeats(probe))], ALIKE
     draws = [_typed(draw, implied) for draw in seen]
     has_rows = any(_selects_rows(probe, draw) is not False for draw in draws[:MOST_DRAWS])
-    return Made(parameterized(template, dialect, draws, names), _tables(original), values, selects_rows=has_rows)
+    return Made(shape, parameterized(template, dialect, draws, names), original.tables, values, selects_rows=has_rows)
 
 
 def _has_a_secret(template: Template) -> bool:
@@ -96,7 +97,7 @@ def _as_type(value: Value, kind: type | None) -> Value:
     return value == "t" if kind is bool and value in ("t", "f") else value
 
 
-def _drawn(probe: Probe, marked: Statement, names: dict[int, str]) -> Made:
+def _drawn(shape: Shape, probe: Probe, marked: Statement, names: dict[int, str]) -> Made:
     template, dialect = probe.template, probe.dialect
     missing = [at for at, slot in enumerate(template.slots) if slot.value is None]
     compared = [at for each in comparisons(marked) if each.operator != "interval" for at in each.slots if at in missing]
@@ -117,8 +118,9 @@ def _drawn(probe: Probe, marked: Statement, names: dict[int, str]) -> Made:
         if good := list(islice((draw for draw in draws if _selects_rows(probe, draw) in accepted), MOST_DRAWS)):
             query = parameterized(template, dialect, good, names)
             guessed = [f"{named(at)} = {f':{query.names[at]}' if at in query.names else good[0][at]}" for at in rest]
-            return Made(query, _tables(_checkable(probe.statement(good[0]))), "drawn", guessed=guessed)
-    return Made(Parameterized(template.sql, {}, []), _tables(marked), "none", unknown=[*map(named, unknown or missing)])
+            return Made(shape, query, _checkable(probe.statement(good[0])).tables, "drawn", guessed=guessed)
+    as_logged = Parameterized(template.sql, {}, [])
+    return Made(shape, as_logged, marked.tables, "none", unknown=[*map(named, unknown or missing)])
 
 
 def _guess(slot: Slot, dialect: str, number: int) -> Value | None:
@@ -139,7 +141,3 @@ def _checkable(statement: Statement) -> Statement:
     if why_uncheckable(statement.written):
         raise Unsuitable("with an answer that no engine could confirm")
     return statement
-
-
-def _tables(statement: Statement) -> list[str]:
-    return sorted(statement.tables)

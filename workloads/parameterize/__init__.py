@@ -9,9 +9,9 @@ from itertools import count
 import tomlkit
 
 from ...sql.literals import Template, decimal_type
-from ...sql.parameters import Value, filled
+from ...sql.parameters import Value
 from ...storage.toml_files import MOST_DOTS
-from .probe import Draw
+from .probe import Draw, with_values
 
 LONGEST_DRAWS = 20_000  # characters in workload.toml for one query
 
@@ -48,10 +48,7 @@ def parameterized(template: Template, dialect: str, draws: Iterable[Draw], wante
             name = _new_name(wanted.get(slot) or _by_its_place(template.slots[slot].before), columns.values())
             names[slot] = name = columns.setdefault(repr(values), name)
             texts[slot], drawn[name] = f"cast(:{name} as {decimal})" if decimal else f":{name}", values
-    constants = {slot: value for slot, value in (kept[0] if kept else {}).items() if slot not in names}
-    constants = {slot: value for slot, value in constants.items() if value != template.slots[slot].value}
-    sql = template.with_texts(texts | {slot: f":_{slot}" for slot in constants})
-    sql = filled(sql, dialect, {f"_{slot}": value for slot, value in constants.items()})
+    sql = with_values(template, dialect, kept[0] if kept else {}, texts)
     return Parameterized(sql, names, [{name: own[at] for name, own in drawn.items()} for at in range(len(kept))], texts)
 
 

@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from math import log
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ...contracts.counting import grouped
 from ...sql.literals import Slot
-from ...sql.literals.comparisons import MARKER, Comparison, filtered_counts, in_query, in_table
+from ...sql.literals.comparisons import MARKER, Comparison, comparisons, filtered_counts, in_query, in_table
 from ...sql.parameters import Value, filled
 from ...sql.resolution import Statement
 from ...sql.statements import if_possible
 from ...sql.translation import translate
-from ..scratch import within_patience
+from ..scratch import rows_in, within_patience
 from .probe import MOST_DRAWS, MOST_TRIES, Draw, Probe, Unsuitable, fit_for
-
-if TYPE_CHECKING:
-    import duckdb
 
 FACTOR = 2  # by which the rows that are kept may differ from the original's
 FEW = 2  # rows, which are added to both counts after a join, so that 1 is like 4
@@ -65,7 +62,7 @@ def with_repeats(probe: Probe) -> list[list[Comparison]]:
         operand = MARKER.sub(lambda found: probe.template.text_of(int(found[1])), each.stored.sql())
         return operand, *((operator, probe.template.slots[slot].value) for operator, slot in each.tests)
 
-    return list(grouped((key(each), each) for each in probe.comparisons()).values())
+    return list(grouped((key(each), each) for each in comparisons(probe.marked())).values())
 
 
 def _combinations(choices: list[list[dict[int, Value]]]) -> Iterator[dict[int, Value]]:
@@ -97,9 +94,8 @@ def _alike(probe: Probe, repeats: Sequence[Comparison]) -> list[Values]:
     if repeats[0].operator == "interval":
         return _other_lengths(slots[0])
     with if_possible():
-        marked = [slot for each in repeats for slot in each.slots]
-        statement, comparison = probe.marked(marked), probe.comparisons(marked)[0]
-        histogram = Histogram(probe.connection, comparison, slots, probe.dialect)
+        statement = probe.marked(slot for each in repeats for slot in each.slots)
+        histogram = Histogram(probe, comparisons(statement)[0], slots)
         histogram.count_rows(statement)
         return histogram.alike()
     return []
@@ -125,10 +121,9 @@ class Kept(NamedTuple):
 class Histogram:
     """For each value `v` of an operand: the rows that have it in its `own` table, and in the `joined` tables."""
 
-    connection: "duckdb.DuckDBPyConnection"
+    probe: Probe
     comparison: Comparison
     slots: Sequence[Slot]
-    dialect: str
 
     def count_rows(self, statement: Statement) -> None:
         """Where one of the two cannot be counted, the other stands for it."""
@@ -191,10 +186,8 @@ class Histogram:
             else:
                 size = kept * random.uniform(0.6, 1.4)
                 ranks.append(size if self.comparison.operator[0] == "<" else float(total) - size)
-        found = self._run(
-            f"select {', '.join(f'min(v) filter (upto >= {rank})' for rank in ranks)} from benchgate_values"
-        )
-        values = iter(found[0])
+        at_ranks = ", ".join(f"min(v) filter (upto >= {rank})" for rank in ranks)
+        values = iter(self._run(f"select {at_ranks} from benchgate_values")[0])
         for _ in range(PROPOSALS):
             yield tuple(fit_for(slot, next(values)) for slot in self.slots)
 
@@ -227,14 +220,13 @@ class Histogram:
         tests = []
         for (operator, _), slot, value in zip(self.comparison.tests, self.slots, values, strict=True):
             operator, operand = "in" if slot.items else operator, "v"
-            if "like" in operator and self.dialect in ("mysql", "sqlite"):
+            if "like" in operator and self.probe.dialect in ("mysql", "sqlite"):
                 operator = "ilike"
-            elif self.dialect == "mysql" and self.comparison.operand.is_type("varchar", "text", "char"):
+            elif self.probe.dialect == "mysql" and self.comparison.operand.is_type("varchar", "text", "char"):
                 operand = "v collate nocase"
             tests.append(filled(f"{operand} {operator} :value", "duckdb", {"value": value}))
         return " and ".join(tests)
 
     def _run(self, sql: str) -> list[tuple[Any, ...]]:
-        with within_patience(self.connection):
-            columns = [] if (found := self.connection.sql(sql)) is None else found.to_arrow_table().columns
-        return list(zip(*(column.to_pylist() for column in columns), strict=True))
+        with within_patience(connection := self.probe.connection):
+            return [] if (found := connection.sql(sql)) is None else rows_in(found.to_arrow_table())

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from ...contracts.counting import grouped
 from ...sql.literals import Slot
-from ...sql.literals.comparisons import Comparison, in_query, in_table
+from ...sql.literals.comparisons import Comparison, comparisons, in_query, in_table
 from ...sql.parameters import Value
 from ...sql.resolution import Statement
 from .probe import MOST_TRIES, Draw, Probe, fit_for
@@ -21,7 +21,7 @@ REACH = 0.05  # the share of the rows that a bound lets in beyond the row that i
 def drawn_from_columns(probe: Probe, slots: Sequence[int], others: Draw) -> list[dict[int, Value]]:
     """The values of one draw are such that one row of the joined tables meets all its conditions."""
     statement, draws = probe.marked(slots, others), [dict[int, Value]() for _ in range(MOST_TRIES)]
-    by_select = grouped(((id(each.select), each.is_aggregate), each) for each in probe.comparisons(slots, others))
+    by_select = grouped(((id(each.select), each.is_aggregate), each) for each in comparisons(statement))
     for compared in by_select.values():
         for comparison, sample in _samples(probe, statement, compared):
             for number, draw in enumerate(draws):
@@ -29,13 +29,10 @@ def drawn_from_columns(probe: Probe, slots: Sequence[int], others: Draw) -> list
                     own, at = probe.template.slots[slot], number + comparison.is_negated
                     if (value := _value(own, operator, sample, at % len(sample))) is not None:
                         draw[slot] = value
+    texts = [probe.template.text_of(at) for at in range(len(probe.template.slots))]
     for draw in draws:  # PostgreSQL's $1 may be in several places
-        known = {
-            text: draw[slot] for slot in sorted(draw, reverse=True) if "$" in (text := probe.template.text_of(slot))
-        }
-        draw |= {
-            at: known[text] for at in range(len(probe.template.slots)) if (text := probe.template.text_of(at)) in known
-        }
+        known = {texts[at]: draw[at] for at in sorted(draw, reverse=True) if "$" in texts[at]}
+        draw |= {at: known[text] for at, text in enumerate(texts) if text in known}
     return [draw for draw in draws if set(slots) <= set(draw)]
 
 

@@ -1,6 +1,6 @@
 """Try other values in a query's slots, on the workload's data in DuckDB."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -13,18 +13,15 @@ from uuid import UUID
 from sqlglot import exp
 
 from ...contracts.errors import ClientError
-from ...sql.ddl.catalog import Catalog
 from ...sql.literals import Slot, Template, template_of
-from ...sql.literals.comparisons import Comparison, comparisons, marker
+from ...sql.literals.comparisons import marker
 from ...sql.parameters import Scalar, Value, as_text, filled
 from ...sql.resolution import Statement, resolve
-from ...sql.statements import if_possible
-from ...sql.translation import translate
+from ..contents import Contents
 from ..data.source import FolderData
 from ..query_files import QueryText
-from ..scratch import scratch_answer, tables_in_duckdb, within_patience
+from ..scratch import answer_in, blank_answers, rows_in, tables_in_duckdb
 from ..screening import checked, runnable
-from ..settings import Settings
 
 if TYPE_CHECKING:
     import duckdb
@@ -44,11 +41,11 @@ class Unsuitable(ClientError):
 
 
 @contextmanager
-def probing(settings: Settings, catalog: Catalog, data: FolderData, seconds: float = inf) -> "Iterator[ProbeOf]":
+def probing(contents: Contents, data: FolderData, seconds: float = inf) -> "Iterator[ProbeOf]":
     """A probe starts no query once it is older than `seconds`."""
     with tables_in_duckdb(data, data.files) as connection:
         yield lambda sql, dialect: Probe(
-            template_of(sql, dialect), dialect, settings, catalog, data, connection, monotonic() + seconds
+            template_of(sql, dialect), dialect, contents, data, connection, monotonic() + seconds
         )
 
 
@@ -56,50 +53,44 @@ def probing(settings: Settings, catalog: Catalog, data: FolderData, seconds: flo
 class Probe:
     template: Template
     dialect: str
-    settings: Settings
-    catalog: Catalog
+    contents: Contents
     data: FolderData
     connection: "duckdb.DuckDBPyConnection"
     deadline: float
-    blank_answers: list[list[str] | None] = field(default_factory=list)
+    blanks: list[list[str]] = field(default_factory=list)
 
     def statement(self, draw: Draw) -> Statement:
         """Raises a ClientError unless it passes the screening for queries."""
-        changed = {slot: value for slot, value in draw.items() if value != self.template.slots[slot].value}
-        sql = self.template.with_texts({slot: f":_{slot}" for slot in changed})
-        sql = filled(sql, self.dialect, {f"_{slot}": value for slot, value in changed.items()})
-        text, _ = checked("", QueryText("The query", sql, self.dialect), self.settings, self.catalog)
-        return resolve(
-            text.source, runnable(text, {}, self.settings.now, self.data.tables), self.dialect, self.data.tables
-        )
+        settings, tables = self.contents.settings, self.data.tables
+        text = QueryText("The query", with_values(self.template, self.dialect, draw), self.dialect)
+        text, _ = checked("", text, settings, self.contents.catalog)
+        return resolve(text.source, runnable(text, {}, settings.now, tables), self.dialect, tables)
 
     def marked(self, slots: Iterable[int] | None = None, others: Draw | None = None) -> Statement:
         """By default with markers in all slots that could become parameters."""
         own = self.template.slots
         slots = (at for at, slot in enumerate(own) if not slot.is_fixed) if slots is None else slots
-        return self.statement(
-            {**(others or {}), **{at: (marker(at),) if own[at].items else marker(at) for at in slots}}
-        )
-
-    def comparisons(self, slots: Collection[int] | None = None, others: Draw | None = None) -> list[Comparison]:
-        return comparisons(self.marked(slots, others))
+        markers = {at: (marker(at),) if own[at].items else marker(at) for at in slots}
+        return self.statement({**(others or {}), **markers})
 
     def run(self, statement: Statement, query: exp.Query | None = None) -> "pa.Table | None":
         """A query that is made from the statement, or else its own first rows. None if DuckDB fails or takes long."""
         if monotonic() > self.deadline:
             return None
-        with within_patience(self.connection), if_possible():
-            return self.connection.sql(translate(statement, query or _first_rows(statement), "duckdb")).to_arrow_table()
-        return None
+        return answer_in(self.connection, statement, query or _first_rows(statement))
 
     def selects_rows(self, statement: Statement, answer: "pa.Table") -> bool:
-        """As a run asks it: the answer is not that of empty tables, nor that with the largest one empty."""
-        if not self.blank_answers:
-            largest = max(sorted(statement.tables), key=self.data.rows.__getitem__)
-            for empty in {frozenset(statement.tables), frozenset([largest])}:
-                blank = scratch_answer(statement, _first_rows(statement), self.data, empty)
-                self.blank_answers.append(_rows(blank) if blank else None)
-        return answer.num_rows > 0 and _rows(answer) not in self.blank_answers
+        """As a run asks it: the answer has rows, and is not that of empty tables."""
+        if not self.blanks:
+            self.blanks.extend([[], *map(_rows, blank_answers(statement, _first_rows(statement), self.data))])
+        return _rows(answer) not in self.blanks
+
+
+def with_values(template: Template, dialect: str, draw: Draw, texts: Mapping[int, str] = {}) -> str:
+    """The slots in `texts` get those, and not their values."""
+    changed = {at: value for at, value in draw.items() if at not in texts and value != template.slots[at].value}
+    sql = template.with_texts({**texts, **{at: f":_{at}" for at in changed}})
+    return filled(sql, dialect, {f"_{at}": value for at, value in changed.items()})
 
 
 def _first_rows(statement: Statement) -> exp.Query:
@@ -108,7 +99,7 @@ def _first_rows(statement: Statement) -> exp.Query:
 
 
 def _rows(answer: "pa.Table") -> list[str]:
-    return sorted(map(repr, zip(*(column.to_pylist() for column in answer.columns), strict=True)))
+    return sorted(map(repr, rows_in(answer)))
 
 
 def fit_for(slot: Slot, found: object) -> Scalar | None:

@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 from pydantic import Field
@@ -15,7 +16,7 @@ from ...contracts.errors import ClientError, invalid
 from ...contracts.progress import Report
 from ...contracts.sample import Record
 from ...sql.literals import without_comments
-from ...sql.literals.comparisons import Comparison
+from ...sql.literals.comparisons import Comparison, comparisons
 from ...sql.statements import analysing
 from ...storage.caches import is_own
 from ...storage.files import new_folder
@@ -24,7 +25,7 @@ from ...storage.text import decoded
 from ..contents import Contents, read_contents
 from ..folder import FolderOutline
 from ..query_files import QueryText
-from ..settings import FILE
+from ..settings import edited_settings
 from ..variants import rewrites_in, variant_folders
 from . import Parameterized, parameterized
 from .alike import draws_alike, with_repeats
@@ -51,7 +52,7 @@ def vary(outline: FolderOutline, out: Path, report: Report) -> Varied:
         raise invalid("out", f"{out} is inside {contents.folder}, which must not change.", "Name a folder beside it.")
     variants = (rewrites_in(contents, folder) for folder in variant_folders(contents.folder).values())
     rewrites = grouped(each for variant in variants for each in variant.items())
-    with probing(contents.settings, contents.catalog, outline.load().data) as probe_of:
+    with probing(contents, outline.load().data) as probe_of:
         for number, (query, text) in enumerate(contents.queries.items()):
             report(query, number / len(contents.queries))
             others = [*contents.replacements.get(query, {}).values(), *rewrites[query]]
@@ -66,7 +67,9 @@ def vary(outline: FolderOutline, out: Path, report: Report) -> Varied:
         with new_folder(out) as draft:
             _copy(contents.folder, draft)
             _rewrite(draft, texts)
-            _write_settings(contents, draft, made, origin)
+            with edited_settings(draft) as settings:
+                settings["varied_from"] = origin
+                _add_settings(settings, contents, made)
             read_contents(draft)
     varied = {query: VariedQuery(parameters=list(own.draws[0]), draws=len(own.draws)) for query, own in made.items()}
     return Varied(folder=out if made else None, varied_from=origin, varied=varied, not_varied=not_varied)
@@ -107,8 +110,8 @@ def _varied(
 
 
 def _places(probe: Probe) -> dict[Place, list[int]]:
-    slots = probe.template.slots
-    return dict(grouped(((c.column, repr(slots[at].value)), at) for c in probe.comparisons() for at in c.slots))
+    slots, compared = probe.template.slots, comparisons(probe.marked())
+    return dict(grouped(((each.column, repr(slots[at].value)), at) for each in compared for at in each.slots))
 
 
 def _elsewhere(probe: Probe, places: dict[Place, list[int]], place: Place) -> int:
@@ -118,14 +121,13 @@ def _elsewhere(probe: Probe, places: dict[Place, list[int]], place: Place) -> in
 
 
 def _copy(folder: Path, draft: Path) -> None:
-    def left_out(parent: str, names: list[str]) -> Iterator[str]:
-        for path in map(Path(parent).joinpath, names):
-            is_skipped = path.name.startswith(".") or is_own(path) or path == home()
-            yield from [path.name] * (is_skipped or not (path.is_file() or path.is_dir()))
+    def is_left_out(path: Path) -> bool:
+        return path.name.startswith(".") or is_own(path) or path == home() or not (path.is_file() or path.is_dir())
 
-    shutil.copytree(
-        folder, draft, ignore=lambda *a: list(left_out(*a)), copy_function=shutil.copyfile, dirs_exist_ok=True
-    )
+    def left_out(parent: str, names: list[str]) -> list[str]:
+        return [name for name in names if is_left_out(Path(parent, name))]
+
+    shutil.copytree(folder, draft, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True)
     for parent, _, _ in os.walk(draft):  # the source may be read-only, and its files may be private
         Path(parent).chmod(0o700)
 
@@ -148,9 +150,7 @@ def _file_and_line(text: QueryText) -> tuple[str, int]:
     return (found[1], int(found[2])) if found else (text.source, 1)
 
 
-def _write_settings(contents: Contents, draft: Path, made: dict[str, Parameterized], origin: str) -> None:
-    settings = tomlkit.parse(decoded((draft / FILE).read_bytes())[0] if (draft / FILE).exists() else "")
-    settings["varied_from"] = origin
+def _add_settings(settings: Any, contents: Contents, made: dict[str, Parameterized]) -> None:
     for query, own in made.items():
         own.add_to(settings, query)
         if query in contents.answers:
@@ -161,5 +161,4 @@ def _write_settings(contents: Contents, draft: Path, made: dict[str, Parameteriz
     for name, options in contents.settings.tables.items():
         if any(".." in Path(each).parts for each in options.files):
             moved = (str(contents.folder.resolve() / each) for each in options.files)
-            settings["tables"][name]["files"] = list(moved)  # pyright: ignore[reportIndexIssue]
-    (draft / FILE).write_text(tomlkit.dumps(settings), "utf-8")
+            settings["tables"][name]["files"] = list(moved)

@@ -74,11 +74,10 @@ def pull(
                     file.touch()
                 schema.write(draft, tables)
                 declared_tables(draft, source.dialect, tables)  # a schema that cannot be read should cost no copy
-                rows, size = (
-                    sum(getattr(inventory.tables[name], each) for name in tables) for each in ("rows", "bytes")
-                )
+                listed = [inventory.tables[name] for name in tables]
+                rows, size = sum(each.rows for each in listed), sum(each.bytes for each in listed)
                 announce(Size(tables=len(tables), rows=rows, bytes=size, free_bytes=shutil.disk_usage(draft).free))
-                copies = _copy(source, inventory, tables, files, scratch, report)
+                copies = _copy(inventory, tables, files, scratch, report)
                 notes = list(_notes(source, copies))
         report("keys", None)
         tables = {name: copies[name].table for name in tables}
@@ -112,19 +111,14 @@ def pull(
 
 
 def _copy(
-    source: Source,
-    inventory: Inventory,
-    tables: Mapping[str, Table],
-    files: Mapping[str, Path],
-    scratch: DuckDBPyConnection,
-    report: Report,
+    inventory: Inventory, tables: dict[str, Table], files: dict[str, Path], scratch: DuckDBPyConnection, report: Report
 ) -> dict[str, Copied]:
     sizes = {name: max(1, inventory.tables[name].bytes) for name in tables}
     meter, copies = ProgressMeter(report, sum(sizes.values())), {}
     for name in sorted(tables, key=sizes.__getitem__):
         meter.add(name, 0)
         copies[name] = copy_table(
-            source, tables[name], files[name], scratch, lambda part, name=name: meter.add(name, part * sizes[name])
+            inventory.source, tables[name], files[name], scratch, lambda part, n=name: meter.add(n, part * sizes[n])
         )
     return copies
 

@@ -2,8 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,26 +14,12 @@ from urllib3.exceptions import HTTPError
 
 from ...platforms.clickhouse.server import explained, server_arguments
 from ...platforms.engine import escaped
-from .source import (
-    BOOL,
-    DATE,
-    INSTANT,
-    SUMS,
-    TEXT,
-    Advance,
-    Column,
-    LeftOut,
-    Listed,
-    Source,
-    Table,
-    decimal_type,
-    select,
-)
+from .columns import BOOL, DATE, INSTANT, SUMS, TEXT, Column, decimal_type
+from .source import Advance, LeftOut, Listed, Source, Table, engine_problem
 
 SETTINGS = {"enable_shared_storage_snapshot_in_query": "1", "use_query_cache": "0", "readonly": "2"}
-PATIENCE_SECONDS = 24 * 3600
-# To read a table of another engine would reach another system, or take messages off its queue.
-STORES_ITS_ROWS = r"\w*MergeTree|\w*Log|Memory|Distributed"
+WAIT_SECONDS = 24 * 3600
+LOCAL_ENGINES = r"\w*MergeTree|(Tiny|Stripe)?Log|Memory|Distributed|(Materialized)?View"
 LISTING = """
 select database, name, ifNull(total_rows, 0), ifNull(total_bytes, 0), engine from system.tables
 where lower(database) not in ('system', 'information_schema') and not startsWith(database, 'benchgate_')
@@ -60,26 +45,19 @@ class ClickHouse(Source):
         self.url, server = url, server_arguments(url)
         self.database = unquote(urlsplit(url).path.strip("/"))
         with self.explained("Logging in"), explained(server):
-            self.client = get_client(**server, database=self.database or None, send_receive_timeout=PATIENCE_SECONDS)
+            self.connection = get_client(**server, database=self.database or None, send_receive_timeout=WAIT_SECONDS)
         for name, value in SETTINGS.items():  # an older server lacks some, and a read-only login may change none
-            if (known := self.client.server_settings.get(name)) and not known.readonly:
-                self.client.set_client_setting(name, value)
+            if (known := self.connection.server_settings.get(name)) and not known.readonly:
+                self.connection.set_client_setting(name, value)
 
     def _rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return list(map(tuple, self.client.query(sql).result_rows))
+        return list(map(tuple, self.connection.query(sql).result_rows))
 
     def listing(self) -> list[Listed]:
-        def problem(engine: str) -> str:
-            is_local = re.fullmatch(f"(Materialized)?View|{STORES_ITS_ROWS}", engine)
-            return "" if is_local else f"its engine, {engine}, keeps no rows of its own"
-
         return [
-            Listed(database, name, rows, size, engine.endswith("View"), problem(engine))
+            Listed(database, name, rows, size, engine.endswith("View"), engine_problem(engine, LOCAL_ENGINES))
             for database, name, rows, size, engine in self.rows(LISTING)
         ]
-
-    def snapshot(self, tables: Sequence[Listed]) -> AbstractContextManager[object]:
-        return nullcontext()
 
     def describe(self, table: Listed) -> Table:
         name, names = f"{_quoted(table.schema)}.{_quoted(table.name)}", (escaped(table.schema), escaped(table.name))
@@ -95,13 +73,10 @@ class ClickHouse(Source):
         return create
 
     def write(self, table: Table, file: Path, advance: Advance) -> None:
-        sql = select((f"{column.sql} as {_quoted(column.name)}" for column in table.columns), table)
-        stream: Any = self.client.raw_stream(f"{sql} format Parquet")
+        sql = table.select(f"{column.sql} as {_quoted(column.name)}" for column in table.columns)
+        stream: Any = self.connection.raw_stream(f"{sql} format Parquet")
         with closing(stream), file.open("wb") as opened:
             shutil.copyfileobj(stream, opened, 2**22)
-
-    def close(self) -> None:
-        self.client.close()
 
 
 def _quoted(name: str) -> str:

@@ -1,19 +1,20 @@
 """Copy a table, and check the file against the counts and sums that the source gives."""
 
-import glob
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
-import duckdb
+from duckdb import DuckDBPyConnection, Error
 
 from ...contracts.errors import ExecutionError
+from ...platforms.duckdb import read_parquet
 from ...platforms.engine import quoted
 from ..data.casts import identifier
+from .columns import TEXT, Column
 from .duckdb import DuckDB
-from .source import MARK, TEXT, Column, Source, Table, select
+from .source import MARK, Source, Table
 
 AT_ONCE = 1500  # aggregates in a query: PostgreSQL and SQLite take few more
 ROWS = "the number of rows"
@@ -32,7 +33,7 @@ class Copied:
 
 
 def copy_table(
-    source: Source, table: Table, file: Path, scratch: duckdb.DuckDBPyConnection, advance: Callable[[float], object]
+    source: Source, table: Table, file: Path, scratch: DuckDBPyConnection, advance: Callable[[float], object]
 ) -> Copied:
     """`advance` is told of each further fraction of the table that is done."""
     table, totals = _fitted(source, table)
@@ -64,10 +65,6 @@ def has_changed(source: Source, copied: Copied) -> bool:
     return not all(_same(now[what], copied.totals[what]) for what in now)
 
 
-def scan(file: Path) -> str:
-    return f"read_parquet({quoted(glob.escape(str(file)))}, hive_partitioning = false)"
-
-
 def _aggregates(table: Table, sums: Mapping[str, str]) -> dict[str, str]:
     """By what they are."""
     found = {ROWS: "count(*)"}
@@ -85,7 +82,7 @@ def _count(column: Column) -> str:
 def _ask(source: Source, table: Table, aggregates: Mapping[str, str]) -> dict[str, object]:
     asked = list(aggregates.values())
     mark = f"0 as {MARK}"  # first, since a log keeps only the start of a long statement
-    queries = (select([mark, *asked[start : start + AT_ONCE]], table) for start in range(0, len(asked), AT_ONCE))
+    queries = (table.select([mark, *asked[start : start + AT_ONCE]]) for start in range(0, len(asked), AT_ONCE))
     values = [value for sql in queries for value in source.rows(sql, f"Summing {table.sql}")[0][1:]]
     return dict(zip(aggregates, values, strict=True))
 
@@ -104,28 +101,26 @@ def _fitted(source: Source, table: Table) -> tuple[Table, dict[str, object]]:
     return replace(table, columns=list(columns.values())), found
 
 
-def _write_with_totals(
-    source: Source, table: Table, file: Path, scratch: duckdb.DuckDBPyConnection
-) -> dict[str, object]:
+def _write_with_totals(source: Source, table: Table, file: Path, scratch: DuckDBPyConnection) -> dict[str, object]:
     """For a table that is being written. One statement sees one state of it, so the totals come in each row."""
     aggregates, both = _aggregates(table, source.sums), file.with_name(".with-totals")
     texts = ", ".join(f"coalesce(concat({sql}, ''), '0')" for sql in aggregates.values())
     totals = Column(MARK, TEXT, f"(select concat_ws(' ', {texts}) from {table.sql})")
     source.write(replace(table, columns=[*table.columns, totals]), both, lambda _: None)
-    scratch.execute(f"copy (select * exclude ({MARK}) from {scan(both)}) to {quoted(file)} (format parquet)")
-    first = scratch.execute(f"select {MARK} from {scan(both)} limit 1").fetchone()
+    scratch.execute(f"copy (select * exclude ({MARK}) from {read_parquet([both])}) to {quoted(file)} (format parquet)")
+    first = scratch.execute(f"select {MARK} from {read_parquet([both])} limit 1").fetchone()
     both.unlink()
     return dict(zip(aggregates, first[0].split(), strict=True)) if first else {}
 
 
-def _difference(copied: Copied, scratch: duckdb.DuckDBPyConnection) -> str:
+def _difference(copied: Copied, scratch: DuckDBPyConnection) -> str:
     """The file is read back from the disk."""
     columns = [replace(column, sql=identifier(column.name)) for column in copied.table.columns]
-    table = replace(copied.table, sql=scan(copied.file), columns=columns)
+    table = replace(copied.table, sql=read_parquet([copied.file]), columns=columns)
     aggregates = _aggregates(table, DuckDB.sums)
     try:
-        [values] = scratch.execute(select(aggregates.values(), table)).fetchall()
-    except duckdb.Error as error:
+        [values] = scratch.execute(table.select(aggregates.values())).fetchall()
+    except Error as error:
         return f"it cannot be read ({str(error)[:200]})"
     for what, value in zip(aggregates, values, strict=True):
         if not _same(value, copied.totals[what]):

@@ -1,8 +1,6 @@
 """Pull from a DuckDB file, which is attached read-only and so cannot change meanwhile."""
 
 import re
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +10,8 @@ import pyarrow as pa
 from ...contracts.errors import invalid
 from ...platforms.engine import quoted
 from ..data.casts import identifier, is_nested
-from .source import (
-    BINARY,
-    BOOL,
-    DATE,
-    INSTANT,
-    SUMS,
-    TEXT,
-    TIMESTAMP,
-    Advance,
-    Column,
-    Listed,
-    Source,
-    Table,
-    decimal_type,
-    select,
-)
+from .columns import BINARY, BOOL, DATE, INSTANT, SUMS, TEXT, TIMESTAMP, Column, decimal_type
+from .source import Advance, Listed, Source, Table
 
 IN_FILE = "database_name = 'pulled'"
 LISTING = f"""
@@ -39,12 +23,7 @@ class DuckDB(Source):
     title = "DuckDB"
     dialect = "duckdb"
     errors = (duckdb.Error,)
-    sums = {
-        **SUMS,
-        "time": "sum(epoch_us({0}))",
-        "binary": "sum(octet_length({0}))",
-        "text": "sum(strlen({0}))",
-    }
+    sums = SUMS | {"text": "sum(strlen({0}))"}
 
     def __init__(self, file: Path, scratch: duckdb.DuckDBPyConnection) -> None:
         self.size, self.connection = file.stat().st_size, scratch.cursor()
@@ -55,16 +34,10 @@ class DuckDB(Source):
             raise invalid("source", f"DuckDB cannot open {file}: {str(error)[:300]}", action) from None
         self.connection.execute("set TimeZone = 'UTC'; set enable_progress_bar = false")
 
-    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
-
     def listing(self) -> list[Listed]:
         found = self.rows(LISTING)
         total = max(1, sum(row[2] for row in found))
         return [Listed(schema, name, rows, self.size * rows // total, is_view) for schema, name, rows, is_view in found]
-
-    def snapshot(self, tables: Sequence[Listed]) -> AbstractContextManager[object]:
-        return nullcontext()
 
     def _about(self, table: Listed, what: str, kind: str, name: str = "table_name") -> list[tuple[Any, ...]]:
         named = f"schema_name = {quoted(table.schema)} and {name} = {quoted(table.name)}"
@@ -82,11 +55,8 @@ class DuckDB(Source):
         return self._about(view, "sql", "views", "view_name")[0][0].rstrip(";\n")
 
     def write(self, table: Table, file: Path, advance: Advance) -> None:
-        query = select((f"{column.sql} as {identifier(column.name)}" for column in table.columns), table)
+        query = table.select(f"{column.sql} as {identifier(column.name)}" for column in table.columns)
         self.connection.execute(f"copy ({query}) to {quoted(file)} (format parquet)")
-
-    def close(self) -> None:
-        self.connection.close()
 
 
 def _column(name: str, sql_type: str) -> Column:

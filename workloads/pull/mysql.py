@@ -12,22 +12,10 @@ import pymysql
 
 from ...platforms.engine import escaped
 from ...platforms.mysql.connection import IN_UTC, connect, login_from, set_session
+from ..data.casts import identifier
+from .columns import BINARY, DATE, SUMS, TEXT, TIMESTAMP, Column, decimal_type
 from .parquet import BLOCK_BYTES, from_csv, write_blocks
-from .source import (
-    BINARY,
-    DATE,
-    MARK,
-    SUMS,
-    TEXT,
-    TIMESTAMP,
-    Advance,
-    Column,
-    Listed,
-    Source,
-    Table,
-    decimal_type,
-    select,
-)
+from .source import MARK, Advance, Listed, Source, Table, engine_problem
 
 SETTINGS = {
     **IN_UTC,
@@ -42,7 +30,7 @@ SETTINGS = {
 OWN_SETTINGS = (
     "/*!80000 , max_execution_time = 0, information_schema_stats_expiry = 0 */ /*M! , max_statement_time = 0 */"
 )
-STORES_ITS_ROWS = "InnoDB|RocksDB|TokuDB|MyISAM|Aria|MEMORY|ARCHIVE|CSV|MRG_MyISAM|Columnstore"
+LOCAL_ENGINES = "(?i)InnoDB|RocksDB|TokuDB|MyISAM|Aria|MEMORY|ARCHIVE|CSV|MRG_MyISAM|Columnstore"
 LISTING = f"""
 select table_schema, table_name, coalesce(table_rows, 0), coalesce(data_length, 0), table_type = 'VIEW', engine
 from information_schema.tables as {MARK} where table_type <> 'SEQUENCE' and table_schema not like 'benchgate\\_%'
@@ -57,12 +45,7 @@ class MySQL(Source):
     title = "MySQL"
     dialect = "mysql"
     errors = (pymysql.MySQLError,)
-    sums = {
-        **SUMS,
-        "time": "sum(timestampdiff(microsecond, '1970-01-01', {0}))",
-        "binary": "sum(length({0}))",
-        "text": "sum(length({0}))",
-    }
+    sums = SUMS | {"time": "sum(timestampdiff(microsecond, '1970-01-01', {0}))"}
 
     def __init__(self, url: str) -> None:
         self.url, self.database = url, unquote(urlsplit(url).path.strip("/"))
@@ -84,12 +67,8 @@ class MySQL(Source):
             self.connection.query(f"rollback to savepoint {MARK}")
 
     def listing(self) -> list[Listed]:
-        def problem(engine: str | None) -> str:
-            is_local = not engine or re.fullmatch(STORES_ITS_ROWS, engine, re.IGNORECASE)
-            return "" if is_local else f"its engine, {engine}, keeps no rows of its own"
-
         return [
-            Listed(database, name, int(rows), int(size), bool(is_view), problem(engine))
+            Listed(database, name, int(rows), int(size), bool(is_view), engine_problem(engine, LOCAL_ENGINES))
             for database, name, rows, size, is_view, engine in self.rows(LISTING)
         ]
 
@@ -101,7 +80,7 @@ class MySQL(Source):
         yield  # closing the connection ends it
 
     def describe(self, table: Listed) -> Table:
-        name, schema = _name(table), _quoted(table.schema)
+        name, schema = _name(table), identifier(table.schema, "`")
         self.rows(f"select * from {name} as {MARK} limit 0")
         [(_, create)] = self.rows(f"show create table {name}")
         create = re.sub(r"(^CREATE TABLE |\) REFERENCES )(?=(`[^`]*`)+ \()", lambda at: f"{at[1]}{schema}.", create)
@@ -118,7 +97,7 @@ class MySQL(Source):
         """The server makes each row a line of CSV, since the driver is slow over single values."""
         line = f"concat_ws(',', {', '.join(map(_field, table.columns))})"
         cursor = self.connection.cursor(pymysql.cursors.SSCursor)
-        cursor.execute(select([f"cast({line} as binary)"], table))
+        cursor.execute(table.select([f"cast({line} as binary)"]))
         write_blocks(table, _blocks(cursor), from_csv, file, advance)
         self._unlock()
 
@@ -140,12 +119,8 @@ def _blocks(cursor: pymysql.cursors.SSCursor) -> Iterator[bytearray]:
         yield block
 
 
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
-
-
 def _name(table: Listed) -> str:
-    return f"{_quoted(table.schema)}.{_quoted(table.name)}"
+    return f"{identifier(table.schema, '`')}.{identifier(table.name, '`')}"
 
 
 def _field(column: Column) -> str:
@@ -154,7 +129,7 @@ def _field(column: Column) -> str:
 
 
 def _column(name: str, plain: str, sql_type: str, precision: int, scale: int) -> Column:
-    sql = _quoted(name)
+    sql = identifier(name, "`")
     text = Column(name, TEXT, f"convert({sql} using utf8mb4)")
     if re.fullmatch(r"(tiny|small|medium|big)?int|year", plain):
         is_unsigned = "unsigned" in sql_type

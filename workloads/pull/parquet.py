@@ -8,7 +8,8 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from .source import BINARY, TEXT, Advance, Table
+from .columns import BINARY, TEXT
+from .source import Advance, Table
 
 BLOCK_BYTES = 16_000_000  # each becomes a row group
 

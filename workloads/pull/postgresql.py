@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from select import select as wait_for
+from select import select
 from typing import Any
 
 import psycopg
@@ -14,24 +14,9 @@ from psycopg import pq
 from ...platforms.engine import quoted
 from ...platforms.postgresql.connection import checked_url, connect
 from ..data.casts import identifier
+from .columns import BINARY, BOOL, DATE, INSTANT, SUMS, TEXT, TIMESTAMP, Column, decimal_type
 from .parquet import BLOCK_BYTES, from_csv, write_blocks
-from .source import (
-    BINARY,
-    BOOL,
-    DATE,
-    INSTANT,
-    MARK,
-    SUMS,
-    TEXT,
-    TIMESTAMP,
-    Advance,
-    Column,
-    Listed,
-    Source,
-    Table,
-    decimal_type,
-    select,
-)
+from .source import MARK, Advance, Listed, Source, Table
 
 SETTINGS = {
     "application_name": MARK,
@@ -120,12 +105,7 @@ class PostgreSQL(Source):
     title = "PostgreSQL"
     dialect = "postgres"
     errors = (psycopg.Error,)
-    sums = {
-        **SUMS,
-        "time": "sum(extract(epoch from {0})) * 1000000",
-        "binary": "sum(octet_length({0}))",
-        "text": "sum(octet_length({0}))",
-    }
+    sums = SUMS | {"time": "sum(extract(epoch from {0})) * 1000000"}
 
     def __init__(self, url: str) -> None:
         self.url, self.connection = url, connect(checked_url(url))
@@ -184,7 +164,7 @@ class PostgreSQL(Source):
 
     def write(self, table: Table, file: Path, advance: Advance) -> None:
         values = (f"encode({c.sql}, 'hex')" if c.type == BINARY else c.sql for c in table.columns)
-        with self.connection.cursor().copy(f"copy ({select(values, table)}) to stdout (format csv)".encode()):
+        with self.connection.cursor().copy(f"copy ({table.select(values)}) to stdout (format csv)".encode()):
             write_blocks(table, self._blocks(), from_csv, file, advance)
 
     def _blocks(self) -> Iterator[bytearray]:
@@ -200,14 +180,11 @@ class PostgreSQL(Source):
                 block = bytearray(b"\n")
             if size < 0:
                 break
-            wait_for([libpq.socket], [], [])
+            select([libpq.socket], [], [])
             libpq.consume_input()
         for result in list(iter(libpq.get_result, None)):
             if result.status != pq.ExecStatus.COMMAND_OK:
                 raise psycopg.errors.error_from_result(result)
-
-    def close(self) -> None:
-        self.connection.close()
 
 
 def _name(table: Listed) -> str:

@@ -7,11 +7,13 @@ from pathlib import Path
 import duckdb
 
 from ...contracts.tables import folded
+from ...platforms.duckdb import read_parquet
 from ...sql.ddl import GROUP, Clause, statements
 from ...sql.ddl import create_table as ddl
+from ...storage.scratch_duckdb import has_a_row
 from ..data.casts import identifier
 from ..data.declared import declared_tables
-from .copying import Copied, scan
+from .copying import Copied
 from .source import Table
 
 PRIMARY, FOREIGN = "primary key", "foreign key"
@@ -34,11 +36,8 @@ class Schema:
             return table.create
 
         def holds(kind: str, columns: Sequence[Clause]) -> bool:
-            return (
-                name,
-                kind,
-                tuple(sorted(each.split_before("collate|asc|desc")[0].name for each in columns)),
-            ) not in without
+            names = sorted(each.split_before("collate|asc|desc")[0].name for each in columns)
+            return (name, kind, tuple(names)) not in without
 
         types, lines = {folded(column.name): column.declared for column in table.columns}, []
         for column in (each for each in created.columns if each.name.name in types):
@@ -67,11 +66,11 @@ def broken_keys(
     def keys(table: str, columns: Sequence[str]) -> str:
         by_name = {folded(column.name): identifier(column.name) for column in copies[table].table.columns}
         listed = ", ".join(f"{by_name[column]} as key{at}" for at, column in enumerate(columns))
-        return f"(select * from (select {listed} from {scan(copies[table].file)}) where columns(*) is not null)"
+        return f"(from (select {listed} from {read_parquet([copies[table].file])}) where columns(*) is not null)"
 
     def finds_a_row(sql: str) -> bool:
         try:
-            return bool(scratch.execute(f"{sql} limit 1").fetchall())
+            return has_a_row(scratch, f"({sql})")
         except (duckdb.ConversionException, duckdb.BinderException):  # the two sides have different types
             return True
 

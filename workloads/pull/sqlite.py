@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
@@ -18,8 +17,9 @@ from ...platforms.engine import quoted
 from ...sql.ddl import statements
 from ...sql.ddl.create_table import create_table
 from ..data.casts import identifier
+from .columns import BINARY, SUMS, TEXT, Column
 from .parquet import BLOCK_BYTES, write_blocks
-from .source import BINARY, SUMS, TEXT, Advance, Column, Listed, Source, Table, select
+from .source import Advance, Listed, Source, Table
 
 LISTING = """
 select name, type from pragma_table_list
@@ -64,9 +64,6 @@ class SQLite(Source):
             self.connection.create_function("utf8_length", 1, lambda text: text and len(str(text).encode()))
             self.sums = {**self.sums, "text": "sum(utf8_length({0}))"}
 
-    def _rows(self, sql: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(sql).fetchall()
-
     def listing(self) -> list[Listed]:
         found = self.rows(LISTING)
         size = self.file.stat().st_size // max(1, sum(kind == "table" for _, kind in found))
@@ -102,7 +99,7 @@ class SQLite(Source):
 
     def _blocks(self, table: Table) -> Iterator[list[pa.RecordBatch]]:
         row, block, size = pa.struct([(column.name, column.type) for column in table.columns]), [], 0
-        cursor = self.connection.execute(select((column.sql for column in table.columns), table))
+        cursor = self.connection.execute(table.select(column.sql for column in table.columns))
         at_once = 16 if any(column.type == BINARY for column in table.columns) else 512
         while rows := list(islice(cursor, at_once)):
             block.append(pa.RecordBatch.from_struct_array(pa.array(rows, row)))
@@ -111,9 +108,6 @@ class SQLite(Source):
                 block, size = [], 0
         if block:
             yield block
-
-    def close(self) -> None:
-        self.connection.close()
 
 
 def _mode(file: Path, is_in_wal_mode: bool) -> str:

@@ -1,6 +1,5 @@
 """Queries to start from, for a source whose log gave none. They show that the folder works, and nothing more."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,10 +7,11 @@ import duckdb
 import pyarrow as pa
 
 from ...contracts.tables import folded, sql_name
+from ...platforms.duckdb import read_parquet
 from ..data.casts import identifier
-from ..settings import FILE
-from .copying import Copied, scan
-from .source import Column
+from ..settings import edited_settings
+from .columns import Column
+from .copying import Copied
 
 LABEL = "-- A starter that benchgate made up. Nobody runs it: replace it with a query of yours."
 MOST = 5
@@ -35,9 +35,8 @@ def write_starters(
     (folder / "queries").mkdir(exist_ok=True)
     for query, sql in queries.items():
         (folder / "queries" / f"{query}.sql").write_text(f"{LABEL}\n{sql};\n", encoding="utf-8")
-    with (folder / FILE).open("a", encoding="utf-8") as settings:
-        settings.write("\n[parameters]\n")
-        settings.writelines(f"{name} = {json.dumps(sql, ensure_ascii=False)}\n" for name, sql in parameters.items())
+    with edited_settings(folder) as settings:
+        settings["parameters"] = parameters
     return list(queries)
 
 
@@ -45,8 +44,7 @@ def _to_filter(copied: Copied, scratch: duckdb.DuckDBPyConnection) -> Column | N
     """The column of whole numbers that has the most values, short of one for each row if there is a choice."""
     columns = [column for column in copied.table.columns if pa.types.is_signed_integer(column.type)][:20]
     counts = ", ".join(f"count(distinct {identifier(column.name)})" for column in columns)
-    [(rows, *found)] = scratch.execute(
-        f"select count(*), {counts} from (from {scan(copied.file)} limit 20000)"
-    ).fetchall()
+    first_rows = f"(from {read_parquet([copied.file])} limit 20000)"
+    [(rows, *found)] = scratch.execute(f"select count(*), {counts} from {first_rows}").fetchall()
     ranked = [(10 <= count < rows, count, at) for at, count in enumerate(found) if count > 2]
     return columns[max(ranked)[2]] if ranked else None

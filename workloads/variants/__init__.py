@@ -1,10 +1,9 @@
 """Read one proposed change to a workload: a folder under variants/, or files that the command line names."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from sqlglot import Dialect, TokenType
+from sqlglot import TokenType, tokenize
 from sqlglot.errors import SqlglotError
 
 from ...contracts.design import DesignFile
@@ -14,8 +13,7 @@ from ...reference.outline import Change, Target, find_query
 from ...storage.names.registered_platforms import PLATFORMS
 from ...storage.toml_files import read_toml
 from ..contents import Contents
-from ..design import IN_PLACE, platform_names
-from ..design.files import design_file, design_files, read_file
+from ..design.files import design_file, design_files, platform_names, read_file
 from ..query_files import QueryText, invalid_layout, read_queries
 from ..recorded import digest
 from ..screening import screen_rewrite
@@ -63,7 +61,7 @@ def _of_folder(contents: Contents, name: str, target: Target) -> tuple[Rewrites,
     folder, names = folders[name], platform_names(target)
     prefix = f"{FOLDER}/{folder.name}/"
     rewrites, listed = rewrites_in(contents, folder), _settings(folder / SETTINGS)
-    design = design_file(folder, [*[IN_PLACE] * (target.storage == "parquet"), *names], prefix)
+    design = design_file(folder, target, prefix)
     settings = next((listed[each] for each in names if each in listed), {})
     if not (rewrites or design or settings):
         action = f"Add {prefix}QUERY.sql, {prefix}design/{target.platform}.sql or {prefix}{SETTINGS}."
@@ -132,13 +130,9 @@ def _settings(file: Path) -> dict[str, dict[str, str]]:
 
 def _words(sql: str, dialect: str) -> Sequence[str]:
     """A text stays the same change when only its comments, its spaces or the case of its words change."""
-    with suppress(SqlglotError):  # screening it will say why not
-        return list(_folded(sql, dialect))
-    return [sql]
-
-
-def _folded(sql: str, dialect: str) -> Iterator[str]:
-    for token in Dialect.get_or_raise(dialect).tokenize(sql):
-        if token.token_type != TokenType.SEMICOLON:
-            written = sql[token.start : token.end + 1]
-            yield written.lower() if written == token.text else written
+    try:
+        tokens = [each for each in tokenize(sql, dialect) if each.token_type != TokenType.SEMICOLON]
+    except SqlglotError:  # screening it will say why
+        return [sql]
+    written = ((sql[each.start : each.end + 1], each.text) for each in tokens)
+    return [text.lower() if text == plain else text for text, plain in written]
