@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from ...contracts.counting import grouped
 from ...contracts.errors import ClientError, invalid
 from ...contracts.sample import Record
 from ...results import store
@@ -136,9 +137,7 @@ def cited_runs(text: str, known_signer_only: bool) -> tuple[dict[str, Stored], l
 
 def _ids(text: str, stored: list[str]) -> Iterator[tuple[str, list[str]]]:
     """Each with the stored ids that start with it. Without the word "run", it may be a commit or a number."""
-    by_start: dict[str, list[str]] = {}
-    for each in stored:
-        by_start.setdefault(each[:4], []).append(each)
+    by_start = grouped((each[:4], each) for each in stored)
     for announced, written in ID.findall(text):
         ids = [each for each in by_start.get(written[:4].lower(), ()) if each.startswith(written.lower())]
         looks_like_one = len(written) >= 6 and (len(written) == 12 or not (written.isdigit() or written.isalpha()))
@@ -148,11 +147,10 @@ def _ids(text: str, stored: list[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _problem(path: Path, known_signer_only: bool) -> str:
     try:
-        return " ".join(
-            each.text for each in verify(path, known_signer_only=known_signer_only).checks if not each.passed
-        )
+        checks = verify(path, known_signer_only=known_signer_only).checks
     except ClientError as error:
         return error.message
+    return " ".join(each.text for each in checks if not each.passed)
 
 
 def _fault(text: str, reason: str) -> CheckedClaim:

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from .labels import Label, label_of
 from .names import Axis, Mention, Names
 from .passages import Passage
-from .quantities import CONTRASTED, LEADS_TO, LISTED, Quantity, quantities
+from .quantities import LEADS_TO, LINKED, LISTED, Quantity, quantities
 from .sides import Side
 
 AXES: tuple[Axis, ...] = get_args(Axis)
@@ -122,8 +122,7 @@ class Sentence:
     def _lists(self) -> Iterator[list[Quantity]]:
         group: list[Quantity] = []
         for each, gap in zip(self.numbers, self.gaps, strict=False):
-            is_linked = any(link.fullmatch(gap) for link in (LISTED, CONTRASTED, LEADS_TO))
-            if not (group and is_linked and each.kind == group[0].kind and not each.is_end):
+            if not (group and LINKED.fullmatch(gap) and each.kind == group[0].kind and not each.is_end):
                 yield from [group] * (len(group) > 1)
                 group = []
             group.append(each)
@@ -143,8 +142,8 @@ class Sentence:
                 is_apt = (axis == "query") == bool(LISTED.fullmatch(link))
                 options += [((is_fresh, is_apt), axis, own)] if is_fresh or is_spent else []
         is_turned = "from" in link or "was" in link
-        if options and not (is_turned or (LEADS_TO.fullmatch(link) and max(options, key=_first)[1] == "change")):
-            _, axis, own = max(options, key=_first)
+        _, axis, own = max(options, key=lambda option: option[0], default=(None, None, []))
+        if axis and not (is_turned or (LEADS_TO.fullmatch(link) and axis == "change")):
             for each, mention in zip(group, own, strict=True):
                 self.bound[each][axis] = mention.members
         elif len(group) == 2 and not LISTED.fullmatch(link) and not first.way:
@@ -303,7 +302,3 @@ class Sentence:
 def _union(mentions: Sequence[Mention], axis: Axis) -> frozenset[Any] | None:
     own = [each.members for each in mentions if each.axis == axis]
     return frozenset().union(*own) if own else None
-
-
-def _first(option: tuple[Any, ...]) -> Any:
-    return option[0]

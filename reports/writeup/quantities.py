@@ -64,11 +64,10 @@ CHOSEN_AFTER = re.compile(
     rf"(?i) (?:time |memory |latency )?(?:{CHOSEN}|ci|confidence|interval|data ?set|of data|tpc)\b"
 )
 NUMBERED = re.compile(r"(?i)\b(?:scale(?: factor)?|sf|seed|version|section|table|figure|step)(?: of)?[ :=|]*$")
-LISTED = re.compile(r"(?i),? ?(?:and|or|/|,) ?")
-CONTRASTED = re.compile(
-    rf"(?i),? \(?(?:vs\.?|versus|against|compared (?:to|with)|instead of|(?:down |up )?from|was) {SOFTENER}"
-)
-LEADS_TO = re.compile(rf"(?i) ?(?:(?:down |up )?to|→|-+>|=>|-) ?{SOFTENER}")
+LISTED = re.compile(r",? ?(?:and|or|/|,) ?", re.I)
+CONTRASTED = rf",? \(?(?:vs\.?|versus|against|compared (?:to|with)|instead of|(?:down |up )?from|was) {SOFTENER}"
+LEADS_TO = re.compile(rf" ?(?:(?:down |up )?to|→|-+>|=>|-) ?{SOFTENER}", re.I)
+LINKED = re.compile(f"{LISTED.pattern}|{CONTRASTED}|{LEADS_TO.pattern}", re.I)  # two numbers of one list
 
 
 @dataclass(eq=False)
@@ -170,7 +169,7 @@ def _share_units(found: Sequence[Quantity], passage: Passage, names: Sequence[tu
     text = passage.text
     for each, later in reversed(list(pairwise(found))):
         gap = text[each.end : later.start]
-        is_linked = gap == " ± " or any(link.fullmatch(gap) for link in (LISTED, CONTRASTED, LEADS_TO))
+        is_linked = gap == " ± " or LINKED.fullmatch(gap)
         is_last_comma = gap == ", " and not re.match(r"(,| and) ", text[later.end :])
         if each.kind == "plain" and later.unit and is_linked and not (is_last_comma or each.is_chosen or each.unit):
             each.take_unit(later.unit)
