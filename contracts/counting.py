@@ -27,6 +27,14 @@ def number(value: float | None) -> str:
     return f"{value:,.{2 - floor(log10(value)) if 0 < value < 1 else 1}f}"
 
 
+def size(count: float | None) -> str:
+    """Of bytes: `12.3 kB`, `270 MB`."""
+    if not count:
+        return "unknown" if count is None else "0"
+    unit, name = next(((u, n) for u, n in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB")) if count >= u), (1e3, "kB"))
+    return f"{count / unit:,.{0 if count >= 100 * unit else 1}f} {name}"
+
+
 def grouped(pairs: Iterable[tuple[Key, Value]]) -> defaultdict[Key, list[Value]]:
     """The values of each key, in the order in which they came."""
     groups = defaultdict(list)

@@ -196,7 +196,3 @@ def bar_scale(values: Sequence[float], end: float) -> Callable[[float], float]:
         return lambda value: value / (end or 1)
     start = min(value for value in values if value > 0) / 3
     return lambda value: log(max(1, value / start)) / log(end / start)
-
-
-def interval(low: float | None, high: float | None) -> str:
-    return "none" if low is None or high is None else f"{low:.2f} to {high:.2f}"

@@ -157,6 +157,10 @@ class Comparison(SideBySide):
         return all(each.confirmed for each in self.entries)
 
     @property
+    def trial_reasons(self) -> list[str]:
+        return list(dict.fromkeys(why for each in self.entries if each.details for why in each.details.trial_reasons))
+
+    @property
     def deviations(self) -> dict[str, list[str]]:
         return {each.name: each.deviations for each in self.entries}
 

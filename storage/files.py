@@ -50,23 +50,32 @@ def check_new(target: Path, option: str) -> None:
 
 
 @contextmanager
+def writing(target: Path, option: str) -> Iterator[None]:
+    """Blames the option that names the target if that cannot be written. A full disk is no fault of the option."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.ENOSPC or not error.strerror:
+            raise
+        action = "Name a folder that you may write." if option == "folder" else f"Choose another --{option}."
+        raise invalid(option, f"Cannot write {target}: {error.strerror}.", action) from error
+
+
+@contextmanager
 def new_file(target: Path, option: str) -> Iterator[Path]:
     """A draft to fill, which then becomes `target`. Replaces nothing, not even a file that appears meanwhile."""
     check_new(target, option)
     draft = target.parent / f".benchgate-{secrets.token_hex(8)}.draft"
-    try:
-        yield draft
-        target.touch(exist_ok=False)  # claims the name, also on a disk without hard links
-        draft.replace(target)
-    except FileExistsError:
-        raise _taken(target, option) from None
-    except OSError as error:
-        if error.errno == errno.ENOSPC or not error.strerror:
-            raise
-        raise invalid(option, f"Cannot write {target}: {error.strerror}.", f"Choose another --{option}.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with writing(target, option):
+        try:
+            yield draft
+            target.touch(exist_ok=False)  # claims the name, also on a disk without hard links
+            draft.replace(target)
+        except FileExistsError:
+            raise _taken(target, option) from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 def check_new_folder(folder: Path) -> None:
@@ -79,13 +88,10 @@ def check_new_folder(folder: Path) -> None:
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
     """A draft that only this user can read. It lies a level down, so what a killed command leaves is no workload."""
-    try:
+    with writing(folder, "folder"):
         check_new_folder(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         work = TemporaryDirectory(prefix=f"{folder.name[:50]}.unfinished-", dir=folder.parent.absolute())
-    except OSError as error:
-        message = f"Cannot write {folder}: {error.strerror}."
-        raise invalid("folder", message, "Name a folder that you may write.") from None
     with work:
         (draft := Path(work.name, "_draft")).mkdir(mode=0o700)
         yield draft

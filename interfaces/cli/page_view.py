@@ -9,19 +9,35 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from ...reports import page as blocks
+from ...reports.pages import page_of
+from ...results.store import plans
+from ...results.stored import Reportable, Stored
 from .terminal import console, print_error, print_fields, print_table
 
 GAP, WRAPPED_WIDTH, BAR_WIDTH = 2, 12, 14
 FEW_BARS = 8  # more are set in two columns, if there is room
 STATUS_STYLES = {"qualified": "bold green", "trial": "bold yellow", "rejected": "bold red"}
 STATUS_STYLES |= {"passed": "bold green", "unconfirmed": "bold yellow", "failed": "bold red"}  # of a check
+STATUS_STYLES |= {"verified": "bold green", "not verified": "bold red"}
+
+
+def print_report(subject: Reportable, *, brief: bool = False) -> None:
+    """With the SQL that is in doubt, which no page holds, since pages are shared."""
+    print_page(page_of(subject, brief=brief))
+    for run_id in (subject.run.id, *getattr(subject, "runs", ())) if isinstance(subject, Stored) else ():
+        for query, sent in plans.all_wrong(run_id).items():
+            if doubt := sent.get("doubt"):
+                heading = blocks.Heading(f"{query} as {sent['whose']} got it")
+                console().print()
+                print_blocks([heading, blocks.Text(sent["sql"], "code"), blocks.Text(doubt)])
 
 
 def print_page(page: blocks.Page) -> None:
     if page.first_line:
         console().print(page.first_line, style="bold", soft_wrap=True, end="\n\n")
-    console().print(Text.assemble((page.status, STATUS_STYLES.get(page.status, "bold")), f"  {page.title}"))
-    print_blocks(page.blocks, "red" if page.status == "rejected" else "yellow")
+    title = f"  {page.title}" if page.title else ""
+    console().print(Text.assemble((page.status, STATUS_STYLES.get(page.status, "bold")), title))
+    print_blocks(page.blocks, "red" if page.status in ("rejected", "not verified") else "yellow")
 
 
 def print_blocks(some: Iterable[blocks.Block], failure_colour: str = "red") -> None:

@@ -8,7 +8,7 @@ from ...reports.pages.profile import pair_blocks, profile_blocks
 from ...results.stored import Stored
 from ..operations import stored_runs
 from .page_view import print_blocks
-from .progress import progress_display
+from .progress import run_here
 from .terminal import console, emit
 
 
@@ -17,14 +17,11 @@ def show_profile(result: Stored, query: str, as_json: bool) -> None:
         title = f"Profiles of {kept.query}, taken off the clock by run {kept.run_id}"
         emit(kept, as_json, lambda _: _print(title, pair_blocks(kept.query, kept)))
         return
-    from ...deployments.local import run_profile
-    from ...tasks.launch import Launch
+    from ...runtime.plans.profile import plan_profile
 
-    with progress_display() as show:
-        taken = run_profile({"run_id": result.run.id, "query": query}, Launch(on_progress=show))
+    taken = run_here(plan_profile({"run_id": result.run.id, "query": query}, local=True))
     if taken.error:
         raise BenchgateError.from_dict(taken.error.model_dump())
-    assert taken.summary
     blocks = [Text(f"{taken.verdicts[0].text}\n"), *profile_blocks(taken.summary), *warning_blocks(taken.warnings)]
     emit(taken.document(), as_json, lambda _: _print(taken.title, blocks))
 

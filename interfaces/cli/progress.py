@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import TYPE_CHECKING, Any
 
 from ...contracts.progress import Progress, Report
 from .terminal import console
+
+if TYPE_CHECKING:
+    from ...runtime.jobs.plan import JobPlan
 
 IN_DETAIL = ("start", "waiting", "measure", "interleave", "confirm", "settle", "pull")  # a line for each step
 LINE_SECONDS = 30  # between the lines that give a long stage's time left
@@ -38,6 +42,16 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
             bars.update(bars.tasks[-1].id, total=total, completed=progress.fraction, detail=detail, refresh=True)
 
         yield show
+
+
+def run_here(plan: "JobPlan", **options: Any) -> Any:
+    """Run a flow in this process, and return its stored result. The options are those of a `Launch`."""
+    from ...deployments.local import run_flow
+    from ...results.stored import Stored
+    from ...tasks.launch import Launch
+
+    with progress_display() as show:
+        return run_flow(plan, Launch(on_progress=show, **options), Stored)
 
 
 @contextmanager

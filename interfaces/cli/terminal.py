@@ -71,7 +71,3 @@ def print_error(error: Mapping[str, Any], *, stderr: bool = True) -> None:
         heading = f"\x1b[1;31m{heading}\x1b[0m"
     text = f"{error['message']}\nLikely cause: {error['likely_cause']}\nAction: {error['action']}"
     print(heading, escaped(text), sep="\n", file=stream)
-
-
-def gigabytes(size: int) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e8 else f"{size / 1e6:,.0f} MB"

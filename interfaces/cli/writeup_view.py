@@ -7,7 +7,7 @@ from rich.text import Text
 from ...reports import page
 from ...reports.writeup.check import MOST_CHARACTERS, WriteupCheck, check_writeup
 from ...storage.text import read_text
-from .page_view import print_blocks
+from .page_view import print_page
 from .terminal import console, emit, print_fields
 
 COLOURS = {"supported": "green", "contradicted": "red", "unsupported": "yellow"}
@@ -28,8 +28,8 @@ def _print(found: WriteupCheck) -> None:
         lines.append((Text(each.status, COLOURS[each.status]), f"{where}{each.text}\n{each.reason}".strip()))
     print_fields(lines)
     totals = ", ".join(f"{count:,} {status}" for status, count in found.totals.items())
-    verdict, style = ("verified", "bold green") if found.verified else ("not verified", "bold red")
-    console().print(Text.assemble("\n", (verdict, style), f"  {totals}"))
-    print_fields((f"run {run.id}", f"{run.status}, {run.title}") for run in found.runs)
-    warnings = dict.fromkeys(warning for run in found.runs for warning in run.warnings)
-    print_blocks([*page.warning_blocks(warnings), page.Text(found.note, "note")])
+    runs = page.Fields({f"run {run.id}": f"{run.status}, {run.title}" for run in found.runs})
+    warnings = page.warning_blocks(dict.fromkeys(warning for run in found.runs for warning in run.warnings))
+    console().print()
+    status = "verified" if found.verified else "not verified"
+    print_page(page.Page(totals, status, [runs, *warnings, page.Text(found.note, "note")]))

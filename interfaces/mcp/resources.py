@@ -6,10 +6,10 @@ from mcp import types
 
 from ...contracts.errors import unknown
 from ...reference.outline import find_outline
-from ...results import store
 from ...results.benchmark.status import LEAST_ITERATIONS
 from ...storage.names import plugins
 from ..operations import catalog
+from ..operations.stored_runs import stored_result
 from . import paging
 
 SCHEME = "benchgate://"
@@ -54,5 +54,5 @@ def _document(uri: str) -> dict[str, Any]:
             needed = f"every gate, all queries, {LEAST_ITERATIONS} iterations or more, and {last}"
             return {"method": outline.method, "a_metric_needs": needed, "label": outline.disclaimer}
         case ["results", run]:
-            return store.read(store.find(run)).document()
+            return stored_result(run).document()
     raise unknown("resource", uri, [*(str(each.uri) for each in listing()), *(t.uri_template for t in TEMPLATES)])

@@ -21,6 +21,7 @@ from ...results.regression_record import RegressionResult
 from ...results.stored import Failure, Reportable, Stored, warnings_of
 from ...results.verdicts import failed_verdicts
 from ...runtime.jobs.journal import Journal, journals, store_killed_runs
+from ..operations.stored_runs import stored_result
 
 Detail = Literal["queries", "platform", "system", "deviations", "evidence", "samples"]
 
@@ -50,26 +51,23 @@ class RunReply(Record):
     details: dict[str, Any] | None = None
 
 
-def under_way(prefix: str = "") -> list[Journal]:
+def under_way() -> list[RunReply]:
     """The oldest first."""
     store_killed_runs()
     started = [(so_far.run.timestamp, each) for each in journals() if (so_far := each.so_far())]
-    return [each for _, each in sorted(started, key=lambda pair: pair[0]) if each.folder.name.startswith(prefix)]
+    return [found for _, each in sorted(started, key=lambda pair: pair[0]) if (found := of_journal(each))]
 
 
 def full_id(run: str) -> str:
-    wanted = run.strip().lower()
-    active = [journal.folder.name for journal in under_way("" if wanted == "latest" else wanted)]
-    if wanted == "latest" and active:
-        return active[-1]
-    return store.find_id(wanted, among=active)
+    """A run that is under way is later than any that is stored."""
+    return store.find_id(run, among=[each.run_id for each in reversed(under_way())])
 
 
 def reply(run_id: str, details: list[Detail]) -> RunReply:
     store_killed_runs()
     running = of_journal(Journal(run_id))  # first, since a run is stored before it leaves the journal
     try:
-        return _of_result(store.read(store.find(run_id)), details)
+        return _of_result(stored_result(run_id), details)
     except ClientError:
         if running is None:
             raise
@@ -108,19 +106,15 @@ def _of_result(result: Stored, details: list[Detail]) -> RunReply:
 
 def _trial_reasons(result: Stored) -> list[str] | None:
     if isinstance(result, ComparisonResult) and result.summary:
-        return [*_of_entries(result.summary), *failed_verdicts(result.verdicts, result.method_version)]
+        return [*result.summary.trial_reasons, *failed_verdicts(result.verdicts, result.method_version)]
     return getattr(result, "trial_reasons", None)
-
-
-def _of_entries(comparison: Comparison) -> list[str]:
-    return list(dict.fromkeys(why for each in comparison.entries if each.details for why in each.details.trial_reasons))
 
 
 def _details(result: Stored, names: list[Detail]) -> dict[str, Any]:
     """A comparison gives each one by platform, and a regression check gives its platform and evidence by side."""
     if isinstance(result, ComparisonResult):
         runs = zip(result.request["platforms"], result.runs, strict=False)
-        own = {platform: _details(store.read(store.find(run_id)), names) for platform, run_id in runs}
+        own = {platform: _details(stored_result(run_id), names) for platform, run_id in runs}
         return {name: {platform: found[name] for platform, found in own.items()} for name in names}
     document = result.document()
     summary = document.get("summary") or {}
@@ -180,7 +174,7 @@ def brief(comparison: Reportable) -> dict[str, Any]:
         for each in contenders
     ]
     return (
-        {"answer": answer(comparison, contenders), "ranking": ranking, "trial_reasons": _of_entries(comparison)}
+        {"answer": answer(comparison, contenders), "ranking": ranking, "trial_reasons": comparison.trial_reasons}
         | shown
         | {
             "deviations": merged_deviations(comparison.deviations),

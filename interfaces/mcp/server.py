@@ -1,5 +1,6 @@
 """Put the tools, resources and prompts on the protocol. Every failure leaves as the structured error."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -95,18 +96,13 @@ def _output_schema(name: str) -> dict[str, Any]:
     return schema
 
 
-def _without_titles(schema: Any) -> Any:
+def _without_titles(schema: dict[str, Any]) -> dict[str, Any]:
     """pydantic titles every field with its own name, which tells a model nothing."""
-    if isinstance(schema, list):
-        return [_without_titles(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    kept = {
-        key: value
-        for key, value in schema.items()
-        if value is not None and not (key == "title" and isinstance(value, str))
-    }
-    return {key: _without_titles(value) for key, value in kept.items()}
+
+    def bare(part: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in part.items() if v is not None and not (k == "title" and isinstance(v, str))}
+
+    return json.loads(json.dumps(schema), object_hook=bare)
 
 
 async def _call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:

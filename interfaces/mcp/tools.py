@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from inspect import getdoc
+from inspect import getdoc, iscoroutinefunction
 from pathlib import Path
 from time import monotonic
 from typing import Any, get_type_hints
@@ -53,12 +53,18 @@ CANCEL_SECONDS, PROFILE_SECONDS, TIME_LEFT_SECONDS = 20, 40, 10
 
 @dataclass(frozen=True)
 class Tool:
-    call: Callable[[Any, Notify], Awaitable[BaseModel]]
+    function: Callable[..., Any]
     description: str
     arguments: type[BaseModel]
     reply: type[BaseModel]
     read_only: bool
     destructive: bool
+
+    async def call(self, asked: BaseModel, notify: Notify) -> BaseModel:
+        """A tool that waits for a run is a coroutine, and tells of its progress. Any other runs in a thread."""
+        return await (
+            self.function(asked, notify) if iscoroutinefunction(self.function) else run_sync(self.function, asked)
+        )
 
 
 TOOLS: dict[str, Tool] = {}
@@ -66,7 +72,7 @@ TOOLS: dict[str, Tool] = {}
 
 def tool(*, read_only: bool = True, destructive: bool = False) -> Callable[[Callable[..., Any]], None]:
     def register(call: Callable[..., Any]) -> None:
-        arguments, _, reply = get_type_hints(call).values()
+        arguments, *_, reply = get_type_hints(call).values()
         description = " ".join((getdoc(call) or "").split())
         TOOLS[call.__name__] = Tool(call, description, arguments, reply, read_only, destructive)
 
@@ -136,83 +142,82 @@ class RunList(stored_runs.Runs):
 
 
 @tool()
-async def list_platforms(_: Nothing, notify: Notify) -> catalog.Platforms:
+def list_platforms(_: Nothing) -> catalog.Platforms:
     """The engines, their settings, and how to install any that is missing."""
-    return await run_sync(catalog.platforms)
+    return catalog.platforms()
 
 
 @tool()
-async def list_benchmarks(_: Nothing, notify: Notify) -> catalog.Benchmarks:
+def list_benchmarks(_: Nothing) -> catalog.Benchmarks:
     """The benchmarks and workloads, with their queries and metrics."""
-    return await run_sync(catalog.benchmarks)
+    return catalog.benchmarks()
 
 
 @tool()
-async def system_profile(_: Nothing, notify: Notify) -> catalog.SystemProfile:
+def system_profile(_: Nothing) -> catalog.SystemProfile:
     """This machine, and the largest scales that fit."""
-    return await run_sync(catalog.system_profile)
+    return catalog.system_profile()
 
 
 @tool()
-async def plan_benchmark(request: RunRequest, notify: Notify) -> catalog.RunPlan:
+def plan_benchmark(request: RunRequest) -> catalog.RunPlan:
     """A dry run of run_benchmark: expected status, disk, memory, any obstacle."""
-    return await run_sync(catalog.plan, request)
+    return catalog.plan(request)
 
 
 @tool(read_only=False)
-async def check_workload(asked: OneWorkload, notify: Notify) -> workload_check.WorkloadCheck:
+def check_workload(asked: OneWorkload) -> workload_check.WorkloadCheck:
     """A workload's tables, and which engines can run and confirm each query. It loads rows, and times nothing."""
-    name = find_name(asked.workload)
-    return await run_sync(workload_check.check_workload, name, asked.platforms, lambda *_: None, catalog.connection_url)
+    return workload_check.check_workload(find_name(asked.workload), asked.platforms, lambda *_: None)
 
 
 @tool(read_only=False)
-async def check_data(asked: SomeData, notify: Notify) -> data_check.DataCheck:
+def check_data(asked: SomeData) -> data_check.DataCheck:
     """Does a folder hold the official data? If not, what differs."""
     name = WORKLOADS.known(asked.folder)
     if not (folder := WORKLOADS.read(name) if name and name in WORKLOADS.names() else folder_under_root(asked.folder)):
         action = "Name a folder under the server's --root. Or, on the command line: benchgate data check BENCHMARK DIR"
         raise invalid("folder", f"{asked.folder[:200]!r} is no folder that this server may read.", action)
-    await run_sync(confine, Path(folder))
-    return await run_sync(data_check.check_data, asked.benchmark, Path(folder), asked.scale_factor, lambda *_: None)
+    confine(Path(folder))
+    return data_check.check_data(asked.benchmark, Path(folder), asked.scale_factor, lambda *_: None)
 
 
 @tool(read_only=False)
-async def run_benchmark(request: RunRequest, notify: Notify) -> Started:
+def run_benchmark(request: RunRequest) -> Started:
     """Time the user's own queries, or a benchmark such as TPC-H for its QphH@Size. Follow it with get_run. No
     check can be skipped. The defaults earn a metric; a trial has only timings."""
-    return await _start(make_plan, request)
+    return _start(make_plan, request)
 
 
 @tool(read_only=False)
-async def compare_platforms(request: ComparisonRequest, notify: Notify) -> Started:
+def compare_platforms(request: ComparisonRequest) -> Started:
     """Rank platforms on the user's own queries, or on a benchmark."""
-    return await _start(plan_comparison, request)
+    return _start(plan_comparison, request)
 
 
 @tool(read_only=False)
-async def check_regression(request: RegressionRequest, notify: Notify) -> Started:
+def check_regression(request: RegressionRequest) -> Started:
     """Start an interleaved test, the only proof of a slowdown."""
-    return await _start(plan_regression, request)
+    return _start(plan_regression, request)
 
 
 @tool(read_only=False)
-async def try_variant(request: TryRequest, notify: Notify) -> Started:
+def try_variant(request: TryRequest) -> Started:
     """Is a rewrite of the user's own query, an index or a setting faster, with the same answers?"""
-    return await _start(plan_try, request)
+    return _start(plan_try, request)
 
 
 @tool(read_only=False)
-async def check_engine(request: CheckRequest, notify: Notify) -> Started:
+def check_engine(request: CheckRequest) -> Started:
     """Find the queries that a platform, NAME[@VERSION][:KEY=VALUE], gets wrong, fails or hangs on. Follow it with
     get_run and the detail queries. For times, use run_benchmark."""
-    return await _start(plan_check, request)
+    return _start(plan_check, request)
 
 
 @tool(read_only=False)
-async def bisect_releases(request: BisectRequest, notify: Notify) -> Started:
+def bisect_releases(request: BisectRequest) -> Started:
     """Find the first release at which a query became wrong or slow. It downloads releases."""
-    return await _start(plan_bisect, request)
+    return _start(plan_bisect, request)
 
 
 @tool()
@@ -231,61 +236,59 @@ async def cancel_run(asked: OneRun, notify: Notify) -> RunReply:
 
 
 @tool(read_only=False)
-async def resume_run(request: ResumeRequest, notify: Notify) -> Started:
+def resume_run(request: ResumeRequest) -> Started:
     """Finish a rejected run whose error says it can be resumed."""
-    return await _start(plan_resume, request)
+    return _start(plan_resume, request)
 
 
 @tool()
-async def list_runs(asked: ListRuns, notify: Notify) -> RunList:
+def list_runs(asked: ListRuns) -> RunList:
     """Runs under way, and stored runs, newest first."""
-    running = await run_sync(lambda: list(filter(None, map(runs.of_journal, runs.under_way()))))
-    return RunList(running=running, **dict(await run_sync(stored_runs.runs, asked.limit, asked)))
+    return RunList(running=runs.under_way(), **dict(stored_runs.runs(asked.limit, asked)))
 
 
 @tool()
-async def get_query(request: QueryRequest, notify: Notify) -> catalog.QueryText:
+def get_query(request: QueryRequest) -> catalog.QueryText:
     """A query's SQL and parameters, in a platform's dialect. To time it, use run_benchmark."""
-    return await run_sync(catalog.query_text, request)
+    return catalog.query_text(request)
 
 
 @tool()
-async def compare_runs(asked: SomeRuns, notify: Notify) -> Compared:
+def compare_runs(asked: SomeRuns) -> Compared:
     """Ratios of stored runs to the first, with intervals."""
-    results = [await run_sync(stored_runs.stored_result, run_id) for run_id in asked.run_ids]
-    return Compared(comparison=runs.brief(await run_sync(stored_runs.compared, results)))
+    return Compared(comparison=runs.brief(stored_runs.compared(list(map(stored_runs.stored_result, asked.run_ids)))))
 
 
 @tool()
-async def verify_result(asked: OneRun, notify: Notify) -> Verification:
+def verify_result(asked: OneRun) -> Verification:
     """Check a stored result's signature, figures, parameters and evidence."""
-    return await run_sync(lambda: verify(store.find(asked.run_id)))
+    return verify(store.find(asked.run_id))
 
 
 @tool()
-async def get_report(asked: OneRun, notify: Notify) -> Report:
+def get_report(asked: OneRun) -> Report:
     """A stored run's report, as Markdown."""
-    result = await run_sync(stored_runs.stored_result, asked.run_id)
-    return Report(run_id=result.run.id, markdown=await run_sync(reports.report, result, "md"))
+    result = stored_runs.stored_result(asked.run_id)
+    return Report(run_id=result.run.id, markdown=reports.report(result, "md"))
 
 
 @tool()
-async def verify_writeup(asked: Writeup, notify: Notify) -> WriteupCheck:
+def verify_writeup(asked: Writeup) -> WriteupCheck:
     """Before you send a text, check its figures against the runs that it cites."""
-    found = await run_sync(check_writeup, asked.text)
+    found = check_writeup(asked.text)
     return found.model_copy(update={"claims": sorted(found.claims, key=lambda each: each.status == "supported")})
 
 
 @tool()
-async def get_page(asked: Cursor, notify: Notify) -> LaterPage:
+def get_page(asked: Cursor) -> LaterPage:
     """More of a reply that was cut short."""
     return LaterPage(**paging.later_page(asked.cursor))
 
 
 @tool()
-async def get_query_plan(asked: ProfileRequest, notify: Notify) -> stored_runs.QueryPlan:
+def get_query_plan(asked: ProfileRequest) -> stored_runs.QueryPlan:
     """A query's plan in a stored run, or both sides' plans."""
-    return await run_sync(lambda: stored_runs.query_plan(stored_runs.stored_result(asked.run_id), asked.query))
+    return stored_runs.query_plan(stored_runs.stored_result(asked.run_id), asked.query)
 
 
 @tool(read_only=False)
@@ -299,8 +302,8 @@ async def profile_query(asked: ProfileRequest, notify: Notify) -> RunReply:
     return await _wait_for(run_id, PROFILE_SECONDS, [], notify)
 
 
-async def _start(planner: Callable[[Any], Any], request: Request) -> Started:
-    plan, run_id = await run_sync(start_run, planner, request)
+def _start(planner: Callable[[Any], Any], request: Request) -> Started:
+    plan, run_id = start_run(planner, request)
     status = "trial" if plan.trial_reasons else "qualified"
     return Started(run_id=run_id, expected_status=status, trial_reasons=plan.trial_reasons)
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from ...contracts.errors import invalid
 from ...contracts.progress import Report
 from ...contracts.request import DataRequest
 from ...gates.data import Dataset
@@ -13,7 +12,7 @@ from ...reference.outline import find_outline
 from ...runtime.jobs.machine_lock import machine_lock
 from ...runtime.plans.capacity import check_fits
 from ...storage.caches import clear_caches
-from ...storage.files import check_new, new_file
+from ...storage.files import check_new, new_file, writing
 
 Format = Literal["tbl", "csv", "parquet"]
 
@@ -25,10 +24,8 @@ def export(request: DataRequest, kind: Format, out: Path, report: Report) -> dic
     check_fits(outline, request.scale_factor, this_system())
     benchmark = outline.load()
     targets = {table.name: out / f"{table.name}.{kind}" for table in benchmark.tables}
-    try:
+    with writing(out, "out"):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise invalid("out", f"Cannot create the folder {out}: {error.strerror}.", "Choose another --out.") from error
     for target in targets.values():
         check_new(target, "out")
     with machine_lock("a data export", lambda holder: report(f"waiting for {holder}", None)):

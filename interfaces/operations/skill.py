@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ...contracts.errors import invalid
-from ...storage.files import new_file
+from ...storage.files import new_file, writing
 
 NAME = "benchgate"
 SKILL = f"""\
@@ -59,11 +58,9 @@ def write_skill(skills: Path) -> Path:
     """Into a folder with the skill's name, as the specification demands. It replaces no file."""
     skills = skills.expanduser().absolute()
     file = (skills if skills.name == NAME else skills / NAME) / "SKILL.md"
-    try:
+    with writing(file, "out"):
         file.parent.mkdir(parents=True, exist_ok=True)
         is_there = file.is_file() and file.read_bytes() == SKILL.encode()
-    except OSError as error:
-        raise invalid("out", f"Cannot write {file}: {error.strerror}.", "Choose another --out.") from None
     if not is_there:
         with new_file(file, "out") as draft:
             draft.write_bytes(SKILL.encode())

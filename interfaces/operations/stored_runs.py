@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 
 from pydantic import Field
@@ -13,6 +12,7 @@ from ...results import store
 from ...results.likeness import require_figures
 from ...results.profile.operators import ProfilePair
 from ...results.record import Result
+from ...results.regression_record import RegressionResult
 from ...results.signers import signer_of
 from ...results.store import plans
 from ...results.stored import SideBySide, Status, Stored, not_comparable
@@ -65,7 +65,7 @@ def runs(limit: int, wanted: RunFilter | None = None) -> Runs:
     paths, entries, unreadable = store.stored(), [], []
     if wanted and wanted.is_set and not (paths := [path for path in paths if _matches(path, wanted, unreadable)]):
         wanted.check_names()
-    for path in islice(paths, limit):
+    for path in paths[:limit]:
         try:
             entries.append(_entry(store.read(path)))
         except ClientError as error:
@@ -85,7 +85,7 @@ def _matches(path: Path, wanted: RunFilter, unreadable: list[str]) -> bool:
 
 def _entry(result: Stored) -> RunEntry:
     run = result if isinstance(result, Result) else None
-    mark = signer_of(result.signature.public_key).mark if result.signature else "unsigned"
+    mark = signer_of(result.public_key).mark if result.public_key else "unsigned"
     return RunEntry(
         id=result.run.id,
         timestamp=result.run.timestamp,
@@ -131,8 +131,6 @@ def compared(results: Sequence[Stored]) -> SideBySide:
 
 
 def query_plan(result: Stored, name: str) -> QueryPlan:
-    from ...results.regression_record import RegressionResult
-
     query = result.benchmark.outline().query_id(name) if isinstance(result, Result | RegressionResult) else name
     if wrong := plans.of_wrong(result.run.id, query):
         return QueryPlan(run_id=result.run.id, query=query, plans={wrong["whose"]: wrong["plan"]}, sql=wrong["sql"])
@@ -148,8 +146,6 @@ def query_plan(result: Stored, name: str) -> QueryPlan:
 
 def kept_profiles(result: Stored, name: str) -> KeptProfiles | None:
     """Those of a regression check. None for other kinds, whose profiles are taken on demand."""
-    from ...results.regression_record import RegressionResult
-
     if not isinstance(result, RegressionResult):
         return None
     query, kept = result.benchmark.outline().query_id(name), result.profiles

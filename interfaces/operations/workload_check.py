@@ -13,7 +13,7 @@ from ...reference.outline import find_outline
 from ...results.benchmark.status import LEAST_ITERATIONS, SAME_WORK_ADVICE, trial_reasons
 from ...runtime.jobs.machine_lock import machine_lock
 from ...workloads.folder import FolderOutline
-from .workload_trial import Trial, UrlFor, platforms_to_try
+from .workload_trial import Trial, platforms_to_try
 
 DRAWS_COMPARED = 10
 
@@ -53,10 +53,10 @@ def own_outline(name: str) -> FolderOutline:
     return outline
 
 
-def check_workload(name: str, platforms: Sequence[str], report: Report, url_for: UrlFor) -> WorkloadCheck:
+def check_workload(name: str, platforms: Sequence[str], report: Report) -> WorkloadCheck:
     """Without `platforms`, it tries every SQL engine that is installed."""
     outline = own_outline(name)
-    engines = platforms_to_try(platforms, url_for, report)
+    engines = platforms_to_try(platforms, report)
     report("reading the files", None)
     workload, contents = outline.load(), outline.contents
     queries, problems, same_work = {}, dict(contents.uncheckable), []
@@ -71,9 +71,7 @@ def check_workload(name: str, platforms: Sequence[str], report: Report, url_for:
             problems[query] = f"{error.message} {error.action}"
     with machine_lock("a workload check", lambda holder: report(f"waiting for {holder}", None)) as scratch:
         trial = Trial(workload, scratch, report)
-        failures = {}
-        for own, (_, hosted) in engines.items():
-            failures[own] = trial.failures(own, hosted, queries)
+        failures = {own: trial.failures(own, hosted, queries) for own, (_, hosted) in engines.items()}
         second = {own: trial.second_engines(engine, queries) for own, (engine, _) in engines.items()}
     checks = [
         QueryCheck(

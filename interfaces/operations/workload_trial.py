@@ -29,10 +29,10 @@ from ...runtime.request_parsing import parse
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import Registration
 from ...workloads.benchmark import Workload
+from .catalog import connection_url
 
 SAMPLE_ROWS = 1000  # of each table: enough to meet most errors, and quick to load into every engine
 SECONDS_PER_QUERY = 60
-UrlFor = Callable[[str, str], str]  # from the names of a connection and a platform
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,21 @@ class Hosted:
     python: str = sys.executable
 
 
-def platforms_to_try(asked: Sequence[str], url_for: UrlFor, report: Report) -> dict[str, tuple[type[Engine], Hosted]]:
+def platforms_to_try(asked: Sequence[str], report: Report) -> dict[str, tuple[type[Engine], Hosted]]:
     """Those that speak SQL. With none asked for, the installed ones: nothing is then downloaded or contacted."""
     found = {}
     for text in asked or plugins.names("platform"):
         try:
             request = parse(RunRequest, {"platform": text})
             if (engine := find_engine(request.platform)).speaks_sql:
-                found[platform_spec(request)] = engine, _hosted(request, engine, url_for, report)
+                found[platform_spec(request)] = engine, _hosted(request, engine, report)
         except BenchgateError:
             if asked:
                 raise
     return found
 
 
-def _hosted(request: RunRequest, engine: type[Engine], url_for: UrlFor, report: Report) -> Hosted:
+def _hosted(request: RunRequest, engine: type[Engine], report: Report) -> Hosted:
     if request.storage != "native" or request.data:
         message = "`workload check` loads a sample into each engine, and cannot read tables in place."
         raise invalid("platforms", message, "Leave storage and data out.")
@@ -69,7 +69,7 @@ def _hosted(request: RunRequest, engine: type[Engine], url_for: UrlFor, report: 
     request = with_registered_source(request, own)
     check_platform_choices(request, engine)
     check_files_exist(request.platform, own)
-    url = request.connection and url_for(request.connection, request.platform)
+    url = request.connection and connection_url(request.connection, request.platform)
     python = python_for(engine, request.platform_version, own, url, lambda detail: report(detail, None))
     setup = setup_for(engine, Path(), own.settings | request.settings, own, url)
     return Hosted(plugins.target(own.base, own), setup, python)
@@ -95,14 +95,12 @@ class Trial:
         """For each query: the source engine, or for that one itself the first independent engine that can run it."""
         outline, found = self.workload.outline, dict[str, str]()
         if not is_source_engine(engine, None, outline):
-            return {query: "answers/" for query in queries if self.workload.stated_answer(query)} | self._source(
-                queries
-            )
+            stated = {query: "answers/" for query in queries if self.workload.stated_answer(query)}
+            return stated | self._source(queries)
         for name in auditors_of(engine):
-            if len(found) < len(queries) and name not in self.of_second_engines:
-                keyed = {query: self.workload.with_sort_keys(each) for query, each in queries.items()}
-                self.of_second_engines[name] = self.failures(f"{name} as auditor", Hosted(AUDITORS[name]), keyed)
-            found |= {q: name for q in queries if q not in found and q not in self.of_second_engines[name]}
+            if len(found) < len(queries):
+                able = self._able(f"{name} as auditor", AUDITORS[name], queries, self.workload.with_sort_keys)
+                found = dict.fromkeys(able, name) | found
         return found
 
     def _source(self, queries: dict[str, Query]) -> dict[str, str]:
@@ -111,10 +109,15 @@ class Trial:
         except PlatformError as error:
             self.notes = [f"{error.message} {error.action}"]
             return {}
-        if (label := f"{source.name} as source engine") not in self.of_second_engines:
-            originals = {query: self.workload.as_original(each) for query, each in queries.items()}
-            self.of_second_engines[label] = self.failures(label, Hosted(source.target), originals)
-        return {query: source.name for query in queries if query not in self.of_second_engines[label]}
+        able = self._able(f"{source.name} as source engine", source.target, queries, self.workload.as_original)
+        return dict.fromkeys(able, source.name)
+
+    def _able(self, name: str, target: str, queries: dict[str, Query], form: Callable[[Query], Query]) -> list[str]:
+        """The queries that a second engine can run in that form. Each engine is asked once."""
+        if name not in self.of_second_engines:
+            formed = {query: form(each) for query, each in queries.items()}
+            self.of_second_engines[name] = self.failures(name, Hosted(target), formed)
+        return [query for query in queries if query not in self.of_second_engines[name]]
 
     def failures(self, name: str, engine: Hosted, queries: dict[str, Query]) -> dict[str, str]:
         """The error of each query that the engine cannot run."""

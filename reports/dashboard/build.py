@@ -2,9 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
 from multiprocessing import get_context
@@ -13,13 +12,12 @@ from typing import Any
 
 from pydantic import Field
 
-from ...contracts.errors import invalid
 from ...contracts.sample import Record
 from ...results import store
 from ...results.history import series as history
 from ...results.history.change_points import SHORTEST_SEGMENT
 from ...results.stored import Point
-from ...storage.files import locked
+from ...storage.files import locked, writing
 from ...storage.home import folder
 from .own_files import OwnFiles, digest
 from .run_files import FOLDER, RUNS, Note, signer_mark, write_data, write_run
@@ -40,13 +38,13 @@ class Built(Record):
 
 def build(out: Path) -> Built:
     check_folder(out)
-    with _writing(out), locked(out / FOLDER / ".lock"):
+    with writing(out, "out"), locked(out / FOLDER / ".lock"):
         return _build(OwnFiles(out.absolute()))
 
 
 def check_folder(out: Path) -> None:
     """Refuse, before anything is written, a folder in which a file of the user's is in the way."""
-    with _writing(out):
+    with writing(out, "out"):
         for name in (*_fixed_files(), f"{FOLDER}/index.js"):
             OwnFiles(out).claim(name)
         (out / FOLDER).mkdir(parents=True, exist_ok=True)
@@ -55,15 +53,6 @@ def check_folder(out: Path) -> None:
 def last_change() -> list[int]:
     """Moves when a result, a signer or the verdict of a rerun is added or removed."""
     return [folder(name).stat().st_mtime_ns for name in ("results", "signers", "reruns")]
-
-
-@contextmanager
-def _writing(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        message = f"Cannot write the dashboard in {out}: {str(error.strerror).lower()}."
-        raise invalid("out", message, "Choose a folder that you can write to, on a disk with room.") from error
 
 
 def _build(site: OwnFiles) -> Built:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from ...agents.matching.final_answer import without_reasoning
-from ...agents.records import Attempt
-from ...contracts.counting import counted
+from ...contracts.counting import counted, grouped
 from ...results.agent.compare import FIGURES, AgentComparison, Difference
 from ...results.agent_record import AgentResult, Agreement, Total
 from ...results.commands import settling_command
@@ -97,28 +96,24 @@ def _spent(total: Total | None, form: str, answers: int) -> str | None:
 
 
 def _failing_cases(result: AgentResult) -> Iterator[Block]:
-    first: dict[str, Attempt] = {}
-    for attempt in result.attempts:
-        if attempt.grade.outcome != "passed":
-            first.setdefault(attempt.case, attempt)
+    failing = grouped((each.case, each) for each in result.attempts if each.grade.outcome != "passed")
     cases, scores = {case.id: case for case in result.cases}, {score.id: score for score in result.summary.per_case}
     rows = [
         (
             excerpt(name, LONGEST_ID),
-            f"{score.passed}/{score.scored}"
-            + (f" (+{score.extra_passed}/{score.extra_scored})" if score.extra_scored else ""),
+            passes(score) + (f" (+{score.extra_passed}/{score.extra_scored})" if score.extra_scored else ""),
             excerpt(cases[name].question, 80),
             excerpt(without_reasoning(attempt.reply.answer) or attempt.reply.answer, 100) if attempt.reply else "",
             excerpt(attempt.grade.explanation, 160),
         )
-        for name, attempt in list(first.items())[:MOST_ROWS]
+        for name, (attempt, *_) in list(failing.items())[:MOST_ROWS]
         for score in [scores[name]]
     ]
     if rows:
         yield Heading("Cases that did not always pass")
         yield Table(("case", "passed", "question", "answer", "why"), rows)
-    if len(first) > MOST_ROWS:
-        more = f"{len(first) - MOST_ROWS:,} more. Every answer: benchgate report {result.run.id} --format html"
+    if len(failing) > MOST_ROWS:
+        more = f"{len(failing) - MOST_ROWS:,} more. Every answer: benchgate report {result.run.id} --format html"
         yield Text(more, "note")
 
 

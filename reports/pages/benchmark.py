@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...contracts.counting import counted, first_few, number
+from ...contracts.counting import counted, first_few, number, size
 from ...results.record import QueryStatistics, Result, unconfirmed_in
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
-from .common import LEVEL_HEADER, cost_unit, environment_blocks, level_cells, result_page, seconds, size, stored
+from .common import LEVEL_HEADER, cost_unit, environment_blocks, level_cells, result_page, seconds, stored
 
 METRIC, QUERIES, DEVIATIONS = "Metric", "Queries", "Deviations from the specification"
 

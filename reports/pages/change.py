@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...contracts.counting import counted, first_few
+from ...contracts.counting import counted, first_few, size
 from ...reference.geometric_mean import MIX_NAME
 from ...results.benchmark.verdicts import reasons, remedy
 from ...results.regression.change import may_be_cached, tries_in_words
 from ...results.regression_record import Decision, Estimate, QueryFinding, RegressionResult, TriedChange
 from ...results.stored import evidence_in
 from ..page import Block, Fields
-from .common import seconds, size
+from .common import ratio_cells, seconds
 
 MOST_NAMED = 3
 
@@ -89,7 +89,4 @@ def _times(queries: Sequence[QueryFinding]) -> str:
 
 
 def _ratio(found: Estimate) -> str:
-    ratio, low, high = (
-        f"{each:.2f}" if each >= 0.02 else f"{each:.2g}" for each in (found.ratio, found.low, found.high)
-    )
-    return f"{ratio} times as long ({low} to {high})"
+    return "{} times as long ({})".format(*ratio_cells(found))

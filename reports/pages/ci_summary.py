@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...results.comparison.gate import MOST_ROWS, GatedComparison
 from ...results.regression_record import Decision, RegressionResult
 from ...results.stored import warnings_of
-from ..page import Block, Page, Table, Text, interval, warning_blocks
+from ..page import Block, Page, Table, Text, warning_blocks
 from .change import change_fields
-from .common import deviation_blocks, replacement_notes
+from .common import deviation_blocks, ratio_cells, replacement_notes
 from .regression import answer_of, operator_changes, query_table
 
 STRICT = "--strict fails a check that is inconclusive."
@@ -22,11 +22,7 @@ def side_by_side(comparison: GatedComparison) -> Page:
 def _blocks(comparison: GatedComparison) -> Iterator[Block]:
     gate, (base, run) = comparison.gate, comparison.entries
     worst = sorted((each for each in gate.queries if each.slower), key=lambda each: -each.ratio)[:MOST_ROWS]
-    rows = [
-        (each.name, f"{each.ratio:.2f}", interval(each.low, each.high), "slower" if each.slower else "")
-        for each in (gate.suite, *worst)
-        if each
-    ]
+    rows = [(each.name, *ratio_cells(each), "slower" if each.slower else "") for each in (gate.suite, *worst) if each]
     yield Text(gate.finding)
     if rows:
         yield Table(("query", "ratio", "interval", "verdict"), rows, (1, 2))

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ...contracts.counting import grouped, number
+from ...contracts.counting import grouped, number, size
 from ...contracts.evidence import PlatformInfo, System, is_replacement
+from ...results.comparison_record import Ratio
 from ...results.record import ConcurrencyLevel, Resources, hardware
+from ...results.regression_record import Estimate
 from ...results.signers import signer_of
 from ...results.stored import Stored, warnings_of
 from ..page import Block, Bullets, Error, Fields, Folded, Heading, Page, Text, Verdicts, warning_blocks
@@ -24,30 +26,24 @@ def result_page(result: Stored, *blocks: Block, first: Iterable[Block] = ()) -> 
 def origin_blocks(result: Stored) -> list[Block]:
     origin = {
         "run": f"{result.run.id}, started {result.run.timestamp:%Y-%m-%d %H:%M:%S} UTC",
-        "signed by": result.signature and str(signer_of(result.signature.public_key)),
+        "signed by": result.public_key and str(signer_of(result.public_key)),
     }
     return [Fields(origin), *([Text(result.command, "code")] if result.command else [])]
 
 
 def environment_blocks(system: System, platform: PlatformInfo | None = None) -> list[Block]:
-    return [
-        Heading("Environment"),
-        Fields({"machine": machine(system), **(platform_fields(platform) if platform else {})}),
-        *(design_blocks(platform) if platform else ()),
-    ]
-
-
-def design_blocks(platform: PlatformInfo) -> list[Block]:
-    """What was left out is among the deviations."""
-    return [Text("\n".join(f"{sql};" for sql in platform.design), "code")] if platform.design else []
+    return platform_blocks("Environment", platform, machine=machine(system))
 
 
 def machine(system: System) -> str:
     return f"{hardware(system)}, {system.os}"
 
 
-def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
-    return {
+def platform_blocks(heading: str, platform: PlatformInfo | None, **first: str) -> list[Block]:
+    """What was left out of its design is among the deviations."""
+    if not platform:
+        return [Heading(heading), Fields(first)]
+    fields = {
         "engine": platform.version and f"{platform.name} {platform.version} {platform.build}",
         "commit": platform.commit,
         "variant": platform.variant and f"{platform.variant.name or 'from files'} ({platform.variant.digest[:12]})",
@@ -57,6 +53,8 @@ def platform_fields(platform: PlatformInfo) -> dict[str, str | None]:
         "tables": platform.physical_design,
         "data": platform.data and str(platform.data),
     }
+    design = "\n".join(f"{sql};" for sql in platform.design)
+    return [Heading(heading), Fields(first | fields), *([Text(design, "code")] if design else ())]
 
 
 def merged_deviations(deviations: Deviations) -> list[str]:
@@ -80,11 +78,17 @@ def seconds(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:,.{2 if value < 10 else 1}f} s"
 
 
-def size(count: float | None) -> str:
-    if not count:
-        return UNKNOWN if count is None else "0"
-    unit, name = next(((u, n) for u, n in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB")) if count >= u), (1e3, "kB"))
-    return f"{count / unit:,.{0 if count >= 100 * unit else 1}f} {name}"
+def ratio_text(ratio: float) -> str:
+    """Two decimals would show a large gain as 0.00."""
+    return f"{ratio:.2f}" if ratio >= 0.02 else f"{ratio:.2g}"
+
+
+def ratio_cells(found: Ratio | Estimate | None) -> tuple[str, str]:
+    """A ratio and its interval. What the others are measured against has neither."""
+    if not found:
+        return "1", "-"
+    ends = "none" if found.low is None or found.high is None else f"{ratio_text(found.low)} to {ratio_text(found.high)}"
+    return ratio_text(found.ratio), ends
 
 
 def cost_unit(least: float, one: str, many: str) -> tuple[float, str]:

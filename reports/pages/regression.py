@@ -7,11 +7,11 @@ from ...reference.geometric_mean import MIX_NAME
 from ...results.benchmark.verdicts import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
 from ...results.regression.derive import SAME
-from ...results.regression_record import Decision, Estimate, QueryFinding, RegressionResult
+from ...results.regression_record import Decision, QueryFinding, RegressionResult
 from ...results.stored import warnings_of
-from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Verdicts, interval, warning_blocks
+from ..page import Bars, Block, Bullets, Error, Heading, Page, Table, Text, Verdicts, warning_blocks
 from .change import answer_to_try, change_fields
-from .common import design_blocks, deviation_blocks, environment_blocks, platform_fields, replacement_notes, result_page
+from .common import deviation_blocks, environment_blocks, platform_blocks, ratio_cells, replacement_notes, result_page
 from .profile import change_blocks, change_in_words
 
 ANSWERS = {
@@ -28,8 +28,7 @@ def page(result: RegressionResult) -> Page:
     for query, plans in result.plans.items():
         blocks += change_blocks(query, result.profiles.get(query), plans)
     for side in SIDES:
-        platform = getattr(result, side).platform
-        blocks += [Heading(side.capitalize()), Fields(platform_fields(platform)), *design_blocks(platform)]
+        blocks += platform_blocks(side.capitalize(), getattr(result, side).platform)
     blocks += deviation_blocks(result.deviations)
     answer = [Text(answer_of(result), "answer")] if result.summary else []
     return result_page(result, *blocks, *environment_blocks(result.system), first=answer)
@@ -72,17 +71,13 @@ def answer_of(result: RegressionResult) -> str:
 
 def query_table(decision: Decision, queries: Sequence[QueryFinding]) -> Table:
     """The suite, and these queries."""
-
-    def cells(found: Estimate, verdict: str | None) -> tuple[str, str, str]:
-        return f"{found.ratio:.2f}", interval(found.low, found.high), verdict or ""
-
     suite = decision.suite
     times = [f"{mix.baseline_ms:,.1f}", f"{mix.candidate_ms:,.1f}"] if (mix := decision.mix) else ["", ""]
-    lines = [(name, *times, *cells(suite, suite.verdict)) for name in _suite_name(decision)]
-    lines += [("geometric mean", "", "", *cells(mix.geometric_mean, None))] if mix and lines else []
+    lines = [(name, *times, *ratio_cells(suite), suite.verdict) for name in _suite_name(decision)]
+    lines += [("geometric mean", "", "", *ratio_cells(mix.geometric_mean), "")] if mix and lines else []
     for each in queries:
-        verdict = "unconfirmed" if decision.says_nothing(each.query) else each.verdict
-        lines.append((each.query, f"{each.baseline_ms:,.1f}", f"{each.candidate_ms:,.1f}", *cells(each, verdict)))
+        verdict = "unconfirmed" if decision.says_nothing(each.query) else each.verdict or ""
+        lines.append((each.query, f"{each.baseline_ms:,.1f}", f"{each.candidate_ms:,.1f}", *ratio_cells(each), verdict))
     return Table(("query", "baseline ms", "candidate ms", "ratio", "interval", "verdict"), lines, (1, 2, 3, 4))
 
 

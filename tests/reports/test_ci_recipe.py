@@ -26,7 +26,7 @@ def test_strict_also_fails_an_inconclusive_check(monkeypatch, tmp_path, verdict,
     """No real timings give a chosen verdict every time, so a stored check stands in for the flow."""
     real = store.read(FIXTURES / "format_2_regression.json")
     result = real.model_copy(update={"summary": real.summary.model_copy(update={"verdict": verdict})})
-    monkeypatch.setattr("benchgate.deployments.local.run_regression", lambda *_: result)
+    monkeypatch.setattr("benchgate.deployments.local.run_flow", lambda *_: result)
     for is_strict, code in ((False, lenient), (True, strict)):
         summary = tmp_path / f"{is_strict}.md"
         assert regress(baseline="duckdb", candidate="duckdb", strict=is_strict, summary=summary) == code

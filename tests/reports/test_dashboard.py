@@ -209,7 +209,7 @@ def test_files_that_are_not_its_own_are_neither_replaced_nor_deleted(tmp_path):
     with pytest.raises(ClientError, match=r"index\.html is in the way"):
         build(site)
     assert files_in(site) == {"index.html": b"mine"}
-    with pytest.raises(ClientError, match="Cannot write the dashboard"):
+    with pytest.raises(ClientError, match=r"Cannot write .*index\.html"):
         build(site / "index.html")
 
     (site / "index.html").rename(site / "about.html")

@@ -23,7 +23,6 @@ from workload_folders import shop, write
 from benchgate.contracts.errors import BenchgateError
 from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import run_benchmark, run_regression
-from benchgate.interfaces.operations.catalog import connection_url
 from benchgate.interfaces.operations.workload_check import check_workload
 from benchgate.results import store
 from benchgate.results.verification import verify
@@ -124,7 +123,7 @@ def test_check_starts_each_engine_with_the_settings_that_are_named(tmp_path):
 def test_check_never_tries_the_installed_engine_in_place_of_the_one_named(tmp_path, platform, code):
     folder = shop(tmp_path / "w", {"plain.sql": "select count(*) from sales"})
     with pytest.raises(BenchgateError) as refused:
-        check_workload(Folder(folder), [platform], lambda *_: None, connection_url)
+        check_workload(Folder(folder), [platform], lambda *_: None)
     assert refused.value.code == code
 
 

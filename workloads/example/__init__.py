@@ -6,6 +6,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from ...contracts.errors import invalid
+from ...storage.files import writing
 from .made_up import write_made_up_tables
 
 REAL = (
@@ -49,7 +50,7 @@ group by planes.manufacturer;
 
 def write_example(folder: Path) -> str:
     """Write the workload into a new or empty folder. Returns where its rows come from, in a sentence or two."""
-    try:
+    with writing(folder, "folder"):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise invalid("folder", f"{folder} exists, and is not an empty folder.", "Name a new folder.")
         folder.mkdir(parents=True, exist_ok=True)
@@ -60,10 +61,6 @@ def write_example(folder: Path) -> str:
             file.write_text(text, encoding="utf-8")
         (folder / "workload.toml").write_text(SETTINGS, encoding="utf-8")
         (folder / "README.md").write_text(f"# An example workload for benchgate\n\n{origin}\n", encoding="utf-8")
-    except OSError as error:
-        raise invalid(
-            "folder", f"Cannot write {folder}: {error.strerror}.", "Name a folder that you may write."
-        ) from None
     return origin
 
 

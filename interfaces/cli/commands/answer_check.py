@@ -9,11 +9,12 @@ from cyclopts import Parameter
 
 from ....contracts.answer_check import CheckRequest
 from ....contracts.errors import invalid
-from ....storage.files import write_atomically
+from ....storage.files import write_atomically, writing
+from ..progress import run_here
 from ..request_options import Given, takes
 from ..terminal import Json
 from .results import conclude
-from .run import Python, interpreter, launching
+from .run import Python, interpreter
 
 File = Annotated[Path | None, Parameter(metavar="FILE")]
 
@@ -58,27 +59,22 @@ def check(
         request["known"] = read_known(known, plan.run.outline)
     junit = junit and _writable(junit.expanduser(), known)
     reproduce = reproduce and prepare_folder(reproduce, plan.run.queries)
-
-    from ....deployments.local import run_check
-    from ....reports.render import junit as junit_xml
-
-    with launching(python=host, reproduce=reproduce, shrink_seconds=shrink_seconds) as launch:
-        result = run_check(request, launch)
+    result = run_here(plan_check(request), python=host, reproduce=reproduce, shrink_seconds=shrink_seconds)
     if junit:
+        from ....reports.render import junit as junit_xml
+
         write_atomically(_writable(junit, known), junit_xml.junit(result))
     return conclude(result, as_json)
 
 
 def _writable(file: Path, known: Path | None) -> Path:
     """Found out before the check, which may take long."""
-    try:
+    with writing(file, "junit"):
         file.parent.mkdir(parents=True, exist_ok=True)
         is_known_file = known and file.exists() and file.samefile(known.expanduser())
         if is_known_file or not _is_free_or_junit(file) or not os.access(file.parent, os.W_OK):
             problem = "it is the file of --known" if is_known_file else "it is not a report that benchgate may replace"
             raise invalid("junit", f"Cannot write {file}: {problem}.", "Choose another --junit.")
-    except OSError as error:
-        raise invalid("junit", f"Cannot write {file}: {error.strerror}.", "Choose another --junit.") from None
     return file
 
 

@@ -11,11 +11,10 @@ from ....contracts.contests import ComparisonRequest, platforms_in
 from ....contracts.errors import invalid
 from ....contracts.request import option_name
 from ....storage.names.registered_platforms import PLATFORMS
+from ..progress import run_here
 from ..request_options import Given, settings, takes
-from ..summary_file import append_summary
 from ..terminal import Json, emit
-from .results import Format, conclude, write_report
-from .run import launching
+from .results import Format, append_summary, conclude, write_report
 
 if TYPE_CHECKING:
     from ....results.stored import Stored
@@ -83,16 +82,14 @@ def compare(
     if platforms:
         if format or out:
             raise invalid("format", "A report is made from stored runs.", "Run first, then `benchgate report latest`.")
-        from ....deployments.local import run_comparison
+        from ....runtime.plans.comparison import plan_comparison
 
         request["platforms"] = [shared.added_to(name) for name in platforms_in(platforms, PLATFORMS.all_names())]
-        with launching() as launch:
-            result = run_comparison(request, launch)
-        return conclude(result, as_json)
+        return conclude(run_here(plan_comparison(request)), as_json)
     from ....reports.pages import page_of
     from ....results.comparison.gate import gated
     from ...operations import stored_runs
-    from ..page_view import print_page
+    from ..page_view import print_report
 
     append_summary(summary)
     results = [stored_runs.result_or_file(run) for run in runs]
@@ -103,9 +100,9 @@ def compare(
         code = int(not comparison.gate.passed)
         append_summary(summary, page_of(comparison))
     if format or out:
-        write_report(comparison, "-".join(result.run.id for result in results), format, out, as_json)
+        write_report(comparison, results, format, out, as_json)
     else:
-        emit(comparison, as_json, lambda _: print_page(page_of(comparison)))
+        emit(comparison, as_json, print_report)
     return code
 
 
@@ -113,6 +110,6 @@ def _check_latest_is_ours(runs: Sequence[str], results: "Sequence[Stored]") -> N
     from ....results.signing import own_key
 
     for run, result in zip(runs, results, strict=True):
-        if run.strip().lower() == "latest" and result.signature and result.signature.public_key != own_key():
+        if run.strip().lower() == "latest" and result.public_key and result.public_key != own_key():
             message = f"The latest run, {result.run.id}, was imported, so it says nothing about the build here."
             raise invalid("runs", message, "Name the run by its id, from: benchgate list runs")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from ....contracts.counting import first_few
+from ....contracts.counting import first_few, size
 from ....contracts.errors import invalid
 from ....contracts.progress import Report
 from ....contracts.request import DataRequest, RunRequest
@@ -14,7 +14,7 @@ from ....runtime.request_parsing import parse
 from ....storage.caches import checkpointed_runs
 from ..progress import reporting
 from ..request_options import Given, takes
-from ..terminal import Json, console, emit, gigabytes, print_fields, print_table
+from ..terminal import Json, console, emit, print_fields, print_table
 
 if TYPE_CHECKING:
     from ...operations.data_check import DataCheck
@@ -119,7 +119,7 @@ def clean(*, data: Annotated[str | None, Parameter(metavar="NAME")] = None, as_j
     if left:
         remark += f" Kept what is not known to be benchgate's: {first_few(left)}."
     outcome = {"freed_bytes": freed, "checkpoints": lost, "left_alone": left}
-    emit(outcome, as_json, f"Freed {gigabytes(freed)}.{remark}")
+    emit(outcome, as_json, f"Freed {size(freed) if freed else 'nothing'}.{remark}")
 
 
 def _clean_bucket(name: str, report: Report) -> tuple[int, list[str]]:

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
+from ....contracts.counting import size
 from ....contracts.request import QueryRequest
 from ....runtime.request_parsing import parse
 from ....storage.names.workload_names import name_or_folder
 from ..request_options import Given, takes
-from ..terminal import Json, console, emit, gigabytes, print_fields, print_table
+from ..terminal import Json, console, emit, print_fields, print_table
 
 listing = App(name="list", help="List platforms, benchmarks or stored runs.")
 
@@ -18,17 +19,11 @@ def platforms(*, as_json: Json = False) -> None:
     """The engines, whether each can run here now, and the settings that it allows."""
     from ...operations import catalog
 
-    def for_people(found: catalog.Platforms) -> None:
-        def runs_here(p: catalog.PlatformEntry) -> str:
-            return "yes" if p.available else f"broken. {p.broken} {p.install}" if p.broken else f"no. {p.install}"
-
-        rows = [
-            (f"{p.name} (from {p.made_from})" if p.made_from else p.name, runs_here(p), ", ".join(p.settings))
-            for p in found.platforms
-        ]
-        print_table(("platform", "runs here", "settings"), rows)
-
-    emit(catalog.platforms(), as_json, for_people)
+    found, rows = catalog.platforms(), []
+    for p in found.platforms:
+        runs_here = "yes" if p.available else f"broken. {p.broken} {p.install}" if p.broken else f"no. {p.install}"
+        rows.append((f"{p.name} (from {p.made_from})" if p.made_from else p.name, runs_here, ", ".join(p.settings)))
+    emit(found, as_json, lambda _: print_table(("platform", "runs here", "settings"), rows))
 
 
 @listing.command
@@ -36,12 +31,10 @@ def benchmarks(*, as_json: Json = False) -> None:
     """The workloads."""
     from ...operations import catalog
 
-    def for_people(found: catalog.Benchmarks) -> None:
-        rows = [(b.name, ", ".join(b.phases), b.summary) for b in found.benchmarks]
-        rows += [(name, "", f"broken. {why}") for name, why in found.broken.items()]
-        print_table(("benchmark", "phases", "what it is"), rows)
-
-    emit(catalog.benchmarks(), as_json, for_people)
+    found = catalog.benchmarks()
+    rows = [(b.name, ", ".join(b.phases), b.summary) for b in found.benchmarks]
+    rows += [(name, "", f"broken. {why}") for name, why in found.broken.items()]
+    emit(found, as_json, lambda _: print_table(("benchmark", "phases", "what it is"), rows))
 
 
 @listing.command
@@ -110,19 +103,16 @@ def system(*, as_json: Json = False) -> None:
     """Show this machine's cores, memory and disk, and the largest scale that fits."""
     from ...operations import catalog
 
-    def for_people(found: catalog.SystemProfile) -> None:
-        largest = (f"{name} {scale or 0:g}" for name, scale in found.largest_scale.items())
-        print_fields(
-            [
-                ("system", f"{found.os}, Python {found.python}"),
-                ("cores", f"{found.cores} ({found.cpu})"),
-                ("memory", gigabytes(found.memory_bytes)),
-                ("free disk", f"{gigabytes(found.free_disk_bytes)} in {found.home}"),
-                ("largest scale", f"{', '.join(largest)} (on DuckDB; ask `plan` about others)"),
-            ]
-        )
-
-    emit(catalog.system_profile(), as_json, for_people)
+    found = catalog.system_profile()
+    largest = (f"{name} {scale or 0:g}" for name, scale in found.largest_scale.items())
+    fields = {
+        "system": f"{found.os}, Python {found.python}",
+        "cores": f"{found.cores} ({found.cpu})",
+        "memory": size(found.memory_bytes),
+        "free disk": f"{size(found.free_disk_bytes)} in {found.home}",
+        "largest scale": f"{', '.join(largest)} (on DuckDB; ask `plan` about others)",
+    }
+    emit(found, as_json, lambda _: print_fields(fields.items()))
 
 
 @takes(QueryRequest, positional=("benchmark", "query"))

@@ -7,12 +7,12 @@ from cyclopts import Parameter
 
 from ....contracts.contests import BisectRequest, RegressionRequest, TryRequest
 from ....contracts.errors import invalid
+from ..progress import run_here
 from ..request_options import Given, takes
-from ..summary_file import append_summary
 from ..terminal import Json, console
 from .compare import ForEachPlatform
-from .results import conclude
-from .run import interpreter, launching
+from .results import append_summary, conclude
+from .run import interpreter
 
 Python = Annotated[str | None, Parameter(metavar="PATH")]
 
@@ -41,14 +41,13 @@ def regress(
     summary
         Append a short Markdown summary, for a pull request, to this file.
     """
-    from ....deployments.local import run_regression
     from ....reports.pages import ci_summary as gate
+    from ....runtime.plans.regression import plan_regression
 
     request |= {side: shared.added_to(request[side]) for side in ("baseline", "candidate")}
     pythons = {"baseline": interpreter(baseline_python), "candidate": interpreter(candidate_python)}
     append_summary(summary)
-    with launching(pythons=pythons) as launch:
-        result = run_regression(request, launch)
+    result = run_here(plan_regression(request), pythons=pythons)
     code, in_doubt = conclude(result, as_json), gate.why_doubt_fails(result, strict=strict)
     if in_doubt:
         console(stderr=True).print(in_doubt, style="bold red")
@@ -85,14 +84,10 @@ def try_(
     rewrites = [(query, Path(file).expanduser()) for query, _, file in pairs]
     planned = plan_try(request, Change(rewrites=rewrites, design=design))
 
-    from ....deployments.local import run_flow
     from ....reports.pages import ci_summary
-    from ....results.regression_record import RegressionResult
 
     append_summary(summary)
-    with launching() as launch:
-        result = run_flow(planned, launch, RegressionResult)
-    code = conclude(result, as_json)
+    code = conclude(result := run_here(planned), as_json)
     append_summary(summary, ci_summary.summary(result, strict=False))
     return code
 
@@ -100,8 +95,6 @@ def try_(
 @takes(BisectRequest)
 def bisect(*, request: Given, as_json: Json = False) -> int:
     """Find the first release at which a query became wrong or slow. It downloads each release that it tries."""
-    from ....deployments.local import run_bisect
+    from ....runtime.plans.bisect import plan_bisect
 
-    with launching() as launch:
-        result = run_bisect(request, launch)
-    return conclude(result, as_json)
+    return conclude(run_here(plan_bisect(request)), as_json)

@@ -1,16 +1,18 @@
 """`show`, `verify`, `report` and `signer`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import App, Parameter
 
 from ....contracts.errors import BenchgateError, invalid
-from ....storage.files import new_file, write_atomically
+from ....storage.files import new_file, write_atomically, writing
 from ....storage.home import folder
 from ..terminal import Json, console, emit, print_table
 
 if TYPE_CHECKING:
+    from ....reports.page import Page
     from ....results.stored import Reportable, Stored
 
 Format = Literal["html", "md", "csv", "clickbench"]
@@ -42,22 +44,23 @@ def show(
     """
     from ....results.store import plans
     from ...operations import stored_runs
+    from ..page_view import print_report
 
     views = {"plan": plan, "profile": profile, "counterexample": counterexample}
     if len(given := [name for name, query in views.items() if query is not None]) > 1:
         raise invalid(given[1], f"--{given[0]} and --{given[1]} are both given.", "Choose one of them.")
+    result = stored_runs.result_or_file(run)
     if counterexample is not None:
-        script = plans.counterexample_of(stored_runs.result_or_file(run).run.id, counterexample)
+        script = plans.counterexample_of(result.run.id, counterexample)
         emit({"query": counterexample, "script": script}, as_json, lambda _: print(script, end=""))
     elif profile is not None:
         from ..profile_view import show_profile
 
-        show_profile(stored_runs.result_or_file(run), profile, as_json)
-    elif plan is None:
-        emit((result := stored_runs.result_or_file(run)).document(), as_json, lambda _: print_stored(result))
+        show_profile(result, profile, as_json)
+    elif plan is not None:
+        emit(stored_runs.query_plan(result, plan), as_json, print)
     else:
-        found = stored_runs.query_plan(stored_runs.result_or_file(run), plan)
-        emit(found, as_json, print)
+        emit(result.document(), as_json, lambda _: print_report(result))
 
 
 def verify(run: str = "latest", /, *, known_signer: bool = False, as_json: Json = False) -> int:
@@ -74,19 +77,17 @@ def verify(run: str = "latest", /, *, known_signer: bool = False, as_json: Json 
         from ..writeup_view import verify_writeup
 
         return verify_writeup(Path(run).expanduser(), known_signer, as_json)
-    from ....reports.page import Page, Text, Verdicts
+    from ....reports.page import Block, Page, Text, Verdicts
     from ....results import verification
     from ...operations.stored_runs import file_of
-    from ..page_view import print_blocks, print_page
+    from ..page_view import print_page
 
     def for_people(found: verification.Verification) -> None:
-        console().print(
-            "verified" if found.verified else "not verified", style="bold green" if found.verified else "bold red"
-        )
-        print_blocks([Verdicts(found.checks)])
+        blocks: list[Block] = [Verdicts(found.checks)]
         if found.signer and not found.signer.known:
             naming = f"If its owner confirms the key: benchgate signer add NAME {found.signer.public_key}"
-            print_blocks([Text(naming, "code")])
+            blocks.append(Text(naming, "code"))
+        print_page(Page("", "verified" if found.verified else "not verified", blocks))
         if found.verdicts:
             console().print()
             repeat = Text(f"\nTo repeat it: {found.command}", "code")
@@ -113,10 +114,12 @@ def report(*runs: str, format: Format | None = None, out: Path | None = None, as
 
     results = [stored_runs.result_or_file(run) for run in runs or ["latest"]]
     subject = stored_runs.compared(results) if results[1:] else results[0]
-    write_report(subject, "-".join(result.run.id for result in results), format, out, as_json)
+    write_report(subject, results, format, out, as_json)
 
 
-def write_report(subject: "Reportable", name: str, kind: Format | None, out: Path | None, as_json: bool) -> None:
+def write_report(
+    subject: "Reportable", runs: "list[Stored]", kind: Format | None, out: Path | None, as_json: bool
+) -> None:
     from ....reports.render import clickbench, reports
 
     by_ending: dict[str, Format] = {".md": "md", ".markdown": "md", ".csv": "csv"}
@@ -125,36 +128,29 @@ def write_report(subject: "Reportable", name: str, kind: Format | None, out: Pat
     if out is None and kind != "html":
         emit({"format": kind, "text": text}, as_json, lambda _: print(text, end=""))
         return
-    target = out.expanduser().absolute() if out else folder("reports") / f"{_safe(name)}.html"
-    try:
-        if out:
-            with new_file(target, "out") as draft:
-                draft.write_text(text, encoding="utf-8")
-        else:
-            write_atomically(target, text)
-    except OSError as error:
-        raise invalid("out", f"Cannot write {target}: {error.strerror}.", "Choose another --out.") from error
-    emit({"format": kind, "file": target}, as_json, lambda _: print(target))
+    if out:
+        with new_file(target := out.expanduser().absolute(), "out") as draft:
+            draft.write_text(text, encoding="utf-8")
+    else:
+        name = re.sub(r"[^\w-]", "", "-".join(each.run.id for each in runs))  # an id may come from anyone's file
+        write_atomically(target := folder("reports") / f"{name[:120]}.html", text)
+    emit({"format": kind, "file": target}, as_json, str(target))
 
 
-def print_stored(result: "Stored", *, brief: bool = False) -> None:
-    """With the SQL that is in doubt, which no page holds, since pages are shared."""
-    from ....reports.page import Heading, Text
-    from ....reports.pages import page_of
-    from ....results.store import plans
-    from ..page_view import print_blocks, print_page
+def append_summary(file: Path | None, page: "Page | None" = None) -> None:
+    """It appends, as $GITHUB_STEP_SUMMARY expects. Without a page, it only checks that the file can be written."""
+    from ....reports.render import markdown
 
-    print_page(page_of(result, brief=brief))
-    for run_id in (result.run.id, *getattr(result, "runs", ())):
-        for query, sent in plans.all_wrong(run_id).items():
-            if doubt := sent.get("doubt"):
-                console().print()
-                print_blocks([Heading(f"{query} as {sent['whose']} got it"), Text(sent["sql"], "code"), Text(doubt)])
+    if file:
+        with writing(file, "summary"), file.expanduser().open("a", encoding="utf-8") as summary:
+            summary.write(f"{markdown.rendered(page)}\n" if page else "")
 
 
 def conclude(result: "Stored", as_json: bool) -> int:
     """Print the result of a flow that has just ended, and return the exit code."""
-    emit(result.document(), as_json, lambda _: print_stored(result, brief=True))
+    from ..page_view import print_report
+
+    emit(result.document(), as_json, lambda _: print_report(result, brief=True))
     return BenchgateError.from_dict(result.error.model_dump()).exit_code if result.error else int(result.is_negative)
 
 
@@ -173,7 +169,7 @@ def add(name: str, key: str, /, *, as_json: Json = False) -> None:
     """Name another installation's public key, which `signer list` prints there."""
     from ....results import signers
 
-    emit(signers.add(name, key), as_json, lambda added: print(f"Results from {added} now have a known signer."))
+    emit(added := signers.add(name, key), as_json, f"Results from {added} now have a known signer.")
 
 
 @signer.command
@@ -183,8 +179,3 @@ def remove(name: str, /, *, as_json: Json = False) -> None:
 
     signers.remove(name)
     emit({"removed": name}, as_json, f"Forgot {name}.")
-
-
-def _safe(name: str) -> str:
-    """An id comes from a file that anyone may have made."""
-    return "".join(character for character in name if character.isalnum() or character == "-")[:120]

@@ -1,22 +1,19 @@
 """`run`, `plan` and `resume`."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from ....contracts.contests import platform_spec
+from ....contracts.counting import size
 from ....contracts.errors import invalid
 from ....contracts.request import RunRequest
+from ..progress import run_here
 from ..request_options import Given, takes
-from ..terminal import Json, emit, gigabytes, print_error, print_fields
+from ..terminal import Json, emit, print_error, print_fields
 from .results import conclude
-
-if TYPE_CHECKING:
-    from ....tasks.launch import Launch
 
 Python = Annotated[
     str | None,
@@ -32,29 +29,12 @@ def interpreter(python: str | None) -> str | None:
     return str(Path(found).absolute())  # not resolved: an environment's Python is a link out of it
 
 
-@contextmanager
-def launching(**options: Any) -> "Iterator[Launch]":
-    """For a run that shows its progress on the terminal."""
-    from ....tasks.launch import Launch
-    from ..progress import progress_display
-
-    with progress_display() as show:
-        yield Launch(on_progress=show, **options)
-
-
 @takes(RunRequest)
 def run(*, request: Given, python: Python = None, as_json: Json = False) -> int:
     """Run a benchmark through every gate, and store the result."""
     from ....runtime.plans.benchmark import make_plan
 
-    planned = make_plan(request)
-
-    from ....deployments.local import run_flow
-    from ....results.record import Result
-
-    with launching(python=interpreter(python)) as launch:
-        result = run_flow(planned, launch, Result)
-    return conclude(result, as_json)
+    return conclude(run_here(make_plan(request), python=interpreter(python)), as_json)
 
 
 @takes(RunRequest)
@@ -75,8 +55,8 @@ def plan(*, request: Given, python: Python = None, as_json: Json = False) -> Non
                 *(("left out", f"{query}: {why}") for query, why in planned.left_out.items()),
                 ("streams", str(planned.streams or "no throughput test")),
                 *([("audit", f"by {planned.second_engine}")] if planned.second_engine else []),
-                ("disk", f"about {gigabytes(planned.disk_bytes)}"),
-                ("memory", f"about {gigabytes(planned.memory_bytes)}"),
+                ("disk", f"about {size(planned.disk_bytes)}"),
+                ("memory", f"about {size(planned.memory_bytes)}"),
             ]
         )
         if planned.obstacle:
@@ -93,8 +73,6 @@ def resume(run: str = "latest", /, *, as_json: Json = False) -> int:
     run
         A run's id, a unique prefix of it, or `latest`.
     """
-    from ....deployments.local import resume_run
+    from ....runtime.plans.resume import plan_resume
 
-    with launching() as launch:
-        result = resume_run(run, launch)
-    return conclude(result, as_json)
+    return conclude(run_here(plan_resume({"run_id": run}, local=True)), as_json)

@@ -1,19 +1,18 @@
 """`workload pull`, `check`, `vary`, `example`, `add`, `list` and `remove`."""
 
 import shlex
-from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
 from ....contracts.contests import platforms_in
-from ....contracts.counting import counted, grouped
+from ....contracts.counting import counted, grouped, size
 from ....contracts.workload import Folder
 from ....storage.names.registered_platforms import PLATFORMS
 from ....storage.names.workload_names import WORKLOADS, name_or_folder
 from ..progress import reporting
-from ..terminal import Json, Replace, console, emit, gigabytes, print_table
+from ..terminal import Json, Replace, console, emit, print_table
 from .compare import Platforms
 
 if TYPE_CHECKING:
@@ -75,13 +74,11 @@ def check(folder: str, /, *, platforms: Platforms = None, as_json: Json = False)
     platforms
         Try only these, each as NAME[@VERSION][:KEY=VALUE,...]. Default: every SQL engine that is installed.
     """
-    from ...operations.catalog import connection_url
     from ...operations.workload_check import check_workload
 
-    given = name_or_folder(folder) if WORKLOADS.known(folder) else Folder(folder)
     named = platforms_in(platforms or (), PLATFORMS.all_names())
     with reporting("check") as report:
-        found = check_workload(given, named, report, connection_url)
+        found = check_workload(_workload(folder), named, report)
     emit(found, as_json, _print_check)
     return 0 if found.usable else 1
 
@@ -117,7 +114,7 @@ def vary(folder: str, /, *, out: Path, as_json: Json = False) -> int:
     from ....workloads.parameterize.vary import vary
     from ...operations.workload_check import own_outline
 
-    outline = own_outline(name_or_folder(folder) if WORKLOADS.known(folder) else Folder(folder))
+    outline = own_outline(_workload(folder))
     with reporting("vary") as report:
         found = vary(outline, out, report)
     emit(found, as_json, _print_varied)
@@ -162,24 +159,26 @@ def remove(name: str, /, *, as_json: Json = False) -> None:
     emit({"removed": name}, as_json, "Removed.")
 
 
+def _workload(given: str) -> str:
+    return name_or_folder(given) if WORKLOADS.known(given) else Folder(given)
+
+
 def _argument(folder: Path) -> str:
     """Without a slash, it would be taken for a benchmark's name."""
     return shlex.quote(str(folder) if "/" in str(folder) else f"./{folder}")
 
 
-def _print_size(size: "Size") -> None:
-    rows = f"about {size.rows:,} rows and " if size.rows else "about "
-    sizes = f"{rows}{gigabytes(max(size.bytes, 10**6))} in the source. This disk has {gigabytes(size.free_bytes)} free"
-    console(stderr=True).print(f"Pulling {counted(size.tables, 'table')}: {sizes}.")
+def _print_size(source: "Size") -> None:
+    rows = f"about {source.rows:,} rows and " if source.rows else "about "
+    sizes = f"{rows}{size(max(source.bytes, 10**6))} in the source. This disk has {size(source.free_bytes)} free"
+    console(stderr=True).print(f"Pulling {counted(source.tables, 'table')}: {sizes}.")
 
 
 def _print_pulled(pulled: "Pulled") -> None:
     from ....platforms.engine import SOURCE_ENGINES
 
     out, engine = console(), SOURCE_ENGINES[pulled.dialect]
-    print_table(
-        ("table", "rows", "MB"), ((t.name, f"{t.rows:,}", f"{t.bytes / 1e6:,.1f}") for t in pulled.tables), (1, 2)
-    )
+    print_table(("table", "rows", "size"), ((t.name, f"{t.rows:,}", size(t.bytes)) for t in pulled.tables), (1, 2))
     out.print(
         f"\nEach table has the source's own counts and sums. The workload has {counted(len(pulled.queries), 'query')}."
     )
@@ -212,10 +211,7 @@ def _print_check(found: "WorkloadCheck") -> None:
     print_table(("table", "rows", "columns"), tables, (1,))
     out.print()
     print_table(("query", "parameters", "runs on", "confirmed by"), map(_row, found.queries))
-    remarks = defaultdict(list)
-    for each in found.queries:
-        for text in (*filter(None, [each.problem]), *each.notes):
-            remarks[text].append(each.query)
+    remarks = grouped((text, each.query) for each in found.queries for text in (each.problem, *each.notes) if text)
     failures = [f"{each.query} on {name}: {why}" for each in found.queries for name, why in each.fails_on.items()]
     notes = [*found.notes, *(f"{', '.join(queries)}: {text}" for text, queries in remarks.items()), *failures]
     if found.trial_reasons:

@@ -7,32 +7,19 @@ from ....contracts.counting import grouped, number
 from ....results.benchmark.verdicts import reasons, remedy
 from ....results.comparison.ranking import CONFIDENCE, DRIFT
 from ....results.comparison.settling import TIE
-from ....results.comparison_record import Comparison, ComparisonResult, Ratio, RunDetails
+from ....results.comparison_record import Comparison, ComparisonResult, RunDetails
 from ....results.store import plans
 from ....results.stored import warnings_of
-from ...page import (
-    Bar,
-    Block,
-    Fields,
-    Folded,
-    Heading,
-    Page,
-    Panel,
-    Panels,
-    Table,
-    Text,
-    Verdicts,
-    interval,
-    warning_blocks,
-)
+from ...page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, warning_blocks
 from ..common import (
     LEVEL_HEADER,
-    design_blocks,
     deviation_blocks,
     level_cells,
     machine,
     origin_blocks,
-    platform_fields,
+    platform_blocks,
+    ratio_cells,
+    ratio_text,
     replacement_notes,
     result_page,
 )
@@ -127,7 +114,7 @@ def _notes(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[
         yield comparison.settling.note
     if comparison.validation:
         yield comparison.validation
-    if trial := dict.fromkeys(why for each in contenders if each.details for why in each.details.trial_reasons):
+    if trial := comparison.trial_reasons:
         yield f"This is a trial: {'; '.join(trial)}."
 
 
@@ -140,7 +127,7 @@ def _concurrency(contenders: Sequence[Contender]) -> Iterator[Block]:
 
 def _queries(contenders: Sequence[Contender]) -> Iterator[Block]:
     def cell(each: Contender, query: str) -> str:
-        return number(each.times[query]) + (f" ({each.queries[query].ratio:.2f}x)" if each.queries else "")
+        return number(each.times[query]) + (f" ({ratio_text(each.queries[query].ratio)}x)" if each.queries else "")
 
     def bar(each: Contender, query: str) -> Bar:
         runs = each.entry.milliseconds[query]
@@ -186,15 +173,13 @@ def _set_up(contenders: Sequence[Contender]) -> Iterator[Block]:
 
 
 def _runs(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[Block]:
-    entries = [each.entry for each in contenders]
-    runs = {
-        e.name: f"run {e.run_id}, {e.status}{f'; {e.metric} in its worst iteration' if e.metric else ''}"
-        for e in entries
-    }
-    yield Fields(
-        runs
-        | {each.name: f"run {each.run_id}. {each.error.likely_cause} {each.error.action}" for each in comparison.failed}
-    )
+    runs = {}
+    for entry in (each.entry for each in contenders):
+        metric = f"; {entry.metric} in its worst iteration" if entry.metric else ""
+        runs[entry.name] = f"run {entry.run_id}, {entry.status}{metric}"
+    for each in comparison.failed:
+        runs[each.name] = f"run {each.run_id}. {each.error.likely_cause} {each.error.action}"
+    yield Fields(runs)
     if comparison.label:
         yield Text(comparison.label, "note")
 
@@ -206,11 +191,11 @@ def _against_first(comparison: Comparison, contenders: Sequence[Contender]) -> I
     for each in comparison.standings:
         header += [f"{each.name} ms", *((f"{each.name} ratio", f"{each.name} interval") if each.queries else ())]
         for query, row in rows.items():
-            row += [number(times[each.name][query]), *(_cells(each.queries[query]) if each.queries else ())]
+            row += [number(times[each.name][query]), *(ratio_cells(each.queries[query]) if each.queries else ())]
     tables: list[Block] = [Table(header, list(rows.values()), range(1, len(header)))]
     if first.name != contenders[0].name:
         overall = [
-            (str(each.rank or "-"), each.name, number(each.milliseconds), *_cells(each.against_first))
+            (str(each.rank or "-"), each.name, number(each.milliseconds), *ratio_cells(each.against_first))
             for each in comparison.standings
         ]
         titles = (
@@ -226,15 +211,8 @@ def _against_first(comparison: Comparison, contenders: Sequence[Contender]) -> I
             yield Text(f"Suspects, slower on {each.name} than on {first.name}: {', '.join(each.suspects)}.", "note")
 
 
-def _cells(ratio: Ratio | None) -> tuple[str, str]:
-    return (f"{ratio.ratio:.2f}", interval(ratio.low, ratio.high)) if ratio else ("1", "-")
-
-
 def _settings(contenders: Sequence[Contender]) -> Iterator[Block]:
-    blocks: list[Block] = []
-    for name, platform in ((each.name, each.details.platform) for each in contenders if each.details):
-        blocks += [Heading(name), Fields(platform_fields(platform)), *design_blocks(platform)]
-    if blocks:
+    if blocks := [b for each in contenders if each.details for b in platform_blocks(each.name, each.details.platform)]:
         yield Folded("All settings, and physical design", blocks, shown_in=("html", "md"))
 
 
@@ -251,7 +229,7 @@ def _plans(contenders: Sequence[Contender], *, seem_public: bool) -> Iterator[Bl
 
 def _further_rounds(comparison: Comparison) -> Iterator[Block]:
     rows = [
-        (p.name, p.against, str(p.rounds), f"{p.ratio.ratio:.3f}", interval(*p.ratio.range[1:]), FINDINGS[p.verdict])
+        (p.name, p.against, str(p.rounds), f"{p.ratio.ratio:.3f}", ratio_cells(p.ratio)[1], FINDINGS[p.verdict])
         for p in comparison.pairs
     ]
     if rows:

@@ -8,7 +8,7 @@ from ....reference.geometric_mean import MIX_NAME
 from ....results.benchmark.verdicts import reasons
 from ....results.comparison.ranking import CLOSE, uneven_designs, why_unranked
 from ....results.comparison_record import Comparison, RunDetails
-from ...page import interval
+from ..common import ratio_cells
 from .contenders import Contender, took_turns
 
 MOST_QUERIES, MOST_PLATFORMS = 4, 2  # named in a reversal
@@ -57,14 +57,13 @@ def _gaps(slower: Sequence[Contender], against: Contender | None = None) -> str:
 
 
 def _times(contender: Contender) -> str:
-    assert contender.ratio
-    return f"{contender.ratio.ratio:.2f} times as long"
+    return f"{ratio_cells(contender.ratio)[0]} times as long"
 
 
 def _sure(contender: Contender) -> str:
     if not (ratio := contender.ratio) or ratio.low is None:
         return ""
-    return f" ({interval(ratio.low, ratio.high)}{', taking turns' if contender.in_turns else ''})"
+    return f" ({ratio_cells(ratio)[1]}{', taking turns' if contender.in_turns else ''})"
 
 
 def _reversals(contenders: Sequence[Contender]) -> str:

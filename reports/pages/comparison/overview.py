@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ....contracts.counting import counted, number
+from ....contracts.counting import counted, number, size
 from ....reference.geometric_mean import MIX_NAME
 from ....results.comparison_record import Comparison, FailedRun, Ratio, RunDetails
 from ....results.record import ConcurrencyLevel, Cost
-from ...page import Bar, Block, Folded, Panel, Table, Text, interval
-from ..common import UNKNOWN, cost_unit, seconds, size, stored
+from ...page import Bar, Block, Folded, Panel, Table, Text
+from ..common import UNKNOWN, cost_unit, ratio_cells, ratio_text, seconds, stored
 from .contenders import Contender, took_turns
 
+Columns = dict[str, Sequence[str]]
 NOT_MEASURED = "-"
 OWN_RUNS = "These runs were made one after another, so the machine's drift is in their times. The turns overrule them."
 
@@ -24,8 +25,8 @@ class Figure(NamedTuple):
 
 def ranking_blocks(comparison: Comparison, contenders: Sequence[Contender]) -> Iterator[Block]:
     """Turns cancel the machine's drift, so they can contradict the stored runs. Those then get a table of their own."""
-    own = {main_title(comparison): [number(each.standing.milliseconds) for each in contenders]}
-    figures = {figure.title: figure.texts for figure in _figures(contenders)}
+    own: Columns = {main_title(comparison): [number(each.standing.milliseconds) for each in contenders]}
+    figures: Columns = {figure.title: figure.texts for figure in _figures(contenders)}
     if not comparison.confirmed:
         yield _table(contenders, own | figures, comparison.failed)
         return
@@ -47,14 +48,11 @@ def main_title(comparison: Comparison) -> str:
     return f"{name} ms of {queries}" if comparison.only_on else f"{name} ms"
 
 
-def _ratio_columns(ratios: Sequence[Ratio | None]) -> dict[str, list[str]]:
-    return {
-        "ratio": [f"{each.ratio:.2f}" if each else "1" for each in ratios],
-        "interval": [interval(each.low, each.high) if each else "-" for each in ratios],
-    }
+def _ratio_columns(ratios: Sequence[Ratio | None]) -> Columns:
+    return dict(zip(("ratio", "interval"), zip(*map(ratio_cells, ratios), strict=True), strict=True))
 
 
-def _table(contenders: Sequence[Contender], columns: dict[str, list[str]], failed: Sequence[FailedRun]) -> Table:
+def _table(contenders: Sequence[Contender], columns: Columns, failed: Sequence[FailedRun]) -> Table:
     rows = [
         [str(each.standing.rank or "-"), each.name, *cells]
         for each, *cells in zip(contenders, *columns.values(), strict=True)
@@ -69,7 +67,7 @@ def suite_panels(comparison: Comparison, contenders: Sequence[Contender]) -> Ite
     unit = 1 if in_turns else contenders[0].standing.milliseconds
     for each in contenders:
         ratio, low, high = each.ratio.range if each.ratio else (1, None, None)
-        text = f"{ratio:.2f}" if in_turns else number(each.standing.milliseconds)
+        text = ratio_text(ratio) if in_turns else number(each.standing.milliseconds)
         bars.append(Bar(each.name, (ratio * unit, low and low * unit, high and high * unit), text))
     yield Panel("ratio" if in_turns else main_title(comparison), bars)
     for figure in _figures(contenders):

@@ -14,11 +14,12 @@ from .....agents.request import EXAMPLE, AgentRequest
 from .....agents.targets.spec import Scrubber
 from .....contracts.counting import counted
 from .....contracts.errors import invalid
+from .....storage.files import writing
 from .....storage.names.registry import Registry
+from ...progress import run_here
 from ...request_options import Given, takes
 from ...terminal import Json, Replace, emit, print_table
 from ..results import Run, conclude
-from ..run import launching
 from .options import AgentOptions, Grading, Judging, Reading, is_name
 
 if TYPE_CHECKING:
@@ -122,23 +123,19 @@ def _stored(run: str) -> "AgentResult":
 
 def _run_each(plans: "list[AgentPlan]", as_json: bool) -> int:
     """The first rejected run ends it, and is what is shown."""
-    from .....deployments.local import run_flow
-    from .....reports.pages import page_of
-    from .....results.agent_record import AgentResult
     from ....operations.stored_runs import compared
-    from ...page_view import print_page
+    from ...page_view import print_report
 
     for plan in plans:
         plan.import_functions()
-    results: list[AgentResult] = []
+    results = []
     for plan in plans:
-        with launching() as launch:
-            results.append(result := run_flow(plan, launch, AgentResult))
+        results.append(result := run_here(plan))
         if result.error or len(plans) == 1:
             for done in results[:-1]:
                 print(f"Run {done.run.id} is stored: {done.title}, {done.finding}.", file=sys.stderr)
             return conclude(result, as_json)
-    emit(compared(results), as_json, lambda comparison: print_page(page_of(comparison)))
+    emit(compared(results), as_json, print_report)
     return int(any(result.is_negative for result in results))
 
 
@@ -147,12 +144,10 @@ def example(folder: Path, /, *, as_json: Json = False) -> None:
     files = [folder / name for name in ("rag.py", "handbook.md", "cases.csv")]
     if taken := [file for file in files if file.exists() or file.is_symlink()]:
         raise invalid("folder", f"{taken[0]} exists.", "Choose another folder.")
-    try:
+    with writing(folder, "folder"):
         folder.mkdir(parents=True, exist_ok=True)
         for file in files:
             shutil.copyfile(EXAMPLE_FOLDER / file.name, file)
-    except OSError as error:
-        raise invalid("folder", f"Cannot write to {folder}: {error.strerror}.", "Choose another folder.") from None
     usage = f"Copied. Next: cd {shlex.quote(str(folder))} && benchgate agent run cases.csv --agent rag:answer"
     emit({"files": files}, as_json, usage)
 
