@@ -1,6 +1,5 @@
 """Verify everything in some bundles, and only then store it. Nothing is overwritten, and one refusal stops all."""
 
-import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ from pydantic import Field
 from ...contracts.errors import ClientError
 from ...contracts.sample import Record
 from ...storage.caches import IMPORTS
-from ...storage.files import locked, write_once
+from ...storage.files import locked
 from ...storage.home import check_writable, folder
 from .. import store
 from ..signers import Signer
@@ -141,7 +140,7 @@ def _store_all(results: list[Verified], plans: list[SignedPlans]) -> None:
             for file in signed_plans.keep(each):
                 undo.callback(file.unlink)
         for result in sorted(results, key=lambda each: bool(each.parts)):
-            write_once(result.target, json.dumps(store.read_document(result.member.copy), indent=1) + "\n", mode=0o444)
+            store.write(result.target, store.read_document(result.member.copy))
             undo.callback(result.target.unlink)
         undo.pop_all()
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from io import StringIO
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,9 +35,15 @@ def save(result: Stored, *, as_latest: bool = False) -> Path:
     as_latest = as_latest and result.becomes_latest
     if as_latest and not path.exists() and (newest := next(filter(None, map(_time_in_name, stored())), None)):
         path = max(path, _path(newest + timedelta(microseconds=1), result.run.id))
-    write_once(path, json.dumps(result.document(), indent=1) + "\n", mode=0o444)
+    write(path, result.document())
     index.add(path, result)
     return path
+
+
+def write(path: Path, document: dict[str, Any]) -> None:
+    """Not by `json.dumps`, which lists every piece of an indented text, in six times the text's memory."""
+    json.dump(document, text := StringIO(), indent=1)
+    write_once(path, text.getvalue() + "\n", mode=0o444)
 
 
 def path_of(result: Stored) -> Path:

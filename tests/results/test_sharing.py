@@ -17,7 +17,7 @@ from benchgate.interfaces.operations import stored_runs
 from benchgate.reports.pages import page_of
 from benchgate.results import signers, store
 from benchgate.results.history import series as history
-from benchgate.results.sharing import bundle, importing
+from benchgate.results.sharing import bundle
 from benchgate.results.sharing.exporting import export_bundle
 from benchgate.results.sharing.importing import import_bundles
 from benchgate.results.signing import own_key, sign
@@ -161,12 +161,12 @@ def test_nothing_is_overwritten(theirs, tmp_path, empty_home):
 
 
 def test_a_disk_that_fills_takes_the_import_back(theirs, empty_home, monkeypatch):
-    def once(path, *rest, write=importing.write_once, **how):
+    def once(path, *rest, write=store.write_once, **how):
         if store.stored():
             raise OSError(28, "No space left on device")
         write(path, *rest, **how)
 
-    monkeypatch.setattr(importing, "write_once", once)
+    monkeypatch.setattr(store, "write_once", once)
     with pytest.raises(OSError, match="No space"):
         import_bundles([theirs / "runs.zip"], page_of)
     assert kept(empty_home) == {}
