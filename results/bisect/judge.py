@@ -5,7 +5,7 @@ from math import sqrt
 
 from ..benchmark.verdicts import reasons
 from ..check.record import CheckResult
-from ..regression_record import Decision, QueryFinding, RegressionResult, SuiteFinding
+from ..regression_record import RegressionResult
 from .record import Trial
 
 
@@ -53,7 +53,8 @@ class Slowdown:
     def judge(self, release: str, result: RegressionResult) -> Trial:
         """A release is bad if it is confirmed slower and has half of the slowdown, on a logarithmic scale."""
         assert result.summary
-        found, half = self._finding(result.summary), sqrt(self.ratio)
+        found = next((each for each in result.summary.queries if each.query == self.query), result.summary.suite)
+        half = sqrt(self.ratio)
         reason = (
             f"{self.query or 'the suite'} takes {found.ratio:.2f} times as long ({found.low:.2f} to {found.high:.2f})"
         )
@@ -66,9 +67,6 @@ class Slowdown:
         else:
             verdict = "good"
         return Trial(release=release, verdict=verdict, reason=reason, run_id=result.run.id)
-
-    def _finding(self, decision: Decision) -> QueryFinding | SuiteFinding:
-        return next((each for each in decision.queries if each.query == self.query), decision.suite)
 
 
 def right_in_both(good: CheckResult, bad: CheckResult) -> list[str]:

@@ -129,7 +129,7 @@ def _check_storage(request: RunRequest, engine: type[Engine]) -> None:
     if (format := request.storage) == "native":
         return
     if format not in engine.reads_in_place:
-        engines, _ = plugins.working("platform", lambda name: plugins.load("platform", name))
+        engines, _ = plugins.working("platform", find_engine)
         readers = [name for name, each in engines.items() if format in each.reads_in_place]
         own = ", ".join(("native", *engine.reads_in_place))
         raise _unsupported(
@@ -141,7 +141,7 @@ def _check_storage(request: RunRequest, engine: type[Engine]) -> None:
             valid=["native", *engine.reads_in_place],
         )
     if request.data and not _reads_on_s3(engine, format):
-        engines, _ = plugins.working("platform", lambda name: plugins.load("platform", name))
+        engines, _ = plugins.working("platform", find_engine)
         readers = [name for name, each in engines.items() if _reads_on_s3(each, format)]
         raise _unsupported(
             f"{request.platform} cannot read {format} in place on S3. These platforms can: {', '.join(readers)}.",
