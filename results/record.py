@@ -12,6 +12,7 @@ from ..contracts.counting import counted, first_few
 from ..contracts.evidence import PlatformInfo, System, WorkloadInfo
 from ..contracts.sample import Record, Sample
 from ..reference.outline import Outline, find_outline
+from ..workloads.draws import names_in
 from ..workloads.recorded import recorded_outline
 from .stored import Failure, Identity, Point, Rows, Stage, Stored, evidence_in
 
@@ -59,7 +60,7 @@ class BenchmarkInfo(Record):
     def parameter_names(self, query: str) -> Sequence[str]:
         """Empty where the benchmark gives them none."""
         keys = (self.workload.queries if self.workload else self.outline().parameter_names).get(query, ())
-        return [name for key in keys for name in key.split(",")]  # one key has all that are drawn together
+        return names_in(*keys)
 
     @property
     def weights(self) -> dict[str, float]:

@@ -8,6 +8,7 @@ import pytest
 from benchgate.contracts.errors import ClientError
 from benchgate.gates.data import Dataset
 from benchgate.reference.outline import find_outline
+from benchgate.workloads.data.discovery import find_tables
 from benchgate.workloads.data.options import TableOptions
 from benchgate.workloads.data.source import FolderSource, read_data
 
@@ -24,7 +25,7 @@ def write(folder, files):
 
 
 def read(folder, tables=None, dialect="duckdb"):
-    return read_data(folder, {name: TableOptions(**own) for name, own in (tables or {}).items()}, dialect)
+    return read_data(find_tables(folder, {name: TableOptions(**own) for name, own in (tables or {}).items()}, dialect))
 
 
 def rows(data, table="t"):

@@ -1,9 +1,9 @@
 """A user's workload, put together from its data, its queries and the protocol."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 
+from ..contracts.counting import grouped
 from ..contracts.evidence import replacement_deviation, rewrite_deviation
 from ..platforms.engine import Engine
 from ..reference.benchmark import Benchmark, RunSpec
@@ -16,7 +16,7 @@ from .queries import WorkloadQueries
 
 class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyright: ignore[reportIncompatibleVariableOverride]
     def __init__(self, outline: Outline, contents: Contents) -> None:
-        data = read_data(contents.folder, contents.settings.tables, contents.settings.dialect)
+        data = read_data(contents.tables)
         self.outline, self.folder = outline, contents.folder
         self.tables = data.tables  # pyright: ignore[reportAttributeAccessIssue]
         WorkloadQueries.__init__(self, contents, data)
@@ -33,10 +33,7 @@ class Workload(FolderSource, GeometricMean, WorkloadQueries, Benchmark):  # pyri
             query.for_engine(engine)
 
     def deviations(self, protocol: RunSpec) -> list[str]:
-        affected = defaultdict(list)
-        for query in protocol.queries:
-            for remark in self.remarks(query):
-                affected[remark].append(query)
+        affected = grouped((remark, query) for query in protocol.queries for remark in self.remarks(query))
         remarks = [f"{', '.join(queries)}: {remark}" for remark, queries in affected.items()]
         if origin := self.contents.settings.varied_from:
             remarks.append(

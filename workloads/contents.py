@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..contracts.errors import ClientError, unknown
-from ..contracts.tables import folded
 from ..sql.ddl.catalog import Catalog
 from ..sql.parameters import Value
 from ..storage.caches import is_own
-from .data.discovery import find_tables
-from .design.files import read_catalog
+from .data.discovery import FoundTables, find_tables
 from .draws import names_in
 from .query_files import QueryText, find_queries, invalid_layout
 from .screening import Screened, checked, screen
@@ -29,14 +27,16 @@ class StatedAnswer:
 class Contents(Screened):
     folder: Path
     settings: Settings
-    catalog: Catalog = field(compare=False)
-    tables: tuple[str, ...]
-    source_bytes: int
+    tables: FoundTables
     answers: Mapping[str, StatedAnswer]
     weights: Mapping[str, float]  # of every query, or of none
     index_files: tuple[str, ...]
     notes: tuple[str, ...]
     rewrites: Mapping[str, QueryText] = field(default_factory=dict)  # a variant's, by query
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.tables.schema.catalog
 
     def usable(self, text: QueryText) -> QueryText:
         if error := self.unusable.get(text):
@@ -46,10 +46,9 @@ class Contents(Screened):
 
 def read_contents(folder: Path, *, for_data: bool = False) -> Contents:
     settings = read_settings(folder)
-    sources, _ = find_tables(folder, {folded(name): each for name, each in settings.tables.items()})
-    tables = tuple(source.name for source in sources)
+    tables = find_tables(folder, settings.tables, settings.dialect)
     found = find_queries(folder, settings.dialect, settings.queries, optional=for_data)
-    catalog = read_catalog(folder, settings.dialect, tables)
+    catalog = tables.schema.catalog
     screened = screen(found, settings, catalog)
     bare = Settings.model_construct(now=settings.now)
     queried = {
@@ -63,9 +62,7 @@ def read_contents(folder: Path, *, for_data: bool = False) -> Contents:
     return Contents(
         folder=folder,
         settings=settings,
-        catalog=catalog,
         tables=tables,
-        source_bytes=sum(file.path.stat().st_size for source in sources for file in source.files),
         **vars(screened),
         answers=_stated_answers(folder, settings, screened.parameters),
         weights=_weights(settings, found.queries),

@@ -14,10 +14,10 @@ from ..storage.names.root import confine, is_under_root
 from ..storage.names.workload_names import name_of
 from .benchmark import Workload
 from .contents import Contents, read_contents
-from .data.declared import declared_tables
+from .data.declared import read_file
 from .data.discovery import advice_to_pull
-from .design import Unheld, design_of
-from .design.files import design_files, read_file, schema_file
+from .design import Designer
+from .design.files import design_files
 from .protocol import outline_fields
 from .queries import replacement_for
 from .query_files import invalid_layout
@@ -71,20 +71,20 @@ class FolderOutline(Outline):
             )
 
     def declarations(self) -> str:
-        folder = self.contents.folder
-        return digest(schema_file(folder), [read_file(file) for file in design_files(folder).values()])
+        designs = design_files(self.contents.folder).values()
+        return digest(self.contents.tables.schema.file, [read_file(file) for file in designs])
 
     def check_design(self, target: Target) -> None:
         """A table that the schema does not declare has no columns yet."""
-        declared = declared_tables(self.contents.folder, self.contents.settings.dialect, self.contents.tables)
-        self._design([declared.get(name, Table(name, ())) for name in self.contents.tables], target)
+        found = self.contents.tables
+        tables = [found.schema.tables.get(source.name, Table(source.name, ())) for source in found.sources]
+        Designer(found.schema, tables, target).design(self.contents.index_files)
 
     def design_on(self, target: Target) -> Design:
-        return self._design(self.load().tables, target, self.load().unheld(target.engine))
-
-    def _design(self, tables: Sequence[Table], target: Target, unheld: Unheld | None = None) -> Design:
-        contents = self.contents
-        return design_of(contents.folder, contents.catalog, contents.index_files, tables, target, unheld)
+        workload, schema = self.load(), self.contents.tables.schema
+        return Designer(schema, workload.tables, target, workload.unheld(target.engine)).design(
+            self.contents.index_files
+        )
 
     def rewritten(self, engine: type[Engine], queries: Sequence[str]) -> list[str]:
         return [
@@ -127,10 +127,12 @@ def read_folder(path: Path, name: str | None = None, *, for_data: bool = False) 
         raise invalid_layout(message, "Check that it exists and that you may read it.") from None
     keys = {key for own in contents.parameters.values() for key in own}
     counts = {key: len(set(map(texts_of, rows))) for key in keys if (rows := contents.settings.listed(key))}
+    sources = contents.tables.sources
+    tables = ", ".join(source.name for source in sources)
     return FolderOutline(
         **outline_fields(name or name_of(folder), contents.parameters, counts, contents.weights),
-        summary=f"Your own workload: {len(contents.queries)} queries on the tables {', '.join(contents.tables)}.",
-        parquet_bytes=contents.source_bytes,
+        summary=f"Your own workload: {len(contents.queries)} queries on the tables {tables}.",
+        parquet_bytes=sum(file.path.stat().st_size for source in sources for file in source.files),
         dialect=contents.settings.dialect,
         contents=contents,
     )
@@ -141,6 +143,4 @@ def _stay_under_root(folder: Path) -> None:
     if is_under_root(folder):
         confine(folder)
         settings = read_settings(folder)
-        confine(
-            folder, [*settings.queries, *(pattern for table in settings.tables.values() for pattern in table.files)]
-        )
+        confine(folder, [*settings.queries, *(each for table in settings.tables.values() for each in table.files)])

@@ -13,7 +13,8 @@ from ..contracts.errors import ClientError
 from ..sql.parameters import tokenizable
 from ..storage.names import plugins
 from ..storage.text import decoded
-from .design.files import SCHEMA_FILES, only_lays_out
+from .data.declared import SCHEMA_FILES
+from .design.files import only_lays_out
 
 MOST_QUERIES = 1000
 LARGEST_FILE = 5_000_000  # bytes

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..contracts.errors import ClientError
 from ..contracts.tables import folded
 from .contents import StatedAnswer
+from .data.discovery import find_tables
 from .data.options import TableOptions
 from .data.source import read_data
 
@@ -50,7 +51,7 @@ def _delimited(stated: StatedAnswer, **options: Any) -> "pa.Table":
     file = stated.file
     others = {other.stem: TableOptions(ignore=True) for other in file.parent.iterdir() if other.stem != file.stem}
     try:
-        data = read_data(file.parent, others | {file.stem: TableOptions(header=True, **options)})
+        data = read_data(find_tables(file.parent, others | {file.stem: TableOptions(header=True, **options)}))
     except ClientError as error:
         error.message = f"answers/{file.name} cannot be read. {error.message}"
         error.action = "Save it as CSV with a header, commas, decimal points and ISO dates, or as Parquet."

@@ -17,7 +17,7 @@ from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.runtime.plans.auditors import with_own_tables
 from benchgate.storage.names import plugins
-from benchgate.workloads.data.declared import declared_tables
+from benchgate.workloads.data.declared import DeclaredSchema
 from benchgate.workloads.design.holding import native_types
 
 SCHEMA, *_CASES = Path(__file__).with_name("equivalent.sql").read_text().split("\n-- ")
@@ -49,5 +49,5 @@ def compared(schema: Schema, engines: Engines, *texts: Sequence[str], **options:
 def declared(sql: str, dialect: str = "duckdb") -> Schema:
     with TemporaryDirectory() as folder:
         (Path(folder) / "schema.sql").write_text(sql)
-        tables = list(declared_tables(Path(folder), dialect).values())
+        tables = list(DeclaredSchema(Path(folder), dialect).tables.values())
     return read_schema(tables, sql, dialect)

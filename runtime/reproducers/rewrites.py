@@ -11,7 +11,6 @@ from ...gates.equivalence.differences import Pair, Text
 from ...gates.equivalence.engines import ScratchEngine
 from ...reference.outline import Target
 from ...workloads.benchmark import Workload
-from ...workloads.design.files import schema_file
 from ..context import RunContext
 from ..evidence import Loaded
 from ..execution.auditing import start_auditor
@@ -30,7 +29,7 @@ class RewriteCheck(ExitStack):
         workload = run.plan.benchmark
         assert isinstance(workload, Workload)
         self.run, self.loaded, self.workload, self.engine = run, loaded, workload, cache(self._engine)
-        declared = schema_file(workload.folder)
+        declared = workload.contents.tables.schema.file
         self.schema = read_schema(workload.tables, declared.sql if declared else "", workload.contents.settings.dialect)
 
     def outcome(self, query: str) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from benchgate.gates.equivalence.constraints import Key, read_schema
 from benchgate.reference.outline import Change, Target
 from benchgate.sql.as_written import as_written
 from benchgate.storage.names import plugins
-from benchgate.workloads.data.declared import declared_tables
 
 TWO = {"sales.orders.csv": "id,n\n1,10\n2,20\n3,30\n", "data/archive.orders/part.csv": "id,n\n2,7\n", "t.csv": "a\n1\n"}
 TABLES = """
@@ -223,7 +222,7 @@ DUCKDB = "CREATE MACRO f(x) AS (x + 1);; CREATE TABLE t(a INTEGER);; CREATE VIEW
 )
 def test_each_engines_own_description_of_its_schema_is_read(tmp_path, dialect, dump):
     outline = workload(tmp_path, dump, "select b + 1 from v", dialect=dialect, files={"t.csv": "a\n41\n"})
-    assert declared_tables(tmp_path, dialect, ["t"])["t"].column_names == ["a"]
+    assert outline.contents.tables.schema.tables["t"].column_names == ["a"]
     outline.check_design(Target(plugins.load("platform", dialect)))
     [sent] = outline.load().query("q0", 1, None).for_engine(plugins.load("platform", "duckdb")).statements
     assert duckdb.sql(f"with t (a) as (select 41) {sent}").fetchall() == [(42,)]

@@ -1,23 +1,28 @@
-"""The tables that schema.sql declares, read through sqlglot."""
+"""Read schema.sql, once: its statements, its types, and through sqlglot the tables that it declares."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
+from ...contracts.design import DesignFile
 from ...contracts.errors import ClientError, invalid
 from ...contracts.tables import Column, ForeignKey, Table, folded
+from ...sql.ddl import Clause, statements
 from ...sql.ddl import create_table as ddl
 from ...sql.ddl.catalog import Catalog
 from ...sql.types import as_column, parse_type
 from ...sql.types.definitions import SHAPES, UserTypes
-from ..design.files import not_sql, read_catalog, schema_file
+from ...storage.text import read_text
 from .errors import distinct_columns, shown
 
+SCHEMA_FILES = ("schema.sql", "create.sql")
+LARGEST_FILE = 10_000_000  # bytes
 STATEMENT = (  # any other is parsed, so that a misspelt one is not passed over
     r"(create|alter|drop|set|select|insert|comment|grant|revoke|use|begin|start|commit|end|pragma|lock|unlock|"
     r"analy[sz]e|vacuum|cluster|optimize|checkpoint|do|refresh|security)\b.*"
@@ -65,24 +70,55 @@ class _Reference(ForeignKey):
     targets: tuple[str, ...]  # as written, which may be none
 
 
-def declared_tables(folder: Path, dialect: str, stored: Collection[str] | None = None) -> dict[str, Table]:
-    """Of those that have files. Statements other than CREATE TABLE and ALTER TABLE ... ADD CONSTRAINT play no part."""
-    if not (file := schema_file(folder)):
-        return {}
-    tables: dict[str, Table] = {}
-    catalog = read_catalog(folder, dialect, stored)
-    types = UserTypes((statement for _, statement in catalog.statements), dialect)
-    for statement, created in _statements(file.source, catalog):
-        if created:
-            name = folded(statement.this.this.name)
-            if name in tables:
-                raise _bad_schema(f"creates table {name} twice", "Keep one of the two statements.")
-            columns = [_declared_column(name, each, types) for each in created.columns]
-            distinct_columns(name, [column.name for column in columns], "Rename one in the schema file.")
-            tables[name] = _with_keys(Table(name, tuple(columns)), statement.this, dialect)
-        elif isinstance(statement, exp.Alter) and (name := folded(statement.this.name)) in tables:
-            tables[name] = _with_keys(tables[name], statement, dialect)
-    return {name: _with_foreign_keys_to_primary_keys(table, tables) for name, table in tables.items()}
+@dataclass(frozen=True)
+class DeclaredSchema:
+    folder: Path
+    dialect: str
+    stored: Collection[str] | None = None  # the tables that have files. By default all are taken to
+
+    @cached_property
+    def file(self) -> DesignFile | None:
+        places = (self.folder, self.folder / "data")
+        files = [file for place in places for name in SCHEMA_FILES if (file := place / name).is_file()]
+        if len(files) > 1:
+            raise invalid("schema", f"Both {files[0]} and {files[1]} declare the tables.", "Keep one of them.")
+        return read_file(files[0]) if files else None
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(read_statements(self.file, self.dialect) if self.file else (), self.dialect, self.stored)
+
+    @cached_property
+    def types(self) -> UserTypes:
+        return UserTypes((statement for _, statement in self.catalog.statements), self.dialect)
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        """Statements other than CREATE TABLE and ALTER TABLE ... ADD CONSTRAINT play no part."""
+        tables: dict[str, Table] = {}
+        for statement, created in _statements(self.file.source, self.catalog) if self.file else ():
+            if created:
+                name = folded(statement.this.this.name)
+                if name in tables:
+                    raise _bad_schema(f"creates table {name} twice", "Keep one of the two statements.")
+                columns = [_declared_column(name, each, self.types) for each in created.columns]
+                distinct_columns(name, [column.name for column in columns], "Rename one in the schema file.")
+                tables[name] = _with_keys(Table(name, tuple(columns)), statement.this, self.dialect)
+            elif isinstance(statement, exp.Alter) and (name := folded(statement.this.name)) in tables:
+                tables[name] = _with_keys(tables[name], statement, self.dialect)
+        return {name: _with_foreign_keys_to_primary_keys(table, tables) for name, table in tables.items()}
+
+
+def read_file(file: Path, source: str | None = None) -> DesignFile:
+    action = "Name a file that holds only the statements which create the tables and their indexes."
+    return DesignFile(source or file.name, read_text(file, LARGEST_FILE, "schema", action))
+
+
+def read_statements(file: DesignFile, dialect: str) -> Sequence[tuple[int, Clause]]:
+    try:
+        return statements(file.sql, dialect)
+    except SqlglotError:
+        raise _not_sql(file.source, dialect, "a quote or a comment does not end") from None
 
 
 def _statements(source: str, catalog: Catalog) -> Iterator[tuple[exp.Expr, ddl.CreateTable | None]]:
@@ -106,9 +142,9 @@ def _parsed(sql: str, dialect: str, source: str, line: int) -> exp.Expr:
         parsed = sqlglot.parse_one(sql, read=dialect)
     except (SqlglotError, RecursionError) as error:
         first = error.errors[0] if isinstance(error, ParseError) and error.errors else None
-        raise not_sql(source, dialect, f"line {line}, at {shown(first['highlight'] if first else sql)}") from None
+        raise _not_sql(source, dialect, f"line {line}, at {shown(first['highlight'] if first else sql)}") from None
     if isinstance(parsed, exp.Command) and folded(sql).startswith("create table"):
-        raise not_sql(source, dialect, f"line {line}, at {shown(sql)}")
+        raise _not_sql(source, dialect, f"line {line}, at {shown(sql)}")
     return parsed
 
 
@@ -184,3 +220,8 @@ def _with_foreign_keys_to_primary_keys(table: Table, tables: dict[str, Table]) -
 
 def _bad_schema(problem: str, action: str) -> ClientError:
     return invalid("schema", f"The workload's schema file {problem}.", action)
+
+
+def _not_sql(source: str, dialect: str, where: str) -> ClientError:
+    action = "Correct it, or set `dialect` in workload.toml to the one that it is written in."
+    return invalid("schema", f"{source} is not {dialect} SQL: {where}.", action)

@@ -14,8 +14,9 @@ from ...storage.home import home
 from ...storage.tables import DataFile
 from ...storage.tables.finder import entries, files_under, partition_of
 from ...storage.tables.logs import LogColumn, read_log, table_format
+from .declared import DeclaredSchema
 from .errors import MAX_FILES, MAX_TABLES, ambiguous, name_problem, setting, shown, too_many, unreadable
-from .options import EVERY_TABLE, Format, TableOptions, options_of
+from .options import CSV_ONLY, EVERY_TABLE, Format, TableOptions, options_of
 
 FORMATS: dict[str, Format] = {
     ".parquet": "parquet",
@@ -36,18 +37,26 @@ class SourceTable:
     format: Format
     files: tuple[DataFile, ...]
     options: TableOptions
-    log_columns: tuple[LogColumn, ...] = ()
-    dialect: str = "duckdb"  # of its workload
+    log_columns: tuple[LogColumn, ...]
+    dialect: str  # of its workload
 
     @property
     def has_log(self) -> bool:
         return bool(self.log_columns)
 
 
-def find_tables(folder: Path, options: Mapping[str, TableOptions]) -> tuple[list[SourceTable], list[str]]:
-    """The tables in the order of their names, and notes on the files that look like data and were left out."""
-    if not folder.is_dir():
-        raise invalid("workload", f"{folder} is not a folder.", "Name the folder that holds the data and the SQL.")
+@dataclass(frozen=True)
+class FoundTables:
+    sources: list[SourceTable]  # in the order of their names
+    schema: DeclaredSchema
+    notes: list[str]  # on the files that look like data and were left out
+
+
+def find_tables(folder: Path, given: Mapping[str, TableOptions], dialect: str = "duckdb") -> FoundTables:
+    """`dialect` is that of schema.sql."""
+    folder, options = folder.absolute(), {folded(name): own for name, own in given.items()}
+    if len(options) < len(given):
+        raise invalid("workload", "workload.toml has two tables whose names differ only by case.", "Merge the two.")
     if options_of(EVERY_TABLE, options).files:
         raise invalid("workload", '[tables."*"] cannot have `files`.', "Set `files` for each table.")
     named = {name: _matches(folder, name, own.files) for name, own in options.items() if own.files and not own.ignore}
@@ -76,10 +85,21 @@ def find_tables(folder: Path, options: Mapping[str, TableOptions]) -> tuple[list
         raise unknown("table", stray[0], sorted(places))
     if not places:
         action = "Put a Parquet, CSV, TSV or JSON Lines file there for each table, or name `files` in workload.toml."
-        if advice := database_advice(folder):
+        if advice := next(filter(None, (advice_to_pull(entry, folder) for entry in _entries(folder))), ""):
             raise invalid("workload", f"{folder} holds a database file, and no file of a table.", advice)
         raise invalid("workload", " ".join([f"{folder} holds no table.", *notes[:3]]), action)
-    return [_table(folder, name, places[name], options_of(name, options)) for name in sorted(places)], notes
+    sources = [_table(folder, name, places[name], options_of(name, options), dialect) for name in sorted(places)]
+    for source in sources:
+        _check_options(source, options.get(source.name, TableOptions()))
+    return FoundTables(sources, DeclaredSchema(folder, dialect, sorted(places)), notes)
+
+
+def _check_options(source: SourceTable, own: TableOptions) -> None:
+    has_text = source.format == "jsonl" or (source.files[0].partition and not source.has_log)
+    foreign = () if source.format == "csv" else CSV_ONLY if has_text else (*CSV_ONLY, "null")
+    if useless := [option for option in foreign if option in own.model_fields_set]:
+        problem = f"`{useless[0]}` does not apply to {source.format} files"
+        raise unreadable(source.name, problem, "Remove that option. `select` can convert any table.")
 
 
 def advice_to_pull(file: Path, beside: Path | None = None) -> str:
@@ -88,10 +108,6 @@ def advice_to_pull(file: Path, beside: Path | None = None) -> str:
         return ""
     command = ["benchgate", "workload", "pull", f"{beside or file.with_suffix('')}-pulled", "--from", str(file)]
     return f"Make a workload of it: {shlex.join(command)}"
-
-
-def database_advice(folder: Path) -> str:
-    return next(filter(None, (advice_to_pull(entry, folder) for entry in _entries(folder))), "")
 
 
 def _entries(folder: Path) -> Iterator[Path]:
@@ -122,7 +138,7 @@ def _matches(folder: Path, table: str, patterns: Sequence[str]) -> list[Path]:
     return [path for path in found if not any(parent in found for parent in path.parents)]
 
 
-def _table(folder: Path, name: str, places: Sequence[Path], options: TableOptions) -> SourceTable:
+def _table(folder: Path, name: str, places: Sequence[Path], options: TableOptions, dialect: str) -> SourceTable:
     if problem := name_problem(name) or ("is not a plain file name" if "/" in name or name[0] == "." else None):
         raise unreadable(shown(name), f"its name {problem}", "Rename it.")
     if len(places) == 1 and places[0].is_dir() and (log := read_log(places[0])):
@@ -145,7 +161,7 @@ def _table(folder: Path, name: str, places: Sequence[Path], options: TableOption
             name, "it is one partition of a table", "Move the partitions into a folder named as the table."
         )
     format = "parquet" if columns else options.format or _one_format(name, files)
-    return SourceTable(name, format, tuple(files), options, columns)
+    return SourceTable(name, format, tuple(files), options, columns, dialect)
 
 
 def _one_format(table: str, files: Sequence[DataFile]) -> Format:

@@ -2,23 +2,21 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from ...contracts.errors import invalid
 from ...contracts.progress import Report
 from ...contracts.storage import StoredTable, TableFormat
-from ...contracts.tables import Table, folded
+from ...contracts.tables import Table
 from ...reference.benchmark import DataSource, NotInPlace
 from ...reference.outline import Outline
 from ...storage.caches import DATA
 from ...storage.digests import sha256_once
 from ...storage.files import sha256_of_each, sha256_of_values
 from .cache import CachedTable, cache_entry, cached_table, stamps
-from .discovery import SourceTable, find_tables
-from .errors import unreadable
-from .options import CSV_ONLY, TableOptions
+from .discovery import FoundTables, SourceTable
 
 
 @dataclass(frozen=True)
@@ -32,33 +30,16 @@ class FolderData:
     sources: Mapping[str, SourceTable] = field(repr=False, compare=False)
     source_digests: Mapping[Path, str] = field(repr=False, compare=False)
 
-    @property
-    def parquet_bytes(self) -> int:
-        return sum(file.stat().st_size for file in self.files.values())
 
-
-def read_data(
-    folder: Path,
-    options: Mapping[str, TableOptions] | None = None,
-    dialect: str = "duckdb",
-    report: Report = lambda *_: None,
-) -> FolderData:
-    """Hash the source files, and convert those that are not yet in the cache. `dialect` is that of schema.sql."""
-    from .declared import declared_tables
-
-    folder, own = folder.absolute(), {folded(name): each for name, each in (options or {}).items()}
-    if len(own) < len(options or {}):
-        raise invalid("workload", "workload.toml has two tables whose names differ only by case.", "Merge the two.")
+def read_data(found: FoundTables, report: Report = lambda *_: None) -> FolderData:
+    """Hash the source files, and convert those that are not yet in the cache."""
+    sources, declared = found.sources, found.schema.tables
+    report("hashing the source files", None)
     try:
-        sources, notes = find_tables(folder, own)
-        sources = [replace(source, dialect=dialect) for source in sources]
-        declared = declared_tables(folder, dialect, [source.name for source in sources])
-        _check_settings(sources, own)
-        report("hashing the source files", None)
         before = {source.name: stamps(source) for source in sources}
         digests = sha256_of_each({file.path for source in sources for file in source.files}, sha256_once)
     except OSError as error:
-        message = f"{error.filename or folder} cannot be read: {error.strerror}."
+        message = f"{error.filename or found.schema.folder} cannot be read: {error.strerror}."
         raise invalid("workload", message, "Check that it exists and that you may read it.") from None
     entries = {source.name: cache_entry(source, declared.get(source.name), digests) for source in sources}
     copies = {s.name: partial(cached_table, s, declared.get(s.name), entries[s.name], before[s.name]) for s in sources}
@@ -69,23 +50,13 @@ def read_data(
     return FolderData(
         tables=tuple(each.table for each in cached.values()),
         rows={name: each.rows for name, each in cached.items()},
-        notes=(*notes, *(f"{name}: {note}" for name, each in cached.items() for note in each.notes)),
+        notes=(*found.notes, *(f"{name}: {note}" for name, each in cached.items() for note in each.notes)),
         digest=sha256_of_values({name: entry.identity for name, entry in entries.items()})[:32],
         files={name: each.file for name, each in cached.items()},
         copies=copies,
         sources={source.name: source for source in sources},
         source_digests=digests,
     )
-
-
-def _check_settings(sources: list[SourceTable], options: Mapping[str, TableOptions]) -> None:
-    for source in sources:
-        stated = options.get(source.name, TableOptions()).model_fields_set
-        has_text = source.format == "jsonl" or (source.files[0].partition and not source.has_log)
-        foreign = () if source.format == "csv" else CSV_ONLY if has_text else (*CSV_ONLY, "null")
-        if useless := [option for option in foreign if option in stated]:
-            problem = f"`{useless[0]}` does not apply to {source.format} files"
-            raise unreadable(source.name, problem, "Remove that option. `select` can convert any table.")
 
 
 class FolderSource(DataSource):

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from ...contracts.counting import first_few
@@ -18,14 +18,13 @@ from ...contracts.redaction import without_texts
 from ...contracts.tables import Table
 from ...reference.outline import Target
 from ...sql.ddl import Clause
-from ...sql.ddl.catalog import Catalog
-from ...sql.types.definitions import UserTypes
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import PLATFORMS
+from ..data.declared import DeclaredSchema, read_file, read_statements
 from .draft import Draft, Feature, taken_names, unused_name
 from .equivalents import as_indexes, as_sort_order
 from .exact_checks import exact_checks
-from .files import IN_PLACE, design_file, design_files, read_file, read_statements, schema_file
+from .files import IN_PLACE, design_file, design_files
 from .holding import is_source_engine, native_types
 from .reading import Reader
 
@@ -41,38 +40,26 @@ Drafts = dict[str, Draft]
 Unheld = Mapping[str, Mapping[str, str]]  # by table and column: what the engine cannot hold
 
 
-def design_of(
-    folder: Path,
-    catalog: Catalog,
-    index_files: Sequence[str],
-    tables: Sequence[Table],
-    target: Target,
-    unheld: Unheld | None = None,
-) -> Design:
-    """Raises a ClientError for a design that may not run."""
-    return _Designer(folder, catalog, catalog.dialect, tables, target, unheld or {}).design(index_files)
-
-
 @dataclass
-class _Designer:
-    folder: Path
-    catalog: Catalog
-    dialect: str
+class Designer:
+    schema: DeclaredSchema
     tables: Sequence[Table]
     target: Target
-    unheld: Unheld
+    unheld: Unheld = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     others: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # their names, by kind
 
     def design(self, index_files: Sequence[str]) -> Design:
+        """Raises a ClientError for a design that may not run."""
         engine, in_place = self.target.engine, self.target.storage != "native"
-        is_source, own = self._is_source, self._own_file()
+        is_source, own = is_source_engine(engine, self.dialect), self._own_file()
         declared, dialect = self._empty(self.dialect), engine.dialect
-        if schema := schema_file(self.folder):
-            self._apply(schema, [each for _, each in self.catalog.statements], declared, self.dialect, is_schema=True)
+        if file := self.schema.file:
+            statements = [each for _, each in self.schema.catalog.statements]
+            self._apply(file, statements, declared, self.dialect, is_schema=True)
         for name in index_files:
-            self._read(read_file(self.folder / name, name), declared, self.dialect, is_schema=True)
+            self._read(read_file(self.schema.folder / name, name), declared, self.dialect, is_schema=True)
         for kind, names in self.others.items():
             self.left_out.append(f"the {kind} {first_few(list(dict.fromkeys(names)))}: it lays out no table")
         self._index_foreign_keys(declared)
@@ -100,12 +87,8 @@ class _Designer:
         return Design(layouts, tuple(dict.fromkeys(left_out)), tuple(self.files), beyond_keys)
 
     @property
-    def _is_source(self) -> bool:
-        return is_source_engine(self.target.engine, self.dialect)
-
-    @cached_property
-    def _types(self) -> UserTypes:
-        return UserTypes((statement for _, statement in self.catalog.statements), self.dialect)
+    def dialect(self) -> str:
+        return self.schema.dialect
 
     def _empty(self, dialect: str) -> Drafts:
         omitted = {table: self.unheld.get(table.name, {}).keys() for table in self.tables}
@@ -114,7 +97,7 @@ class _Designer:
     def _own_file(self) -> DesignFile | None:
         """With the check that the platform can build it, and any layers."""
         engine, storage = self.target.engine, self.target.storage
-        own = design_file(self.folder, self.target)
+        own = design_file(self.schema.folder, self.target)
         if storage == "parquet" or (engine.designs and storage == "native"):
             return own
         if self.target.layers or (own and self.target.is_timed and storage == "native"):
@@ -128,19 +111,19 @@ class _Designer:
 
     def _misnamed(self) -> list[str]:
         known = {IN_PLACE, *plugins.names("platform"), *map(str.lower, PLATFORMS.names())}
-        odd = [file for name, file in design_files(self.folder).items() if name not in known]
+        odd = [file for name, file in design_files(self.schema.folder).items() if name not in known]
         return [f"design/{file.name}: no platform has that name" for file in odd]
 
     def _read(self, file: DesignFile, drafts: Drafts, dialect: str, *, is_schema: bool) -> None:
         written = (statement for _, statement in read_statements(file, dialect))
-        statements = [self.catalog.with_stored_names(each, dialect, is_design=not is_schema) for each in written]
+        statements = [self.schema.catalog.with_stored_names(each, dialect, is_design=not is_schema) for each in written]
         self._apply(file, statements, drafts, dialect, is_schema=is_schema)
 
     def _apply(
         self, file: DesignFile, statements: list[Clause], drafts: Drafts, dialect: str, *, is_schema: bool
     ) -> None:
         self.files.append(file.source)
-        reader = Reader(drafts, dialect, self._types, partial(self._not_built, file, is_schema), is_schema)
+        reader = Reader(drafts, dialect, self.schema.types, partial(self._not_built, file, is_schema), is_schema)
         reader.read(statements)
         self.left_out += ["CHECK constraints: they do not lay out a table"] * reader.has_checks
 
@@ -199,7 +182,7 @@ class _Designer:
         is_declared = bool(draft.definitions or (draft.types and draft.dialect in VIEWS_TAKE_TYPES))
         native = native_types(engine, draft.table, is_declared=is_declared)
         return Layout(
-            create_types=tuple(self._types.statements()) if is_source else (),
+            create_types=tuple(self.schema.types.statements()) if is_source else (),
             native=native,
             omitted=tuple(draft.omitted),
             is_source=is_source,

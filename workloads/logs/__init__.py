@@ -154,7 +154,7 @@ def _make_queries(tally: Tally, folder: Path, top: int, report: Report) -> dict[
     if not tally.shapes:
         return made
     contents = read_contents(folder, for_data=True)
-    catalog, data = contents.catalog, read_data(folder, contents.settings.tables, tally.dialect, report)
+    catalog, data = contents.catalog, read_data(contents.tables, report)
     # Or a read of another schema's table would be taken for one of the pulled table of that name.
     catalog.taken_for |= dict.fromkeys(catalog.declared.values(), catalog.default or folded(tally.database))
     with probing(contents, data, SECONDS_A_SHAPE) as probe_of:

@@ -12,7 +12,7 @@ from ...contracts.progress import ProgressMeter, Report
 from ...contracts.sample import Record
 from ...storage.files import new_folder
 from ...storage.scratch_duckdb import scratch_duckdb
-from ..data.declared import declared_tables
+from ..data.declared import DeclaredSchema
 from ..logs import Logged, read_log, write_queries
 from ..settings import FILE
 from .copying import Copied, copy_table, has_changed
@@ -73,7 +73,7 @@ def pull(
                 for file in files.values():
                     file.touch()
                 schema.write(draft, tables)
-                declared_tables(draft, source.dialect, tables)  # a schema that cannot be read should cost no copy
+                _ = DeclaredSchema(draft, source.dialect, tables).tables  # one that cannot be read should cost no copy
                 listed = [inventory.tables[name] for name in tables]
                 rows, size = sum(each.rows for each in listed), sum(each.bytes for each in listed)
                 announce(Size(tables=len(tables), rows=rows, bytes=size, free_bytes=shutil.disk_usage(draft).free))

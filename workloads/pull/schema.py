@@ -12,7 +12,7 @@ from ...sql.ddl import GROUP, Clause, statements
 from ...sql.ddl import create_table as ddl
 from ...storage.scratch_duckdb import has_a_row
 from ..data.casts import identifier
-from ..data.declared import declared_tables
+from ..data.declared import DeclaredSchema
 from .copying import Copied
 from .source import Table
 
@@ -74,7 +74,7 @@ def broken_keys(
         except (duckdb.ConversionException, duckdb.BinderException):  # the two sides have different types
             return True
 
-    declared = declared_tables(folder, dialect, copies)
+    declared = DeclaredSchema(folder, dialect, copies).tables
     for name, copied in copies.items():
         table = declared[name]
         if table.key and dialect == "sqlite":

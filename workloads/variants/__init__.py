@@ -13,7 +13,8 @@ from ...reference.outline import Change, Target, find_query
 from ...storage.names.registered_platforms import PLATFORMS
 from ...storage.toml_files import read_toml
 from ..contents import Contents
-from ..design.files import design_file, design_files, platform_names, read_file
+from ..data.declared import read_file
+from ..design.files import design_file, design_files, platform_names
 from ..query_files import QueryText, invalid_layout, read_queries
 from ..recorded import digest
 from ..screening import screen_rewrite
