@@ -15,7 +15,7 @@ KINDS = {
     "comparison": Kind("comparison_record:ComparisonResult", "comparison.verify_comparison"),
     "regression": Kind("regression_record:RegressionResult", "regression.verify_regression"),
     "bisect": Kind("bisect.record:BisectResult", "bisect.derive"),
-    "profile": Kind("profile.record:ProfileResult", "profile.record"),
+    "profile": Kind("profile.record:ProfileResult", "profile.derive"),
     "check": Kind("check.record:CheckResult", "check.verify_check", "check.compare"),
     "agent": Kind("agent_record:AgentResult", "agent.verify_agent", "agent.compare"),
 }

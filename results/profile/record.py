@@ -1,6 +1,5 @@
 """The profile of one query, taken on demand for a stored run."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -9,10 +8,7 @@ from pydantic import Field
 from ...contracts.evidence import PlatformInfo, System
 from ..record import BenchmarkInfo
 from ..stored import Rows, Stage, Stored
-from ..verdicts import Verdict, check, differences
 from .operators import Profile
-
-GATES = ("verify_data", "verify_load", "profile")
 
 
 class ProfileResult(Stored):
@@ -41,14 +37,3 @@ class ProfileResult(Stored):
     def _rows(self) -> Rows:
         run = {"run": self.run.id, "status": self.status, "query": self.request["query"]}
         return [run | dict(each) for each in (self.summary.operators if self.summary else ())] or [run]
-
-
-def checks(result: ProfileResult) -> list[Verdict]:
-    """Its figures are the engine's own, so only what it was taken on can be verified."""
-    return [check("evidence", _problems(result), "It was taken on verified data, and claims no benchmark figure.")]
-
-
-def _problems(result: ProfileResult) -> Iterator[str]:
-    yield from differences("status", result.status, "trial")
-    passed = [name for name, stage in result.phases.items() if stage.status == "passed"]
-    yield from (f"it has not passed {gate}" for gate in GATES if gate not in passed)

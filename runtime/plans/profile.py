@@ -3,22 +3,19 @@
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from ...contracts.errors import BenchgateError, ClientError, invalid
 from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...contracts.request import ProfileRequest
 from ...contracts.workload import Folder, Query
-from ...results import method, store
+from ...results import store
 from ...results.benchmark.facts import facts_of
 from ...results.benchmark.verify_benchmark import planned_passes
-from ...results.commands import command
+from ...results.profile.derive import parameters_in, profile_result
 from ...results.profile.record import ProfileResult
-from ...results.record import Result, hardware
+from ...results.record import Result
 from ...results.signing import own_key
-from ...results.stored import Failure
-from ...results.verdicts import Verdict
 from ...storage.names.root import is_under_root
 from ...storage.names.workload_names import WORKLOADS
 from ..evidence import Profiled
@@ -70,10 +67,10 @@ class ProfilePlan(PlanOfRuns):
             raise _changed(self.source, "had other data, queries or parameters than the workload has now")
 
     def query(self) -> Query:
-        """With the parameters on which the run failed, or else those of its first timed execution."""
+        """With the run's own parameters, if they can be drawn again."""
         benchmark, source, name = self.run.benchmark, self.source, self.request.query
         qualifying = benchmark.query(name, self.run.scale, None)
-        if not source.run.seed or (wanted := self._parameters()) in (None, qualifying.parameters):
+        if not source.run.seed or (wanted := parameters_in(source, name)) in (None, qualifying.parameters):
             return qualifying
         passes = planned_passes(facts_of(source), benchmark)
         drawn = (each for own in passes for each in own.operations if isinstance(each, Query) and each.id == name)
@@ -81,48 +78,9 @@ class ProfilePlan(PlanOfRuns):
         found = next((each for each in chain(drawn, islice(others, MOST_DRAWS)) if each.parameters == wanted), None)
         return found or qualifying
 
-    def _parameters(self) -> tuple[str, ...] | None:
-        failed, name = self.source.error.details if self.source.error else {}, self.request.query
-        if failed.get("query") == name and "parameters" in failed:
-            return tuple(failed["parameters"])
-        timed = (each for each in self.source.samples if each.query == name and each.phase == "power")
-        return next((tuple(each.parameters) for each in timed), None)
-
     def result(self, log: EvidenceLog, error: BenchgateError | None = None) -> ProfileResult:
-        facts, profiled = self.run.facts(log), None if error else log.last(Profiled)
-        text = self._taken(profiled) if profiled else f"None: it stopped with {error and error.code}."
-        warnings = []
-        if hardware(facts.system) != hardware(self.source.system):
-            warnings.append(f"The run was made on other hardware: {hardware(self.source.system)}.")
-        if profiled and facts.platform.adapter != self.source.platform.adapter:
-            warnings.append("The engine's adapter has been edited or upgraded since the run.")
-        return ProfileResult(
-            verdicts=[Verdict(name="profile", passed=bool(profiled and profiled.profile.operators), text=text)],
-            method_version=method.current(),
-            status="rejected" if error else "trial",
-            run=log.identity,
-            command=command("show", {}, self.source.run.id, profile=self.request.query),
-            warnings=warnings,
-            error=Failure(**error.as_dict()) if error else None,
-            request=self.request.model_dump(mode="json"),
-            run_started=self.source.run.timestamp,
-            benchmark=facts.benchmark,
-            platform=facts.platform,
-            system=facts.system,
-            phases=facts.phases,
-            summary=profiled.profile if profiled else None,
-        ).signed()
-
-    def _taken(self, profiled: Profiled) -> str:
-        profile, source = profiled.profile, self.source
-        same = self._parameters() in (None, tuple(profile.parameters))
-        text = f"{profile.finding}." if any(profile.by_operator().values()) else "There are no times for operators."
-        text += f" Taken on demand, off the clock, with the data{', parameters' if same else ''} and build of run "
-        text += f"{source.run.id}{'' if same else ', whose parameters could not be drawn again'}."
-        if any(each.query not in source.benchmark.queries for each in source.samples):
-            text += " No refresh was applied."
-        timed = [each.seconds for each in source.samples if (each.query, each.phase) == (self.request.query, "power")]
-        return text + (f" On the clock it took {1000 * fmean(timed):,.1f} ms on average." if timed else "")
+        profile = profiled.profile if not error and (profiled := log.last(Profiled)) else None
+        return profile_result(log.identity, self.request, self.source, self.run.facts(log), profile, error)
 
 
 def plan_profile(given: Any, *, local: bool = False) -> ProfilePlan:
