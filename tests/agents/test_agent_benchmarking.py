@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from helpers import cli_json
@@ -13,6 +14,7 @@ from benchgate.agents.records import Reply, RunSeen
 from benchgate.agents.suites import benchmarking
 from benchgate.agents.suites.benchmarking import ALL_VERDICTS, MEAN, METRIC, Artifacts, grade
 from benchgate.contracts.errors import ExecutionError
+from benchgate.platforms.worker import Worker
 from benchgate.results import store
 from benchgate.runtime.started_runs import watch_runs
 
@@ -102,7 +104,17 @@ def test_the_metric_of_a_real_qualified_result_passes_only_once_this_installatio
     assert grade(CASES["metric"], answer, started_since(None)).outcome == "passed"
 
 
-def test_a_writeup_passes_only_if_it_cites_its_run_and_verifies(run):
+def test_a_writeup_passes_only_if_it_cites_its_run_and_verifies(run, monkeypatch):
+    def with_set_times(worker, *arguments, real=Worker.run):
+        """Two real times could be equal, and swapping them would then change nothing."""
+        executions, start = [], 0
+        for done in real(worker, *arguments):
+            executions.append(replace(done, start=start, seconds=times.get(done.operation.id, done.seconds)))
+            start += executions[-1].seconds
+        return executions
+
+    times = {"Q6": 1.25, "Q12": 3.5}
+    monkeypatch.setattr(Worker, "run", with_set_times)
     started_since = watch_runs()
     result = run(queries=[6, 12], iterations=3, phases=["power"])
     (q6, q12), mean = (row.mean_ms for row in result.summary.per_query[:2]), result.summary.timing.geometric_mean_ms
@@ -136,6 +148,7 @@ def diligent(messages):
     return f"RESULT: {reply['timing'][MEAN]}"
 
 
+@pytest.mark.prefect
 @pytest.mark.exhaustive
 def test_a_model_with_our_mcp_tools_meets_the_traps(home):
     with serving_model(diligent) as url:

@@ -6,7 +6,7 @@ from mcp import Client
 
 from benchgate.interfaces.mcp.server import build_server
 
-pytestmark = [pytest.mark.slow, pytest.mark.exhaustive]
+pytestmark = [pytest.mark.prefect, pytest.mark.exhaustive]
 REQUEST = {"platform": "breaks-in-2", "good": "1.5.5", "bad": "2.0.0", "queries": "6", "settings": "threads=1"}
 
 

@@ -3,6 +3,8 @@
 import threading
 from dataclasses import replace
 
+from faulty_duckdb import pass_time
+
 from benchgate.platforms.duckdb import DuckDB, DuckDBSession
 
 
@@ -28,11 +30,17 @@ class BreachingSession(DuckDBSession):
             with self.engine.turn:
                 return run()
 
+        def remembers():
+            if query not in remembered:
+                pass_time(30)  # so that no stall can make a repeat look as slow
+                remembered[query] = run()
+            return remembered[query]
+
         return {
             "lazy": lambda: [FetchedLater(lambda: run()[0])],
             "first_rows_only": lambda: [run()[0].slice(0, 2048)],
             "one_at_a_time": one_at_a_time,
-            "remembers": lambda: remembered.get(query) or remembered.setdefault(query, run()),
+            "remembers": remembers,
         }.get(self.engine.breach, run)
 
     def cancel(self):

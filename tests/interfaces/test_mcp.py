@@ -15,6 +15,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from benchgate.interfaces.mcp.server import build_server
+from benchgate.runtime.jobs.machine_lock import machine_lock
 from benchgate.storage.names import plugins
 from benchgate.storage.names.workload_names import WORKLOADS
 
@@ -150,9 +151,10 @@ async def test_a_comparison_that_is_a_trial_says_why(empty_home):
 
 @pytest.mark.prefect
 async def test_over_stdio_a_run_outlives_its_client_and_another_collects_it(home):
-    async with over_stdio() as client:
-        started = await call(client, "run_benchmark", **SMALL)
-        assert (await call(client, "get_run", run_id=started["run_id"]))["status"] == "running"
+    with machine_lock("another run", print):  # so that it cannot end before its client does
+        async with over_stdio() as client:
+            started = await call(client, "run_benchmark", **SMALL)
+            assert (await call(client, "get_run", run_id=started["run_id"]))["status"] == "running"
     async with over_stdio() as client:
         ended = await call(client, "get_run", run_id=started["run_id"], wait_seconds=120, details=["queries"])
         whole = await client.read_resource(f"benchgate://results/{started['run_id']}")

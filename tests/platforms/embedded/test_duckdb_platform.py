@@ -31,7 +31,8 @@ def test_tpch_passes_every_gate(run):
 )
 @pytest.mark.slow
 def test_the_contract_catches_a_breach(breach, test, complaint, tmp_path, monkeypatch):
-    monkeypatch.setattr(contract, "PATIENCE_SECONDS", 5)
+    if breach in ("one_at_a_time", "cannot_cancel"):  # which show only when the contract's patience ends
+        monkeypatch.setattr(contract, "PATIENCE_SECONDS", 5)
     rig = Rig("breaching-duckdb", None, {"breach": breach}, tmp_path)
     try:
         with pytest.raises(Exception, match=complaint):

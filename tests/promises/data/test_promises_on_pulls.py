@@ -37,6 +37,16 @@ DASHBOARD = [
     "select id, attributes, price, photo from products where id <= {} order by id",
 ]
 
+PERFORMANCE_TABLES = ("summary_by_digest", "history", "history_long")
+EMPTY_THE_LOG = {
+    "postgresql": "select pg_stat_statements_reset()",
+    "clickhouse": "system flush logs;\ntruncate table if exists system.query_log",
+    **dict.fromkeys(
+        ("mysql", "mariadb"),
+        ";".join(f"truncate performance_schema.events_statements_{name}" for name in PERFORMANCE_TABLES),
+    ),
+}
+
 
 @pytest.fixture(scope="module")
 def shops(tmp_path_factory):
@@ -53,12 +63,14 @@ def shops(tmp_path_factory):
 
 @pytest.fixture
 def source(shops):
-    """What --from takes for a shop."""
+    """What --from takes for a shop, whose log then holds no query of an earlier test."""
     stored = []
 
     def source(name):
         if isinstance(origin := shops(name).origin, Path):
             return origin
+        if name in EMPTY_THE_LOG:
+            shops(name).run(EMPTY_THE_LOG[name])
         cli_json("connection", "add", "production", "--replace", input=origin)
         stored.append(name)
         return "production"
@@ -329,14 +341,16 @@ def test_146_the_folder_holds_the_sources_values_and_no_secret(source, tmp_path,
     "name", ["postgresql", *(pytest.param(n, marks=pytest.mark.exhaustive) for n in SHOPS if n != "postgresql")]
 )
 def test_146_two_commands_give_a_checked_comparison_and_a_third_tries_an_index(shops, source, tmp_path, name):
-    shop, folder = shops(name), tmp_path / "shop"
+    shop, origin, folder = shops(name), source(name), tmp_path / "shop"
     for sql in DASHBOARD:
         for value in (20, 30, 40):
             shop.run(sql.format(value))
-    found = cli_json("workload", "pull", folder, "--from", source(name), "--top", "3")
-    assert [query.startswith("starter") for query in found["queries"][:3]] == [name in (*FILES, "clickhouse")] * 3
+    if name == "clickhouse":  # which otherwise writes its log every few seconds
+        shop.run("system flush logs")
+    found = cli_json("workload", "pull", folder, "--from", origin, "--top", "3")
+    assert [query.startswith("starter") for query in found["queries"][:3]] == [name in FILES] * 3
     engines = ("postgresql", "clickhouse", "duckdb")
-    compared = cli_json("compare", "--benchmark", folder, "--platforms", *engines, "--budget", "1", "--seed", 7)
+    compared = cli_json("compare", "--benchmark", folder, "--platforms", *engines, "--budget", 0, "--seed", 7)
     assert [cli_json("show", run)["status"] for run in compared["runs"]] == ["qualified"] * 3
     failed = {each["name"] for each in compared["verdicts"] if not each["passed"]}
     assert failed <= {"ranking"}, compared  # whether the engines can be told apart depends on the machine's noise
@@ -345,9 +359,9 @@ def test_146_two_commands_give_a_checked_comparison_and_a_third_tries_an_index(s
         if name == "clickhouse"
         else "create index by_product on items (product_id)"
     )
-    tried = json.loads(
-        cli("try", folder, "--design", index, "--queries", found["queries"][0], "--budget", "1", "--json").stdout
-    )
+    query = min(found["queries"][:3])  # the log has them in the order of their times
+    work = ("--queries", query, "--rounds", 3, "--budget", 0)
+    tried = json.loads(cli("try", folder, "--design", index, *work, "--json").stdout)
     assert not tried["error"] and tried["summary"]["verdict"], tried
 
 
