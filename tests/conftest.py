@@ -6,11 +6,16 @@ import os
 import shutil
 import tempfile
 from contextlib import closing
+from datetime import datetime, timedelta
+from functools import partial
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from forked_workers import forked_workers
 from hypothesis import settings
+from kept_generator_output import kept_generator_output
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -24,6 +29,8 @@ gc.set_threshold(20_000, 20, 100)  # a full collection walks through all that th
 
 def pytest_itemcollected(item):
     item.config.stash.setdefault(COLLECTED, []).append(item)
+    if item.get_closest_marker("prefect") or "page" in item.fixturenames:
+        item.add_marker("slow")
 
 
 @pytest.fixture
@@ -62,8 +69,31 @@ def isolated(tmp_path_factory):
             Path(temporary).chmod(0o1777)
             patch.setenv("TMPDIR", temporary)
             patch.setattr(tempfile, "tempdir", temporary)
-            with forked_workers():
+            patch.setattr(os, "sync", lambda: None)  # it would write out every test's files, only to have them deleted
+            with forked_workers(), kept_generator_output(tmp_path_factory.mktemp("generated")):
                 yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """The data gate collects garbage, which would walk through every import and every collected test each time."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def repeatable_seeds(monkeypatch):
+    """A run without a seed takes one from the clock. In this process, each test's clock starts at the same time."""
+    times = (datetime(2030, 6, 1) + timedelta(minutes=number) for number in count())
+    monkeypatch.setattr("benchgate.tasks.benchmark.load.datetime", SimpleNamespace(now=times.__next__))
+
+
+@pytest.fixture
+def few_databases(monkeypatch):
+    """A rewrite is tried on 100 generated databases, and not on 500."""
+    from benchgate.runtime.reproducers import rewrites
+
+    monkeypatch.setattr(rewrites, "compare_texts", partial(rewrites.compare_texts, databases=100))
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from pinned import RELEASES, benchgate_json, differences
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=str)
 
 
+@pytest.mark.slow
 def test_a_registered_agent_answers_registered_cases_and_the_old_key_signs_the_result(release, home):
     release.restore_home(home)
     listed = benchgate_json("agent", "list")
@@ -24,6 +25,7 @@ def test_a_registered_agent_answers_registered_cases_and_the_old_key_signs_the_r
     assert [each["verdict"] for each in compared["differences"]] == ["no change"]
 
 
+@pytest.mark.slow
 def test_a_registered_workload_runs_on_a_registered_platform_and_joins_its_series(release, home):
     if "workload-tuned" not in release.pinned("results"):
         pytest.skip("that release had neither")

@@ -14,7 +14,7 @@ from benchgate.results import store
 
 pytestmark = pytest.mark.prefect
 
-SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "iterations": 1}
+SMALL = {"scale_factor": 0.01, "queries": ["Q6"], "phases": ["power"], "iterations": 1, "warmup": 0}
 HANGING = {**SMALL, "platform": "faulty", "settings": {"fault": "hangs"}}
 
 
@@ -89,15 +89,15 @@ def test_killing_the_runner_ends_the_worker_and_leaves_a_truthful_state(home):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("language", ["sh", "python"])
-def test_the_documented_api_calls_work(home, language):
+def test_the_documented_api_calls_work(home):
     page = (Path(__file__).parents[2] / "docs" / "guides" / "automation.md").read_text()
-    [example] = [code for code in re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL) if "artifacts" in code]
     with serving("benchgate"):
         access = {"PREFECT_API_URL": server.running().api_url, "PREFECT_API_AUTH_STRING": server.credentials()}
-        command = ["sh", "-ec", example] if language == "sh" else [sys.executable, "-Pc", example]
-        finished = subprocess.run(command, env=os.environ | access, capture_output=True, text=True, timeout=200)
-    assert "trial" in finished.stdout, finished.stderr
+        environment = os.environ | access
+        for language, program in (("sh", ["sh", "-ec"]), ("python", [sys.executable, "-Pc"])):
+            [code] = [each for each in re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL) if "artifacts" in each]
+            done = subprocess.run([*program, code], env=environment, capture_output=True, text=True, timeout=200)
+            assert "trial" in done.stdout, done.stderr
 
 
 @pytest.mark.slow

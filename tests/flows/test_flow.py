@@ -83,7 +83,7 @@ def test_in_prefect_each_stage_depends_on_the_one_before_and_nothing_follows_a_f
 def test_an_engine_that_stops_responding_is_rejected_and_leaves_no_process(run, home, monkeypatch):
     monkeypatch.setattr("benchgate.gates.qualification.GRACE_SECONDS", 0)
     monkeypatch.setattr("benchgate.platforms.worker.SILENCE_SECONDS", 2)
-    assert_rejected(run(**faulty("freezes"), queries=[6], timeout=3), "QUERY_TIMEOUT")
+    assert_rejected(run(**faulty("freezes"), queries=[6], timeout=0.5), "QUERY_TIMEOUT")
     assert eventually(lambda: not workers_in(home), 30)
 
 

@@ -62,6 +62,7 @@ def test_any_value_in_any_field_is_refused_or_planned(request_):
         streams=st.none() | st.integers(1, 64),
     ).filter(is_valid)
 )
+@pytest.mark.slow
 def test_every_valid_request_has_a_plan_and_all_its_passes(request_):
     plan, planned = make_plan(request_), catalog.plan(request_)
     request = plan.request

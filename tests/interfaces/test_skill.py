@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import pytest
 import yaml
 from helpers import cli, cli_json
 
@@ -10,6 +11,8 @@ from benchgate.agents.records import Reply
 from benchgate.agents.suites import benchmarking, shop
 from benchgate.interfaces.operations.skill import SKILL
 from benchgate.runtime.started_runs import watch_runs
+
+pytestmark = pytest.mark.slow
 
 CASES = {case.id: case for case in benchmarking.cases()}
 
@@ -31,7 +34,7 @@ def test_it_follows_the_specification_and_replaces_nothing(tmp_path):
     assert file.read_text() == "mine"
 
 
-def test_its_commands_lead_to_a_verified_writeup(home, tmp_path, monkeypatch):
+def test_its_commands_lead_to_a_verified_writeup(home, tmp_path, monkeypatch, few_databases):
     monkeypatch.chdir(tmp_path)
     shop.write_shop(tmp_path / "shop")
     check, run, tried, compare, verify = (

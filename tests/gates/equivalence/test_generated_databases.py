@@ -109,6 +109,7 @@ def test_121_a_wrong_rewrite_is_shown_on_the_fewest_rows(duckdb, sqlite, case):
 
 
 @pytest.mark.parametrize("databases", [12, pytest.param(500, marks=pytest.mark.exhaustive)])
+@pytest.mark.slow
 def test_122_no_equivalent_rewrite_is_rejected(duckdb, databases):
     outcomes = {name: compared(SHOP, duckdb, texts, databases=databases) for name, texts in EQUIVALENT.items()}
     assert len(outcomes) >= 60

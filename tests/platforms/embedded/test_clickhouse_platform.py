@@ -6,6 +6,8 @@ from helpers import assert_rejected
 
 from benchgate.platforms.contract import EngineContract, require_installed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", autouse=True)
 def installed():

@@ -35,6 +35,7 @@ class TestPolarsDataFrame(TestPolars):
 
 
 @pytest.mark.parametrize("platform", ["polars", "polars-df"])
+@pytest.mark.slow
 def test_tpch_passes_every_gate(run, platform):
     result = run(platform=platform)
     assert_every_query_was_audited(result)

@@ -59,6 +59,7 @@ def test_a_run_by_connection_passes_and_touches_nothing_else(run, port, left_as_
     assert "s3cret" not in result.model_dump_json()
 
 
+@pytest.mark.slow
 def test_our_database_is_dropped_after_a_query_that_hangs(port, left_as_it_was, tmp_path):
     with Worker(TARGET, Setup(tmp_path / "engine", url=url(port)), tmp_path / "log", time_limit=0.5) as worker:
         worker.load(data.NUMBERS, data.write_tables(tmp_path)[data.NUMBERS])
@@ -76,6 +77,7 @@ def refusal(address, tmp_path):
 @pytest.mark.parametrize(
     ("login", "advice"), [({"password": "s3cret but wrong"}, "connection add"), ({"user": "reader"}, "GRANT")]
 )
+@pytest.mark.slow
 def test_a_refused_login_gives_the_next_step_and_not_the_password(login, advice, port, tmp_path):
     error = refusal(url(port, **login), tmp_path)
     assert error.code == "PLATFORM_LOGIN_REFUSED"
@@ -143,6 +145,7 @@ def test_tpch_passes_every_gate_on_a_real_server(run):
     assert_every_query_was_audited(run_by_connection(run, REAL_URL))
 
 
+@pytest.mark.slow
 def test_the_advised_grants_name_their_privileges_and_clickhouse_can_parse_them(port):
     with closing(clickhouse_connect.get_client(**server_arguments(url(port)))) as client:
         parsed = [client.command("select formatQuery(%s)", [sql]) for sql in grants("ann@shop").split(";")]
@@ -167,6 +170,7 @@ def test_the_advised_grants_are_enough(tmp_path):
             assert engine.nodes == 3
 
 
+@pytest.mark.slow
 def test_a_load_balancer_over_separate_servers_is_refused_before_anything_is_made(port, left_as_it_was, tmp_path):
     assert refusal(url(port, user="balanced"), tmp_path).code == "PLATFORM_STORAGE_NOT_SHARED"
 
@@ -174,12 +178,14 @@ def test_a_load_balancer_over_separate_servers_is_refused_before_anything_is_mad
 @pytest.mark.parametrize(
     ("user", "said"), [("tester", None), ("stubborn", "cant_cancel"), ("blind", "system.processes")]
 )
+@pytest.mark.slow
 def test_a_query_that_cannot_be_killed_is_reported(user, said, port, tmp_path):
     Worker(TARGET, Setup(tmp_path / "engine", url=url(port, user)), tmp_path / "log", time_limit=60).close()
     log = (tmp_path / "log").read_text()
     assert ("may still be running" in log and said in log) if said else "may still be running" not in log
 
 
+@pytest.mark.slow
 def test_in_the_cloud_every_replica_is_counted_and_told_to_kill(port, tmp_path):
     with Worker(TARGET, Setup(tmp_path / "engine", url=url(port, "cloud")), tmp_path / "log", time_limit=60) as worker:
         assert worker.info.nodes == 3

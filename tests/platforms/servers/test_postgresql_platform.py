@@ -24,6 +24,8 @@ from benchgate.platforms.postgresql.cluster import Cluster
 from benchgate.platforms.worker import Worker
 from benchgate.reference.tpch.tables import LINEITEM, PARTSUPP
 
+pytestmark = pytest.mark.slow
+
 TARGET = "benchgate.platforms.postgresql:PostgreSQL"
 
 

@@ -19,6 +19,8 @@ from benchgate.platforms.postgresql.cluster import Cluster
 from benchgate.platforms.worker import Worker
 from benchgate.tasks.launch import Launch
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "open-sesame-42"
 
 
@@ -71,7 +73,6 @@ def connect(tmp_path):
     return connect
 
 
-@pytest.mark.slow
 def test_a_run_by_connection_passes_and_leaves_the_database_as_it_was(server, run):
     assert server.rows("select 'a' < 'N'") == [(True,)], "the server's own order should not be bytewise"
     cli_json("connection", "add", "shop", "--replace", input=server.url())
@@ -86,7 +87,6 @@ def test_a_run_by_connection_passes_and_leaves_the_database_as_it_was(server, ru
 
 
 @pytest.mark.prefect
-@pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_workload_is_checked_on_the_server_of_a_registered_platform(server, home, tmp_path):
     (tmp_path / "w").mkdir()

@@ -14,15 +14,9 @@ from benchgate.platforms.spark import Spark
 from benchgate.platforms.spark.standalone import check_spark_home
 from benchgate.platforms.worker import Worker
 
+pytestmark = pytest.mark.usefixtures("quick_spark")
+
 TARGET = "benchgate.platforms.spark:Spark"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def quick_jvms():
-    """A JVM that lives for seconds spends half its time in the optimising compiler."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:-UsePerfData")
-        yield
 
 
 @pytest.mark.slow
@@ -31,6 +25,11 @@ class TestSpark(EngineContract):
     profiles = True
     real_data = True
     least_memory = "512mb"
+    exhaustive = (  # each takes a JVM of its own
+        "test_streams_run_while_another_is_busy",
+        "test_work_happens_on_the_clock_within_the_time_limit_and_the_thread_cap",
+        "test_a_hungry_query_fails_or_spills_within_the_memory_limit",
+    )
 
     def test_it_describes_itself(self, rig):
         super().test_it_describes_itself(rig)

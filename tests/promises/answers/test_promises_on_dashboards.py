@@ -66,6 +66,7 @@ def test_137_the_clock_follows_now_which_is_part_of_the_identity(tmp_path):
         find_outline(folder).check_queries(["recent"])
 
 
+@pytest.mark.slow
 def test_138_parameters_that_are_drawn_together_stay_together(home, tmp_path):
     settings = """[parameters]
     "site,day" = "select site, min(day) from hits group by 1"
@@ -202,6 +203,7 @@ TIMES = {"often": 2, "rare": 0.1}  # the geometric mean falls to 0.45, and the m
 WEIGHTS = {"often": 1000, "rare": 1}
 
 
+@pytest.mark.slow
 def test_141_compare_decides_on_the_mix_where_the_geometric_mean_disagrees(home, tmp_path):
     queries = {
         name: f"select {call}(ms) from hits where site = ?" for name, call in zip(TIMES, ("sum", "avg"), strict=True)
@@ -236,6 +238,7 @@ def test_141_compare_decides_on_the_mix_where_the_geometric_mean_disagrees(home,
     assert verdicts == ["slower", "faster"]
 
 
+@pytest.mark.slow
 def test_141_try_times_the_whole_mix_and_decides_on_it(home, tmp_path):
     queries = dict.fromkeys(TIMES, "select sum(ms) from hits where site = ?")
     folder = dashboard(tmp_path, "parameters.1 = [0, 1, 2]\nweights.often = 1000", **queries)

@@ -108,6 +108,7 @@ def test_101_parameters_must_change_the_work(tmp_path):
     assert those_that(does_the_same, tmp_path, [*same, *varied]) == same
 
 
+@pytest.mark.slow
 def test_101_one_query_that_selects_nothing_or_repeats_its_work_makes_the_run_a_trial(home, tmp_path):
     queries = {
         "fine": "select sum(id) from sales where city = :city",
@@ -133,7 +134,7 @@ def test_98_a_replacement_that_reads_no_table_is_refused_before_any_work(tmp_pat
     assert not (empty_home / "data").exists()
 
 
-def test_98_a_replacement_that_states_its_answer_is_rejected(home, tmp_path):
+def test_98_a_replacement_that_states_its_answer_is_rejected(home, tmp_path, few_databases):
     cheats = [
         f"select {STATED}, 190 from sales limit 1",
         f"select {STATED}, 190 union all select id, amount from sales where false",

@@ -17,6 +17,8 @@ from benchgate.results.store import plans
 from benchgate.results.verification import verify
 from benchgate.workloads import queries
 
+pytestmark = pytest.mark.slow
+
 ROWS = "id,item,n\n" + "".join(f"{i},{['Pen', 'pen', 'ink'][i % 3]},{i * 7 % 11}\n" for i in range(60))
 TOTALS = "select item, sum(n) as total from t where n > :least and id < 50 group by item"
 # SQLite reads the digits at the start of a text as a number. No other engine does, and no rule imitates it.
@@ -24,7 +26,7 @@ ONLY_SQLITE = "select sum(n) + (item || 'x') as total from t where n > :least gr
 
 
 @pytest.fixture
-def workload(home, tmp_path):
+def workload(home, tmp_path, few_databases):
     def write(dialect, files):
         settings = f'dialect = "{dialect}"\n[parameters]\nleast = [1, 2, 3, 4, 5, 6]\n' + files.pop("settings", "")
         for name, text in {"t.csv": ROWS, "workload.toml": settings, **files}.items():

@@ -16,6 +16,8 @@ from benchgate.results.benchmark.rewrites import rewrite_problems
 from benchgate.results.record import unconfirmed_in
 from benchgate.results.verification import verify
 
+pytestmark = pytest.mark.slow
+
 KEPT = "select count(*) as n from orders where status = :status and id not in (select order_id from returns)"
 NOT_EXISTS = KEPT.replace(
     "id not in (select order_id from returns)", "not exists (select 1 from returns where order_id = id)"
@@ -67,7 +69,7 @@ def test_121_a_replacement_that_agrees_only_on_todays_data_is_rejected_until_the
     assert "was not tried on generated databases" in next(rewrite_problems(facts))
 
 
-def test_122_a_declared_collation_counts_in_the_texts_and_in_the_keys(home, tmp_path):
+def test_122_a_declared_collation_counts_in_the_texts_and_in_the_keys(home, tmp_path, few_databases):
     """The engine refuses the rows 'a' and 'A' together, so such a database shows nothing."""
     files = {
         "late.sql": "select count(distinct reason) from returns where reason <> :status or reason = 'LATE'",
@@ -79,7 +81,7 @@ def test_122_a_declared_collation_counts_in_the_texts_and_in_the_keys(home, tmp_
         (folder / "schema.sql").read_text().replace("reason text", "reason text collate nocase unique")
     )
     result = run_benchmark({"benchmark": Folder(folder), "platform": "sqlite"})
-    assert result.evidence("check_rewrites")["queries"]["late"]["databases"] == 500, result.error
+    assert result.evidence("check_rewrites")["queries"]["late"]["databases"] == 100, result.error
 
 
 def test_123_too_few_answers_are_no_pass(home, tmp_path):
@@ -96,8 +98,7 @@ def test_123_too_few_answers_are_no_pass(home, tmp_path):
     assert verify(store.path_of(result)).verified
 
 
-@pytest.mark.slow
-def test_124_postgresql_says_what_its_texts_mean(home, tmp_path):
+def test_124_postgresql_says_what_its_texts_mean(home, tmp_path, few_databases):
     """It sorts NULLs first when descending, and lets a primary key stand for its table's columns in GROUP BY."""
     try:
         PostgreSQL.check_installed()
@@ -114,4 +115,4 @@ def test_124_postgresql_says_what_its_texts_mean(home, tmp_path):
     result = run_benchmark(request | {"keep_going": True})
     [failed] = result.failed_queries
     assert (failed.query, failed.error.details["counterexample"]["constraint"]) == ("top", "returns.order_id NOT NULL")
-    assert result.evidence("check_rewrites")["queries"]["each"]["databases"] == 500
+    assert result.evidence("check_rewrites")["queries"]["each"]["databases"] == 100

@@ -89,6 +89,7 @@ def test_117_an_engine_without_indexes_stores_the_rows_in_the_order_of_one(loade
 @pytest.mark.parametrize(
     "platform", ["duckdb", *(pytest.param(name, marks=EXHAUSTIVE) for name in ("clickhouse", "datafusion", "polars"))]
 )
+@pytest.mark.slow
 def test_117_parquet_in_place_is_sorted_and_partitioned_in_a_copy(any_run, tmp_path, monkeypatch, platform):
     from benchgate.gates.load import sorted_parquet
 
@@ -150,6 +151,7 @@ def test_118_on_a_users_server_a_design_stays_in_our_schema(loaded, tmp_path, po
     assert not server.execute("select 1 from pg_namespace where nspname ~ '^benchgate'").fetchall()
 
 
+@pytest.mark.slow
 def test_119_120_results_say_what_was_built_and_a_changed_design_is_another_series(any_run, tmp_path):
     def run(platform, files=()):
         result = any_run(benchmark=Folder(flights(tmp_path / "w", "sqlite", files)), scale_factor=1, platform=platform)

@@ -122,6 +122,7 @@ select min(id) from sales where city = 'Atlantis';
 }
 
 
+@pytest.mark.slow
 def test_150_a_varied_copy_keeps_about_as_many_rows_qualifies_and_says_what_it_came_from(tmp_path, any_run):
     source, out = shop(tmp_path / "pasted", PASTED), tmp_path / "varied"
 

@@ -118,6 +118,7 @@ def test_116_an_engine_that_gets_a_translation_keeps_the_standard_semantics(load
     assert engine.rows("select count(*), max(ratio) > 0.1 from t where code = 'ab'") == [(100, 1)]  # as PostgreSQL has
 
 
+@pytest.mark.slow
 def test_116_cached_answers_do_not_outlast_a_change_of_collation(any_run, tmp_path):
     def run(collation):
         files = {"schema.sql": f"create table t (who text {collation})", "t.csv": "who\nann\nAnn\n"}

@@ -80,7 +80,7 @@ def check_of(ratios, unconfirmed=(), facts=None):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, few_databases):
     """`spread` is a query that only DuckDB can run. DuckDB has its own text for `total`.
 
     The installed DuckDB would catch a faulty build, so it is not asked, as if it had the same fault.
@@ -97,6 +97,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("sides", ["duckdb shortcut", pytest.param("shortcut duckdb", marks=pytest.mark.exhaustive)])
+@pytest.mark.slow
 def test_97_sides_that_differ_on_an_unconfirmed_query_are_rejected(home, folder, tmp_path, sides):
     baseline, candidate = sides.split()
     options = ("--baseline", baseline, "--candidate", candidate, "--rounds", 3, "--budget", 0, "--seed", 7)

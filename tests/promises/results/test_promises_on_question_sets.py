@@ -4,8 +4,11 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
 from helpers import cli_json
 from scripted import completion, serving_json
+
+pytestmark = pytest.mark.slow
 
 
 def write_lines(path, cases):

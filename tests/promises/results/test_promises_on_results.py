@@ -72,6 +72,7 @@ def test_24_halved_timings_or_a_raised_status_fail_verification(run):
         path.write_text(sound)
 
 
+@pytest.mark.slow
 def test_25_unlike_or_rejected_runs_are_not_compared(run, subject):
     one, three, rejected = run(), run(queries=subject.queries), run(**faulty("pads_text"))
     other = "scale" if subject.name == "tpch" else "benchmark"
@@ -80,6 +81,7 @@ def test_25_unlike_or_rejected_runs_are_not_compared(run, subject):
             compared([one, unlike])
 
 
+@pytest.mark.slow
 def test_26_two_runs_of_one_engine_under_different_noise_show_no_regression_and_a_slower_one_does(run, subject):
     faults = ("noisy_7_10", "noisy_1_10", "noisy_4_40")
     first, second, slower = (run(**faulty(fault), queries=subject.queries, iterations=5) for fault in faults)

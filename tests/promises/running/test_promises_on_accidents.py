@@ -31,7 +31,8 @@ in_every_stage = pytest.mark.parametrize(
 
 
 def request_of(subject):
-    return {"benchmark": subject.name, "scale_factor": 0.01, "queries": [subject.query], "phases": ["power"]}
+    work = {"scale_factor": 0.01, "phases": ["power"], "iterations": 1, "warmup": 0, "seed": 7}
+    return {"benchmark": subject.name, "queries": [subject.query], **work}
 
 
 @pytest.mark.slow
@@ -39,7 +40,7 @@ def test_27_two_runs_that_start_at_once_on_cold_data_finish_one_after_the_other(
     for cache in ("data", "refresh", "databases"):
         shutil.rmtree(home / cache)
     words = ("run", subject.name, "--scale", 0.01, "--queries", subject.query, "--phases", "power", "--json")
-    both = [start_cli(*words), start_cli(*words)]
+    both = [start_cli(*words, "--iterations", 1) for _ in range(2)]
     results = [json.loads(process.communicate(timeout=300)[0]) for process in both]
     assert [result["status"] for result in results] == ["trial", "trial"]
     assert sorted(result["phases"]["generate"]["evidence"]["cached"] for result in results) == [False, True]

@@ -36,6 +36,8 @@ from benchgate.storage.names.registered_platforms import PLATFORMS
 from benchgate.storage.ownership import MARKER
 from benchgate.workloads.folder import read_folder
 
+pytestmark = pytest.mark.slow
+
 TPCH = find_outline("tpch").load()
 PROJECT = [
     *("work/notes.txt", "work/engine/main.c", "work/benchgate/README.md", "work/tmp_results/1.csv"),
@@ -261,7 +263,6 @@ def test_88_reproduce_replaces_only_its_own_unedited_script_and_tables(tmp_path)
             prepare_folder(tmp_path, [query])
 
 
-@pytest.mark.slow
 def test_88_the_documented_rights_on_s3_suffice_and_a_clean_up_leaves_only_the_users_objects(tmp_path, monkeypatch):
     with minio(tmp_path) as s3:
         bucket, anywhere = parse_bucket(s3.url()), parse_bucket(s3.url(ROOT)).store

@@ -83,6 +83,7 @@ def test_85_a_pinned_file_is_still_held_to_the_schema(unverified, monkeypatch):
 
 
 @ONLY_TPCH
+@pytest.mark.slow
 def test_86_the_checks_of_an_unchanged_database_are_reused_and_the_result_says_so(run, home):
     assert reused(first := run(warmup=1)) == ["load"]
     assert reused(second := run(warmup=1, seed=8)) == ["load", "verify_load", "qualify"]

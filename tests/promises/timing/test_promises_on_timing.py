@@ -64,6 +64,7 @@ def test_18_timings_that_are_identical_to_the_millisecond_are_flagged(run, subje
     assert any("too even" in warning for warning in result.warnings)
 
 
+@pytest.mark.slow
 def test_18_load_from_other_processes_is_flagged(run):
     starters = [
         subprocess.Popen([sys.executable, "-c", SPIN], stdout=subprocess.PIPE)
@@ -82,7 +83,7 @@ def test_18_load_from_other_processes_is_flagged(run):
 @pytest.mark.parametrize(("fault", "code"), [("hangs", "QUERY_TIMEOUT"), ("crashes", "ENGINE_CRASHED")])
 def test_19_an_engine_that_hangs_or_crashes_is_rejected_and_leaves_no_process(run, home, monkeypatch, fault, code):
     monkeypatch.setattr("benchgate.gates.qualification.GRACE_SECONDS", 0)
-    result = run(**faulty(fault), timeout=5)
+    result = run(**faulty(fault), timeout=0.5 if fault == "hangs" else None)
     assert_rejected(result, code)
     assert result.phases["qualify"].status == "failed"
     assert eventually(lambda: not workers_in(home), 30)

@@ -17,6 +17,8 @@ from benchgate.results.rounds.parameters import RoundDrawer
 from benchgate.results.verification import verify
 from benchgate.workloads.recorded import recorded_outline
 
+pytestmark = pytest.mark.slow
+
 # SQLite scans the table for each of 400 rows, so the join gains far more than any noise can hide.
 ABOVE = (
     "select count(*) as n from orders o where status = :status "
@@ -73,8 +75,9 @@ def test_125_128_the_candidate_runs_the_rewrite_and_each_try_of_it_is_counted(ho
 
 
 @pytest.mark.parametrize("platform", ["sqlite", "duckdb"])
-def test_126_a_rewrite_that_differs_only_on_the_users_data_is_rejected(home, shop, platform):
-    result = cli_json("try", shop, "--variant", "almost", "--platform", platform, "--seed", 7, exit_code=4)
+def test_126_a_rewrite_that_differs_only_on_the_users_data_is_rejected(home, shop, platform, few_databases):
+    options = ("--platform", platform, "--rounds", 3, "--seed", 7)
+    result = cli_json("try", shop, "--variant", "almost", *options, exit_code=4)
     error = result["error"]
     assert (result["status"], error["code"], result["pairs"]) == ("rejected", "REWRITE_CHANGES_ANSWER", [])
     assert "on your data" in error["message"] and error["details"]["counterexample"]["parameters"] == ["a"]
@@ -100,7 +103,7 @@ def test_127_a_design_is_timed_on_every_query_with_its_cost_and_a_loss_is_told_b
     )
 
 
-def test_129_a_variant_keeps_the_workloads_identity_and_has_a_history_of_its_own(home, shop):
+def test_129_a_variant_keeps_the_workloads_identity_and_has_a_history_of_its_own(home, shop, few_databases):
     request = {"benchmark": Folder(shop), "queries": ["above"], "iterations": 1}
     plain, varied = (run_benchmark(request | {"platform": name}) for name in ("sqlite", "sqlite:variant=joined"))
     assert plain.benchmark.identity == varied.benchmark.identity

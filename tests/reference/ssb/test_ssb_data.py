@@ -38,7 +38,7 @@ def small(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("scale", [0.01, 0.1, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("scale", [0.01, 0.1, pytest.param(1, marks=pytest.mark.exhaustive)])
 def test_exported_text_is_ssb_dbgens_byte_for_byte(oracles, tmp_path, scale):
     files = housekeeping.export(DataRequest(benchmark="ssb", scale_factor=scale), "tbl", tmp_path, lambda *_: None)
     digests = {name: sha256(file) for name, file in files.items()}

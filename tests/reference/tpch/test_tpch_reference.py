@@ -24,6 +24,10 @@ def slow(value):
     return pytest.param(value, marks=pytest.mark.slow)
 
 
+def exhaustive(value):
+    return pytest.param(value, marks=pytest.mark.exhaustive)
+
+
 @pytest.fixture
 def oracle(oracles):
     return lambda name: json.loads((oracles / "tpch" / f"{name}.json").read_text())
@@ -47,7 +51,7 @@ def test_q11s_fraction_follows_the_scale(scale, seed):
     assert "e" not in query.parameters[1].lower()
 
 
-@pytest.mark.parametrize("scale", [0.01, 0.1, slow(1)])
+@pytest.mark.parametrize("scale", [0.01, slow(0.1), exhaustive(1)])
 def test_data_with_the_pinned_fingerprints_is_dbgens_byte_for_byte(oracle, tmp_path, scale):
     assert TPCH.pinned_fingerprints(scale)
     files = export(DataRequest(scale_factor=scale), "tbl", tmp_path / "out", lambda *_: None)
@@ -59,7 +63,7 @@ def test_four_scales_have_pinned_fingerprints_for_every_table():
     assert [len(TPCH.pinned_fingerprints(scale)) for scale in (0.01, 0.1, 1, 10)] == [8] * 4
 
 
-@pytest.mark.parametrize("scale", [0.01, 0.1, 1, 10])
+@pytest.mark.parametrize("scale", [0.01, slow(0.1), slow(1), exhaustive(10)])
 def test_refresh_sets_are_dbgens_byte_for_byte(oracle, tmp_path, scale):
     official = oracle("refresh")["scale_factors"][f"{scale:g}"]
     for number, (rf1, rf2) in enumerate(refresh_pairs(scale, 4, tmp_path), 1):
