@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...contracts.counting import first_few, grouped
+from ...contracts.counting import first_few, grouped, size
 from ...contracts.evidence import PlatformInfo
 from ...platforms.engine import SIZE, size_in_bytes
 from .facts import Facts
@@ -19,7 +19,7 @@ def timing_warnings(facts: Facts) -> Iterator[str]:
     yield from setting_warnings(facts.platform)
     if not facts.samples:
         return
-    size, memory = facts.evidence("verify_data")["bytes"], facts.system.memory_bytes
+    data, memory = facts.evidence("verify_data")["bytes"], facts.system.memory_bytes
     if facts.platform.nodes > 1 and facts.benchmark.scaled and facts.benchmark.scale_factor < CLUSTER_SCALE:
         yield (
             f"Scale {facts.benchmark.scale_factor:g} is small for a cluster of {facts.platform.nodes} nodes: "
@@ -27,14 +27,14 @@ def timing_warnings(facts: Facts) -> Iterator[str]:
         )
     if facts.request.get("connection"):
         yield "The engine ran on a server. The hardware and load recorded here are those of the client's machine."
-    elif size < memory and SIZE.accepts(limit := _memory_limit(facts)) and size_in_bytes(limit) < size:
+    elif data < memory and SIZE.accepts(limit := _memory_limit(facts)) and size_in_bytes(limit) < data:
         yield (
-            f"The data ({size / 1e9:.2g} GB as Parquet) is larger than the engine's memory_limit, but the system can "
+            f"The data ({size(data)} as Parquet) is larger than the engine's memory_limit, but the system can "
             f"cache it in this machine's memory ({memory / 1e9:.0f} GB), so the timings may say little about storage."
         )
-    elif size < memory:
+    elif data < memory:
         yield (
-            f"The data ({size / 1e9:.2g} GB as Parquet) fits in this machine's memory ({memory / 1e9:.0f} GB), "
+            f"The data ({size(data)} as Parquet) fits in this machine's memory ({memory / 1e9:.0f} GB), "
             "so the timings say little about storage."
         )
     if refused := facts.evidence("check_timings").get("refused"):
