@@ -19,11 +19,11 @@ from .data.discovery import advice_to_pull
 from .design import Designer
 from .design.files import design_files
 from .protocol import outline_fields
-from .queries import replacement_for
+from .queries.texts import replacement_for
+from .queries.values import texts_of
 from .query_files import invalid_layout
 from .recorded import digest, identity
 from .settings import read_settings
-from .values import texts_of
 from .variants import read_variant, variant_folders
 
 

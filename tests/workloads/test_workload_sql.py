@@ -17,7 +17,7 @@ from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.storage.names import plugins
-from benchgate.workloads import answer_size
+from benchgate.workloads.queries import answer_size
 
 QUERIES = {
     "any_rows": "select id, city from SALES limit 7",

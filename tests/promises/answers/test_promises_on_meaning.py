@@ -15,7 +15,7 @@ from benchgate.platforms.sqlite import SQLite
 from benchgate.results import store
 from benchgate.results.store import plans
 from benchgate.results.verification import verify
-from benchgate.workloads import queries
+from benchgate.workloads.queries import texts
 
 pytestmark = pytest.mark.slow
 
@@ -45,12 +45,12 @@ def mistranslate(monkeypatch):
         def translate(statement, query, dialect, *more):
             return fault(parse_one(right(statement, query, dialect, *more), dialect)).sql(dialect)
 
-        monkeypatch.setattr(queries, "translate", translate)
-        queries._sent.cache_clear()
+        monkeypatch.setattr(texts, "translate", translate)
+        texts._sent.cache_clear()
 
-    right = queries.translate
+    right = texts.translate
     yield plant
-    queries._sent.cache_clear()
+    texts._sent.cache_clear()
 
 
 def swap(kind, change):
@@ -110,7 +110,7 @@ def test_111_another_build_of_the_source_engine_is_wrong_if_the_installed_one_di
 
 def test_112_a_wrong_translation_or_replacement_is_not_blamed_on_the_engine(workload, mistranslate, monkeypatch):
     mistranslate(FAULTS[0])
-    monkeypatch.setattr(queries, "differences", lambda *_: ["a comparison"])
+    monkeypatch.setattr(texts, "differences", lambda *_: ["a comparison"])
     files = {"queries/q.sql": TOTALS, "queries/own.sql": TOTALS, "queries/own.duckdb.sql": TOTALS.replace("50", "40")}
     request = workload("sqlite", files)
     checked = run_check(request)
@@ -122,7 +122,7 @@ def test_112_a_wrong_translation_or_replacement_is_not_blamed_on_the_engine(work
 
 
 def test_112_a_faulty_build_is_blamed_although_its_query_was_translated(workload, monkeypatch):
-    monkeypatch.setattr(queries, "differences", lambda *_: ["a comparison"])
+    monkeypatch.setattr(texts, "differences", lambda *_: ["a comparison"])
     checked = run_check(workload("sqlite", {"Q1.sql": TOTALS}) | faulty("loses_a_group"))
     assert [each.status for each in checked.summary.per_query] == ["wrong"]
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..contracts.errors import ClientError
-from ..contracts.tables import folded
-from .contents import StatedAnswer
-from .data.discovery import find_tables
-from .data.options import TableOptions
-from .data.source import read_data
+from ...contracts.errors import ClientError
+from ...contracts.tables import folded
+from ..contents import StatedAnswer
+from ..data.discovery import find_tables
+from ..data.options import TableOptions
+from ..data.source import read_data
 
 if TYPE_CHECKING:
     import pyarrow as pa

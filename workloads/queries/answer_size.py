@@ -2,11 +2,11 @@
 
 from sqlglot import exp
 
-from ..contracts.errors import ClientError
-from ..sql.determinism import row_range
-from ..sql.resolution import Statement
-from .data.source import FolderData
-from .scratch import scratch_answer
+from ...contracts.errors import ClientError
+from ...sql.determinism import row_range
+from ...sql.resolution import Statement
+from ..data.source import FolderData
+from ..scratch import scratch_answer
 
 MOST_VALUES = 20_000_000  # rows times columns
 

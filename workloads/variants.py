@@ -6,18 +6,18 @@ from pathlib import Path
 from sqlglot import TokenType, tokenize
 from sqlglot.errors import SqlglotError
 
-from ...contracts.design import DesignFile
-from ...contracts.errors import invalid, unknown
-from ...contracts.evidence import VariantInfo
-from ...reference.outline import Change, Target, find_query
-from ...storage.names.registered_platforms import PLATFORMS
-from ...storage.toml_files import read_toml
-from ..contents import Contents
-from ..data.declared import read_file
-from ..design.files import design_file, design_files, platform_names
-from ..query_files import QueryText, invalid_layout, read_queries
-from ..recorded import digest
-from ..screening import screen_rewrite
+from ..contracts.design import DesignFile
+from ..contracts.errors import invalid, unknown
+from ..contracts.evidence import VariantInfo
+from ..reference.outline import Change, Target, find_query
+from ..storage.names.registered_platforms import PLATFORMS
+from ..storage.toml_files import read_toml
+from .contents import Contents
+from .data.declared import read_file
+from .design.files import design_file, design_files, platform_names
+from .query_files import QueryText, invalid_layout, read_queries
+from .recorded import digest
+from .screening import screen_rewrite
 
 FOLDER, SETTINGS = "variants", "variant.toml"
 EXAMPLE = "Write each platform's settings under its name: [duckdb], and below it threads = 2."
