@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from helpers import cli_json, eventually
-from test_spark_platform import TARGET, quick_jvms  # noqa: F401
+from test_spark_platform import TARGET
 
 from benchgate.contracts.errors import BenchgateError
 from benchgate.machine.processes import WATCHED
