@@ -4,12 +4,12 @@ from prefect import flow
 
 from ..contracts.contests import BisectRequest
 from ..contracts.errors import STOPPED, BenchgateError, ClientError
-from ..results.benchmark.verdicts import reasons
 from ..results.bisect.derive import next_release
 from ..results.bisect.judge import Breakage, Slowdown, right_in_both
 from ..results.bisect.record import BisectResult, Search, Trial
 from ..results.check.record import CheckResult
 from ..results.regression_record import RegressionResult
+from ..results.unconfirmed import reasons
 from ..runtime.context import Context
 from ..runtime.jobs.job import Job
 from ..runtime.plans.bisect import BisectPlan, plan_bisect

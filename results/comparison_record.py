@@ -10,9 +10,10 @@ from pydantic import Field
 
 from ..contracts.evidence import PlatformInfo, System, Weight
 from ..contracts.sample import Record
-from .record import BenchmarkInfo, Cold, ConcurrencyLevel, Cost, Resources, Unconfirmed
+from .record import BenchmarkInfo, Cold, ConcurrencyLevel, Cost, Resources
 from .rounds.record import Turn
 from .stored import Failure, Rows, SideBySide, Stage, Stored
+from .unconfirmed import Unconfirmed
 
 PairVerdict = Literal["slower", "faster", "tied", "open"]
 

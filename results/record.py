@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
@@ -15,12 +15,11 @@ from ..reference.outline import Outline, find_outline
 from ..workloads.draws import names_in
 from ..workloads.recorded import recorded_outline
 from .stored import Failure, Identity, Point, Rows, Stage, Stored, evidence_in
+from .unconfirmed import Unconfirmed, unconfirmed_queries
 
 # None of them says anything about the engine under test, so resuming gives it no second chance.
 RESUMABLE = ("RUN_INTERRUPTED", "RUN_CANCELLED", "DISK_FULL", "SECOND_ENGINE_FAILED")
 Reused = Literal["data", "database", "qualification", "timings"]
-Unconfirmed = dict[str, Literal["unchecked", "empty", "unreached"]]  # by query
-LEAST_NOT_EMPTY = 25  # of a rewrite's answers on generated databases, for them to confirm it
 
 
 class RunInfo(Identity):
@@ -271,6 +270,11 @@ class Result(Stored):
         return self.request["settings"] | self.platform.overridden
 
     @property
+    def unconfirmed(self) -> Unconfirmed:
+        audit, qualified, rewrites = map(self.evidence, ("audit", "qualify", "check_rewrites"))
+        return unconfirmed_queries(self.benchmark, audit, qualified, rewrites=[rewrites])
+
+    @property
     def point(self) -> Point | None:
         if self.failed_queries or not (self.summary.timing and self.signature):
             return None
@@ -303,9 +307,10 @@ class Result(Stored):
         key, started = json.dumps(series, sort_keys=True), self.run.timestamp.isoformat()
         queries = json.dumps({row.query: row.mean_ms for row in self.summary.per_query})
         origin = (self.method_version, self.signature.public_key, self.run_label)
-        unconfirmed = list(unconfirmed_in(self))
         refreshes = [row.query for row in self.summary.per_query if row.query not in asked.queries]
-        return Point(key, self.run.id, started, version, release, ms, *origin, queries, unconfirmed, refreshes)
+        return Point(
+            key, self.run.id, started, version, release, ms, *origin, queries, list(self.unconfirmed), refreshes
+        )
 
     def power_milliseconds(self) -> dict[str, list[float]]:
         return power_times(self.benchmark.queries, self.samples)
@@ -336,46 +341,6 @@ def power_times(queries: list[str], samples: list[Sample]) -> dict[str, list[flo
         if sample.phase == "power":
             times[sample.query].append(1000 * sample.seconds)
     return {query: ms for query, ms in times.items() if ms}
-
-
-def unconfirmed_queries(
-    asked: BenchmarkInfo,
-    audit: Mapping[str, Any],
-    *qualifications: Mapping[str, Any],
-    rewrites: Sequence[Mapping[str, Any]] = (),
-) -> Unconfirmed:
-    """One execution that no engine could check is enough, since it may be the quick and wrong one."""
-    lists = [audit.get("unconfirmed_queries", ()), *(each.get("unconfirmed", ()) for each in qualifications)]
-    unchecked, empty = set().union(*lists), _without_evidence(asked, audit, qualifications)
-    why: Unconfirmed = dict.fromkeys(unreached(*rewrites), "unreached")
-    why |= {q: "unchecked" if q in unchecked else "empty" for q in (*unchecked, *empty)}
-    return {query: why[query] for query in asked.queries if query in why}
-
-
-def unreached(*rewrites: Mapping[str, Any]) -> list[str]:
-    """From the evidence of `check_rewrites`: the queries to which too few generated databases gave an answer."""
-    tried = (each for evidence in rewrites for each in evidence.get("queries", {}).items())
-    return list(dict.fromkeys(query for query, own in tried if own["not_empty"] < LEAST_NOT_EMPTY))
-
-
-def unconfirmed_in(run: Result) -> Unconfirmed:
-    return unconfirmed_queries(
-        run.benchmark, run.evidence("audit"), run.evidence("qualify"), rewrites=[run.evidence("check_rewrites")]
-    )
-
-
-def _without_evidence(
-    asked: BenchmarkInfo, audit: Mapping[str, Any], qualifications: tuple[Mapping[str, Any], ...]
-) -> set[str]:
-    if audit["checked"] == audit["empty"]:
-        return set(asked.queries)
-    if asked.has_specification:
-        return set()
-    if "empty_queries" in audit:
-        return set(audit["empty_queries"])
-    # Method version 2 counted the empty answers of the timed tests, and named only those of the qualification.
-    enough = audit["empty"] * len(asked.queries) >= audit["total"]
-    return {query for each in qualifications for query in each["empty"] if enough}
 
 
 def failed_in_words(failed: list[FailedQuery]) -> str:

@@ -8,8 +8,9 @@ from pydantic import Field
 from ..contracts.evidence import PlatformInfo, System
 from ..contracts.sample import Record
 from .profile.operators import ProfilePair
-from .record import BenchmarkInfo, RunInfo, Unconfirmed
+from .record import BenchmarkInfo, RunInfo
 from .stored import Rows, Stage, Stored
+from .unconfirmed import Unconfirmed
 
 Step = Literal["screen", "confirm"]
 Finding = Literal["slower", "inconclusive", "faster", "no change"]

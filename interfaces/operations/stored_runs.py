@@ -9,7 +9,7 @@ from pydantic import Field
 from ...contracts.errors import ClientError, invalid
 from ...contracts.sample import Record
 from ...results import store
-from ...results.likeness import require_figures
+from ...results.comparison.likeness import require_figures
 from ...results.profile.operators import ProfilePair
 from ...results.record import Result
 from ...results.regression_record import RegressionResult

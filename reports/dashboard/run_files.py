@@ -8,7 +8,7 @@ from typing import Any
 
 from ...contracts.errors import ClientError
 from ...results import store
-from ...results.likeness import likeness_of
+from ...results.comparison.likeness import likeness_of
 from ...results.signers import signer_of
 from ...results.store.subjects import benchmark_of, platforms_of
 from ...results.stored import Point, Stored

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...contracts.counting import counted, first_few, number, size
-from ...results.record import QueryStatistics, Result, unconfirmed_in
+from ...results.record import QueryStatistics, Result
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
 from .common import LEVEL_HEADER, cost_unit, environment_blocks, level_cells, result_page, seconds, stored
@@ -36,7 +36,7 @@ def brief(result: Result) -> Page:
 def _headline(result: Result) -> Iterator[Block]:
     if timing := result.summary.timing:
         queries = counted(len(result.benchmark.queries), "query")
-        trial = ", in a trial" * (result.status == "trial") + " with unconfirmed answers" * bool(unconfirmed_in(result))
+        trial = ", in a trial" * (result.status == "trial") + " with unconfirmed answers" * bool(result.unconfirmed)
         yield Text(f"Geometric mean of {queries}: {number(timing.geometric_mean_ms)} ms{trial}.", "answer")
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from ...contracts.counting import counted, first_few, size
 from ...reference.geometric_mean import MIX_NAME
-from ...results.benchmark.verdicts import reasons, remedy
 from ...results.regression.change import may_be_cached, tries_in_words
 from ...results.regression_record import Decision, Estimate, QueryFinding, RegressionResult, TriedChange
 from ...results.stored import evidence_in
+from ...results.unconfirmed import reasons, remedy
 from ..page import Block, Fields
 from .common import ratio_cells, seconds
 

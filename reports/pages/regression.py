@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...reference.geometric_mean import MIX_NAME
-from ...results.benchmark.verdicts import reasons
 from ...results.regression.decision import CONFIDENCE, SIDES
 from ...results.regression.derive import SAME
 from ...results.regression_record import Decision, QueryFinding, RegressionResult
 from ...results.stored import warnings_of
+from ...results.unconfirmed import reasons
 from ..page import Bars, Block, Bullets, Error, Heading, Page, Table, Text, Verdicts, warning_blocks
 from .change import answer_to_try, change_fields
 from .common import deviation_blocks, environment_blocks, platform_blocks, ratio_cells, replacement_notes, result_page

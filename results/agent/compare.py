@@ -14,7 +14,7 @@ from pydantic import Field
 from ...agents.records import Case
 from ...contracts.sample import Record
 from ..agent_record import AgentResult, CaseScore, Interval
-from ..likeness import Figure, Likeness, differing, version_conditions
+from ..comparison.likeness import Figure, Likeness, differing, version_conditions
 from ..stored import Rows, SideBySide, Status, not_comparable, warnings_of
 from .summary import Z
 

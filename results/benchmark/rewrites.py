@@ -5,7 +5,7 @@ from typing import Any
 
 from ...contracts.counting import counted, first_few
 from ...contracts.evidence import is_replacement
-from ..record import unreached
+from ..unconfirmed import unreached
 from ..verdicts import Outcome
 from .facts import Facts
 

@@ -1,28 +1,18 @@
 """The five verdicts of a benchmark run, and the sentences that other kinds of result share with them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...contracts.counting import counted, first_few, grouped
-from ..record import Summary, Unconfirmed, failed_in_words
+from ..record import Summary, failed_in_words
 from ..stored import Failure, failed_stage, stopped
+from ..unconfirmed import unconfirmed_text
 from ..verdicts import Outcome, Verdict, verdict_list
 from .facts import Facts
 from .rewrites import with_rewrites
 from .status import LEAST_ITERATIONS, SAME_WORK_ADVICE
 
 NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")
-# Why no finding may rest on a query (no rank, no verdict of a regression check, no pass in CI), and what to do.
-REASONS = {
-    "unchecked": "no other engine confirmed {}",
-    "empty": "empty tables would give the same answers to {}",
-    "unreached": "too few generated databases gave an answer to {} to confirm the text that ran in its place",
-}
-REMEDIES = {
-    "unchecked": "Name an --auditor that can run such a query",
-    "empty": "Choose parameters that select rows",
-    "unreached": "Time the original text of such a query",
-}
 
 
 def verdicts(facts: Facts, summary: Summary, trial_reasons: list[str], error: Failure | None) -> list[Verdict]:
@@ -82,25 +72,6 @@ def _reused_checks(facts: Facts) -> str:
     if not reused or facts.method_version < 2:
         return ""
     return f" The {' and the '.join(reused)} {'were' if reused[1:] else 'was'} reused from an earlier run."
-
-
-def unconfirmed_text(audit: Mapping[str, Any], *qualifications: Mapping[str, Any]) -> str:
-    """Empty if every answer was confirmed."""
-    lists = [audit.get("unconfirmed_queries", ()), *(each.get("unconfirmed", ()) for each in qualifications)]
-    queries = ", ".join(dict.fromkeys(query for own in lists for query in own))
-    why = ", as no independent engine could run it" if "outvoted" in audit else ""  # before method version 3
-    return queries and f" Unconfirmed{why}: {queries}."
-
-
-def reasons(unconfirmed: Unconfirmed) -> str:
-    named = {reason: [query for query, own in unconfirmed.items() if own == reason] for reason in REASONS}
-    return ", and ".join(REASONS[reason].format(first_few(queries)) for reason, queries in named.items() if queries)
-
-
-def remedy(unconfirmed: Unconfirmed, *, others: bool) -> str:
-    """`others` says whether any query is confirmed."""
-    skip = f", or run with --skip {','.join(unconfirmed)}" if others else ""
-    return f"{REMEDIES[next(iter(unconfirmed.values()))]}{skip}."
 
 
 def _variation(facts: Facts) -> Outcome:

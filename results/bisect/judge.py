@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from math import sqrt
 
-from ..benchmark.verdicts import reasons
 from ..check.record import CheckResult
 from ..regression_record import RegressionResult
+from ..unconfirmed import reasons
 from .record import Trial
 
 

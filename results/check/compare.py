@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ...contracts.answer_check import FAILURES, STATUSES, QueryStatus
 from ...contracts.sample import Record
-from ..likeness import Figure, Likeness, differing
+from ..comparison.likeness import Figure, Likeness, differing
 from ..stored import Rows, SideBySide, not_comparable, warnings_of
 from .record import CheckResult
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from ...contracts.counting import counted, first_few, grouped, number
 from ..benchmark.facts import facts_of
 from ..benchmark.summary import summarise
-from ..benchmark.verdicts import reasons, unconfirmed_text
 from ..benchmark.warnings import EMPTY_ANSWERS, other_load_warnings
 from ..comparison_record import Comparison, Entry, RunDetails
-from ..likeness import Figure, Likeness, differing, version_conditions
-from ..record import Resources, Result, Unconfirmed, failed_in_words, unconfirmed_in
+from ..record import Resources, Result, failed_in_words
 from ..store.plans import are_private
 from ..stored import not_comparable, warnings_of
+from ..unconfirmed import Unconfirmed, reasons, unconfirmed_text
+from .likeness import Figure, Likeness, differing, version_conditions
 from .ranking import finding, standings
 
 
@@ -20,7 +20,7 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
     """If a query is left out, no run keeps a metric, and the finding says what was compared."""
     runs = _on_shared_queries(results)
     _require_same_work(runs)
-    unconfirmed: Unconfirmed = {query: why for each in results for query, why in unconfirmed_in(each).items()}
+    unconfirmed: Unconfirmed = {query: why for each in results for query, why in each.unconfirmed.items()}
     shared = runs[0].benchmark.queries
     if 0 < len(confirmed := [query for query in shared if query not in unconfirmed]) < len(shared):
         runs = [_narrowed(each, confirmed) for each in results]
@@ -38,7 +38,7 @@ def compare(results: Sequence[Result], names: Sequence[str] = ()) -> Comparison:
             },
             query_time="geometric mean" if all(run.method_version < 2 for run in runs) else "mean",
             details=details_of(each),
-            confirmed=not unconfirmed_in(each),
+            confirmed=not each.unconfirmed,
             deviations=each.deviations,
             weights=_weights(each) if same_weights else {},
         )
@@ -85,7 +85,7 @@ def likeness(result: Result) -> Likeness:
     warnings, no_ratio = list(warnings_of(result)), set()
     if result.failed_queries:
         warnings.append(f"{failed_in_words(result.failed_queries)}, and no figure of this run includes that.")
-    if unconfirmed := unconfirmed_in(result):
+    if unconfirmed := result.unconfirmed:
         no_ratio = {"geometric mean", *unconfirmed}
         warnings.append(f"Some figures get no ratio, as {reasons(unconfirmed)}.")
 
@@ -170,7 +170,7 @@ def _only_on(compared: int, results: Sequence[Result], names: Sequence[str]) -> 
 def _flaws(result: Result) -> Iterator[str]:
     if result.failed_queries:
         yield failed_in_words(result.failed_queries)
-    if unconfirmed := unconfirmed_in(result):
+    if unconfirmed := result.unconfirmed:
         yield f"{first_few(list(unconfirmed))} unconfirmed"
 
 

@@ -7,12 +7,13 @@ from typing import Any
 from ...contracts.counting import counted, grouped
 from ...contracts.errors import BenchgateError
 from .. import method
-from ..benchmark.verdicts import reasons, unconfirmed_text, with_cache_check
+from ..benchmark.verdicts import with_cache_check
 from ..commands import command
 from ..comparison_record import Comparison, ComparisonResult, FailedRun, Settling
-from ..record import BenchmarkInfo, Result, unconfirmed_queries
+from ..record import BenchmarkInfo, Result
 from ..rounds.record import ENDINGS, Turn
 from ..stored import Failure, Identity, Stage, Status, evidence_in
+from ..unconfirmed import reasons, unconfirmed_queries, unconfirmed_text
 from ..verdicts import Verdict, failed_verdicts
 from .compare import compare
 from .ranking import finding, standings, unseparated

@@ -8,10 +8,10 @@ from pydantic import Field
 from ...contracts.counting import first_few
 from ...contracts.errors import ClientError, invalid
 from ...contracts.sample import Record
-from ..benchmark.verdicts import reasons, remedy
 from ..comparison_record import Comparison, Ratio, log_times
 from ..record import Result, hardware
 from ..stored import Reportable, Stored
+from ..unconfirmed import reasons, remedy
 from .ranking import ratio_of
 
 MOST_ROWS = 10

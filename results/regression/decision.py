@@ -8,10 +8,10 @@ from statistics import fmean, geometric_mean, median, stdev
 from typing import NamedTuple, get_args
 
 from ...reference.geometric_mean import Weights, log_time
-from ..record import Unconfirmed
 from ..regression_record import Decision, Estimate, Finding, MixFigures, Pair, QueryFinding, SuiteFinding
 from ..rounds.record import NextRound, Turn
 from ..rounds.sequential import CONFIDENCE, TAIL, interval, p_above, p_below
+from ..unconfirmed import Unconfirmed
 
 SIDES = ("baseline", "candidate")
 

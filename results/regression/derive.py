@@ -10,15 +10,16 @@ from .. import method
 from ..benchmark.facts import Facts
 from ..benchmark.rewrites import with_rewrites
 from ..benchmark.status import trial_reasons_of
-from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, remedy, unconfirmed_text, with_cache_check
-from ..benchmark.verdicts import reasons as unconfirmed_reasons
+from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, with_cache_check
 from ..benchmark.warnings import audit_warnings, setting_warnings
 from ..commands import command
 from ..profile.operators import ProfilePair
-from ..record import RunInfo, unconfirmed_queries
+from ..record import RunInfo
 from ..regression_record import Decision, EarlierTry, Pair, RegressionResult, Side, TriedChange
 from ..rounds.record import ENDINGS
 from ..stored import Failure, Stage, evidence_in, failed_stage, status_of, stopped
+from ..unconfirmed import reasons as unconfirmed_reasons
+from ..unconfirmed import remedy, unconfirmed_queries, unconfirmed_text
 from ..verdicts import Outcome, failed_verdicts, verdict_list
 from . import version_1
 from .change import change_between, may_be_cached, trial_reasons_of_try, tries_in_words

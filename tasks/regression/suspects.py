@@ -7,11 +7,11 @@ from prefect import get_run_logger, task
 from prefect.events import emit_event
 
 from ...contracts.contests import WatchRequest, platform_spec
-from ...results.benchmark.verdicts import reasons
 from ...results.history import series as history
 from ...results.history.series import Change, Rerun, Series
-from ...results.record import Result, unconfirmed_in
+from ...results.record import Result
 from ...results.regression_record import RegressionResult
+from ...results.unconfirmed import reasons
 from ..stage import ONCE
 
 EVENT = "benchgate.regression.suspected"
@@ -30,7 +30,7 @@ def find_suspect(request: WatchRequest, result: Result) -> Suspect | None:
     """The latest step, if it is a slowdown that has not been settled and that a rerun could settle."""
     if not result.point:  # some of its queries failed, so it joined no history
         return None
-    points, unconfirmed = history.points()[0][result.point.series], unconfirmed_in(result)
+    points, unconfirmed = history.points()[0][result.point.series], result.unconfirmed
     confirmed = [query for query in result.benchmark.queries if query not in unconfirmed]
     if unconfirmed:
         get_run_logger().warning("Not watched for a slowdown: %s.", reasons(unconfirmed))

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from ....contracts.counting import grouped, number
-from ....results.benchmark.verdicts import reasons, remedy
 from ....results.comparison.ranking import CONFIDENCE, DRIFT
 from ....results.comparison.settling import TIE
 from ....results.comparison_record import Comparison, ComparisonResult, RunDetails
 from ....results.store import plans
 from ....results.stored import warnings_of
+from ....results.unconfirmed import reasons, remedy
 from ...page import Bar, Block, Fields, Folded, Heading, Page, Panel, Panels, Table, Text, Verdicts, warning_blocks
 from ..common import (
     LEVEL_HEADER,

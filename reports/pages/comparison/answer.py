@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from math import log
 
 from ....reference.geometric_mean import MIX_NAME
-from ....results.benchmark.verdicts import reasons
 from ....results.comparison.ranking import CLOSE, uneven_designs, why_unranked
 from ....results.comparison_record import Comparison, RunDetails
+from ....results.unconfirmed import reasons
 from ..common import ratio_cells
 from .contenders import Contender, took_turns
 

@@ -13,7 +13,6 @@ from benchgate.platforms.postgresql import PostgreSQL
 from benchgate.results import store
 from benchgate.results.benchmark.facts import facts_of
 from benchgate.results.benchmark.rewrites import rewrite_problems
-from benchgate.results.record import unconfirmed_in
 from benchgate.results.verification import verify
 
 pytestmark = pytest.mark.slow
@@ -93,7 +92,7 @@ def test_123_too_few_answers_are_no_pass(home, tmp_path):
         tmp_path / "shop", "sqlite", {"rare.sql": rare, "rare.sqlite.sql": rare.replace("id > 12", "id >= 13")}
     )
     result = run_benchmark({"benchmark": Folder(folder), "platform": "sqlite"})
-    assert (result.status, unconfirmed_in(result)) == ("trial", {"rare": "unreached"})
+    assert (result.status, result.unconfirmed) == ("trial", {"rare": "unreached"})
     assert "too few to confirm rare" in result.verdicts[1].text
     assert verify(store.path_of(result)).verified
 

@@ -8,7 +8,6 @@ from workload_folders import outline_of, write
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.workload import Folder
 from benchgate.platforms.postgresql.cluster import find_programs
-from benchgate.results.record import unconfirmed_in
 from benchgate.storage.names import plugins
 
 pytestmark = pytest.mark.slow
@@ -80,7 +79,7 @@ def test_134_a_dumps_views_and_schemas_give_the_servers_answers_and_plans(dumped
 
 def test_135_a_materialized_view_is_computed_on_the_clock_and_the_result_says_so(dumped, any_run):
     result = any_run(benchmark=Folder(dumped[0]), scale_factor=1, platform="duckdb", queries=["monthly"])
-    assert result.status == "trial" and not unconfirmed_in(result)
+    assert result.status == "trial" and not result.unconfirmed
     assert any(
         each.startswith("monthly: The materialized view sales.monthly is not stored") for each in result.deviations
     )

@@ -31,15 +31,16 @@ from benchgate.results.benchmark.derive import finished
 from benchgate.results.bisect.judge import Slowdown
 from benchgate.results.comparison.derive import ComparisonFacts, doubt_about_rounds
 from benchgate.results.comparison.gate import gated
+from benchgate.results.comparison.likeness import likeness_of
 from benchgate.results.comparison.ranking import finding, standings, unseparated
 from benchgate.results.comparison.settling import ClosePairs
 from benchgate.results.comparison_record import Comparison, Entry, Settling
 from benchgate.results.history.series import history
-from benchgate.results.likeness import likeness_of
-from benchgate.results.record import FailedQuery, unconfirmed_queries
+from benchgate.results.record import FailedQuery
 from benchgate.results.regression_record import Pair
 from benchgate.results.rounds.record import Turn
 from benchgate.results.stored import Identity, Stage
+from benchgate.results.unconfirmed import unconfirmed_queries
 from benchgate.results.verification import verify
 from benchgate.runtime.execution import auditing
 from benchgate.tasks.regression import suspects

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import kinds, method
-from .stored import Stored, not_comparable
+from .. import kinds, method
+from ..stored import Stored, not_comparable
 
 
 @dataclass(frozen=True)
