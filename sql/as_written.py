@@ -8,9 +8,9 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import Token
 
-from ..contracts.tables import Table, folded, sql_name
-from .resolution import NODE, Statement
-from .statements import Edit, edited, parse
+from ..contracts.tables import Table, folded
+from .resolution import NODE, Statement, order_keys
+from .statements import Edit, edited, parse, quoted
 from .translation import written_out
 from .types.fields import field_start, table_names
 
@@ -55,8 +55,7 @@ def _names(sql: str, dialect: str) -> Iterator[Edit]:
         elif isinstance(owner, exp.Dot) and isinstance(owner.parent, exp.DataType):  # a type, with its schema
             yield start, end + (name is owner.this), "" if name is owner.this else folded(sql[start:end])
         elif is_table and isinstance(owner, exp.Table | exp.Column) and owner.args.get("db"):
-            bare = exp.to_identifier(name.name, quoted=sql_name(name.name) != name.name).sql(dialect)
-            yield owner.parts[0].meta["start"], end, bare
+            yield owner.parts[0].meta["start"], end, quoted(name.name, dialect)
         elif name.arg_key not in ("db", "catalog") and (name.quoted or dialect in MINDS_CASE):
             yield start, end, folded(sql[start:end])
 
@@ -65,7 +64,7 @@ def _tie_breaks(statement: Statement, tokens: Sequence[Token]) -> Iterator[Edit 
     """None for one whose place in the text is not found."""
     twins = {node.meta.get(NODE): node for node in statement.resolved.walk()}
     for node in statement.written.find_all(exp.Window, exp.Select, exp.SetOperation, exp.AnyValue, exp.First, exp.Last):
-        twin = twins.get(node.meta[NODE])
+        twin, keys = twins.get(node.meta[NODE]), order_keys(node)
         if twin is None:  # it has become MIN
             is_plain = "start" in node.meta and not isinstance(node.parent, exp.IgnoreNulls)
             yield (node.meta["start"], node.meta["end"] + 1, "min") if is_plain else None
@@ -73,15 +72,11 @@ def _tie_breaks(statement: Statement, tokens: Sequence[Token]) -> Iterator[Edit 
             inlined = _printed(exp.Window(**twin.copy().args | {"this": exp.Var(this="f")}), statement)
             is_bare = not statement.sql[: name.meta["start"]].rstrip().endswith("(")
             yield (name.meta["start"], name.meta["end"] + 1, inlined.partition("OVER ")[2]) if is_bare else None
-        elif len(keys := _keys(twin)) > len(_keys(node)) and not any(key.name.lower() == "all" for key in _keys(node)):
-            order = _printed(exp.Order(expressions=[key.copy() for key in keys[len(_keys(node)) :]]), statement)
-            opening = ", " if _keys(node) else " order by "
+        elif (added := order_keys(twin)[len(keys) :]) and not any(key.name.lower() == "all" for key in keys):
+            order = _printed(exp.Order(expressions=[key.copy() for key in added]), statement)
+            opening = ", " if keys else " order by "
             at = _end_of_order(statement, node, opening, tokens)
             yield (at, at, f"{opening}{order.removeprefix('ORDER BY ')} ") if at else None
-
-
-def _keys(node: exp.Expr) -> list[exp.Expr]:
-    return (node.args.get("order") or exp.Order()).expressions
 
 
 def _printed(part: exp.Expr, statement: Statement) -> str:
@@ -105,7 +100,7 @@ def _end_of_order(statement: Statement, node: exp.Expr, opening: str, tokens: Se
             continue
         key = next((each for each in tree.find_all(exp.Ordered) if each.name == MARK), None)
         owner = key and key.parent and key.parent.parent
-        is_last = key and owner and _keys(owner)[-1:] == [key] and len(_keys(owner)) == len(_keys(node)) + 1
+        is_last = key and owner and order_keys(owner)[len(order_keys(node)) :] == [key]
         if is_last and _first_position(owner) == _first_position(node):
             return at
     return None
@@ -125,7 +120,7 @@ def with_plain_strings(sql: str, tables: Sequence[Table]) -> str:
     given = {folded(each.name) for each in tree.find_all(exp.Identifier) if not isinstance(each.parent, exp.Column)}
     read = {folded(each.name) for each in tree.find_all(exp.Table)}
     names = (given - read) | {column.name for table in tables if table.name in read for column in table.columns}
-    quoted = (each for each in tree.find_all(exp.Column) if each.this.args.get("quoted") and not each.table)
-    for column in [each for each in quoted if folded(each.name) not in names]:
+    words = (each for each in tree.find_all(exp.Column) if each.this.args.get("quoted") and not each.table)
+    for column in [each for each in words if folded(each.name) not in names]:
         column.replace(exp.Literal.string(column.name))
     return tree.sql("sqlite")

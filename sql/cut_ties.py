@@ -7,6 +7,7 @@ from sqlglot import exp, parse_one
 
 from .determinism import row_range
 from .parameters import literal
+from .resolution import order_keys
 from .rules import sort_keys
 
 MOST_LISTED = 1000
@@ -28,7 +29,7 @@ def narrowed(query: exp.Query, found: Mapping[int, Sequence[object]], most_rows:
     limit, offset = row_range(query)
     if not tests or limit is None or limit + offset > most_rows:
         return None
-    keys = [key.copy() for key in (query.args.get("order") or exp.Order()).expressions]
+    keys = [key.copy() for key in order_keys(query)]
     for key, position in zip(keys, sort_keys(query)[0], strict=True):
         key.set("this", exp.column(f"c{position}"))
     whole, names = without_limit(query), [f"c{position}" for position in range(1, len(query.selects) + 1)]

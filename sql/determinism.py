@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from .estimates import estimate_of, is_approximate
+from .resolution import order_keys
 from .statements import function_name
 
 VOLATILE = re.compile(
@@ -15,6 +16,7 @@ VOLATILE = re.compile(
 )
 BY_POSITION = (exp.RowNumber, exp.Ntile, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 CONCATENATING = (exp.GroupConcat, exp.ArrayAgg, exp.JSONArrayAgg)
+JSON_LISTS = ("jsonb_agg", "json_arrayagg", "json_group_array")  # likewise, but unknown to sqlglot
 
 
 def why_uncheckable(query: exp.Expr) -> str | None:
@@ -46,12 +48,7 @@ def _open_answers(query: exp.Expr) -> Iterator[str]:
 
 
 def _concatenates(node: exp.Expr) -> bool:
-    is_of_json = isinstance(node, exp.Anonymous) and node.name.lower() in (
-        "jsonb_agg",
-        "json_arrayagg",
-        "json_group_array",
-    )
-    return is_of_json or isinstance(node, CONCATENATING)
+    return isinstance(node, CONCATENATING) or (isinstance(node, exp.Anonymous) and node.name.lower() in JSON_LISTS)
 
 
 def row_range(query: exp.Query) -> tuple[int | None, int]:
@@ -127,8 +124,7 @@ def _row_identity(select: exp.Select) -> list[exp.Expr]:
 
 
 def _extend_order(node: exp.Expr, keys: list[exp.Expr]) -> bool:
-    order = node.args.get("order")
-    present = list(order.expressions) if order else []
+    present = order_keys(node)
     new = [key for key in dict.fromkeys(keys) if key not in [each.this for each in present]]
     if new:
         added = [exp.Ordered(this=key.copy(), nulls_first=False) for key in new]

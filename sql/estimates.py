@@ -7,6 +7,8 @@ from functools import reduce
 
 from sqlglot import exp
 
+from .templates import concatenated
+
 NAMED = exp.Anonymous | exp.AnonymousAggFunc | exp.ParameterizedAgg
 COUNT = re.compile(r"uniq(combined(64)?|hll12|theta)?(?P<if>if)?")
 QUANTILE = re.compile(r"(quantile|median)(?P<kind>tdigest|deterministic|timing|bfloat16|)(?P<if>if)?")
@@ -14,6 +16,7 @@ ANY = re.compile(r"approx\w*|reservoir_quantile|hll|topk\w*|uniq(?!exact|upto|ue
 FEWER_DIGITS = {"tdigest": 1e-6, "bfloat16": 0.01, "timing": 0.02}  # the share of a value that these do not keep
 LONGEST_TIMING = 30_000
 LEAST_ACCURACY = 10_000  # Spark's default
+NTH = "benchgate_nth"  # the nth smallest value: an operation of meanings/logical, in our own forms of a query
 ESTIMATING = ("duckdb", "clickhouse", "spark", "trino")  # the other engines get the exact function
 
 
@@ -75,7 +78,7 @@ def _is_accurate(call: exp.ApproxQuantile) -> bool:
 
 def _joined(one: exp.Expr, other: exp.Expr) -> exp.Expr:
     """ClickHouse counts combinations of several values, and skips those with a NULL."""
-    return exp.DPipe(this=exp.DPipe(this=one, expression=exp.Literal.string("|~|")), expression=other)
+    return concatenated(concatenated(one, exp.Literal.string("|~|")), other)
 
 
 def replaced(query: exp.Query, form: Callable[[int, Estimate], exp.Expr]) -> exp.Query:
@@ -107,18 +110,3 @@ def for_engine(estimate: Estimate, target: str) -> exp.Expr:
         return exp.ApproxQuantile(this=value, quantile=level)
     order = exp.Order(expressions=[exp.Ordered(this=value, nulls_first=False)])
     return exp.WithinGroup(this=exp.PercentileCont(this=level), expression=order)
-
-
-NTH = "benchgate_nth"  # in our own forms of a query: the nth smallest value. Each dialect spells it in its own way
-SPELLINGS = {
-    "": "(array_agg({0} order by {0} nulls last))[{1}]",
-    "clickhouse": "arrayElement(arraySort(groupArray({0})), {1})",
-    "spark": "element_at(array_sort(collect_list({0})), {1})",
-}
-
-
-def spell_out_nth(query: exp.Query, dialect: str, written: Callable[[exp.Expr], str]) -> None:
-    for call in reversed(
-        [each for each in query.dfs() if isinstance(each, exp.Anonymous) and each.name.lower() == NTH]
-    ):
-        call.replace(exp.Var(this=SPELLINGS.get(dialect, SPELLINGS[""]).format(*map(written, call.expressions))))

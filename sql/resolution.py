@@ -59,6 +59,15 @@ class Statement:
         source = self._sources.get(id(column))
         return (source, column.name) if isinstance(source, exp.Table) and source.name else None
 
+    def on_one_table(self, expression: exp.Expr) -> tuple[exp.Table | None, exp.Expr]:
+        """The stored table that all its columns come from, if there is one, and then it in terms of that table."""
+        sources = {column: self.stored_column(column) for column in expression.find_all(exp.Column)}
+        known = {column: source for column, source in sources.items() if source}
+        if len(known) < len(sources) or len({id(table) for table, _ in known.values()}) != 1:
+            return None, expression
+        columns = {column: exp.column(name, table.name) for column, (table, name) in known.items()}
+        return next(iter(known.values()))[0], expression.transform(lambda n: columns[n].copy() if n in columns else n)
+
     @cached_property
     def _sources(self) -> dict[int, Scope | exp.Expr | None]:
         """By the id of each column. A correlated one is listed in its own scope, and again in that of its table."""
@@ -69,6 +78,15 @@ class Statement:
             for column in scope.columns:
                 sources[id(column)] = sources.get(id(column)) or scope.sources.get(column.table)
         return sources
+
+
+def order_keys(node: exp.Expr) -> list[exp.Expr]:
+    """Of the ORDER BY of a query or a window."""
+    return (node.args.get("order") or exp.Order()).expressions
+
+
+def output_columns(query: exp.Query) -> list[list[exp.Expr]]:
+    return [outputs_at(query, index) for index in range(len(query.selects))]
 
 
 def outputs_at(query: exp.Expr, index: int) -> list[exp.Expr]:

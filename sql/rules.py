@@ -5,8 +5,8 @@ from sqlglot import Dialect, exp, parse_one
 from ..contracts.answers import DIVIDED_INTERVAL, FLOAT, AnswerRules
 from ..contracts.tables import Column
 from .determinism import row_range
-from .resolution import Statement, outputs_at
-from .types import as_column
+from .resolution import Statement, order_keys, output_columns
+from .types import TEXTS, as_column
 
 EXACT_TYPES = {*exp.DataType.INTEGER_TYPES, *exp.DataType.TEXT_TYPES, *exp.DataType.TEMPORAL_TYPES, exp.DType.BOOLEAN}
 SELECTING = (exp.Min, exp.Max, exp.Coalesce, exp.Case, exp.If, exp.Lag, exp.Lead, exp.Abs, exp.Connector)
@@ -15,7 +15,7 @@ DIVIDING = (exp.Avg, exp.Div, exp.Median, exp.PercentileCont)
 
 def answer_rules(statement: Statement) -> AnswerRules:
     query, (order, hidden) = statement.resolved, sort_keys(statement.resolved)
-    columns = [*(outputs_at(query, index) for index in range(len(query.selects))), *([key] for key in hidden)]
+    columns = [*output_columns(query), *([key] for key in hidden)]
     limit, offset = row_range(query)
     inexact = {position: FLOAT for position, column in enumerate(columns, 1) if _is_inexact(statement, column)}
     for position, column in enumerate(columns, 1):
@@ -55,8 +55,7 @@ def _open_nulls(statement: Statement, order: list[int]) -> tuple[int, ...]:
     for default in ("nulls_are_small", "nulls_are_large"):
         dialect = Dialect.get_or_raise(statement.dialect)
         dialect.NULL_ORDERING = default  # pyright: ignore[reportAttributeAccessIssue]
-        keys = parse_one(statement.sql, read=dialect).args.get("order") or exp.Order()
-        readings.append([key.args.get("nulls_first") for key in keys.expressions])
+        readings.append([key.args.get("nulls_first") for key in order_keys(parse_one(statement.sql, read=dialect))])
     return tuple(position for position, one, other in zip(order, *readings, strict=False) if one != other)
 
 
@@ -64,7 +63,7 @@ def sort_keys(query: exp.Query) -> tuple[list[int], list[exp.Expr]]:
     """Each sort key's position, and the keys that the query does not return, which count as its last columns."""
     outputs, names = [each.unalias() for each in query.selects], query.named_selects
     positions, hidden = [], []
-    for key in (each.this for each in (query.args.get("order") or exp.Order()).expressions):
+    for key in (each.this for each in order_keys(query)):
         if key.is_int:
             positions.append(int(key.name))
         elif isinstance(key, exp.Column) and not key.table and key.name in names:
@@ -95,12 +94,11 @@ def with_sort_keys(query: exp.Query) -> exp.Query:
 
 
 def text_columns(query: exp.Query) -> list[bool]:
-    columns = (outputs_at(query, index) for index in range(len(query.selects)))
-    return [any(each.is_type(*exp.DataType.TEXT_TYPES) for each in column) for column in columns]
+    return [any(each.is_type(*TEXTS) for each in column) for column in output_columns(query)]
 
 
 def _is_inexact(statement: Statement, column: list[exp.Expr]) -> bool:
-    """Whether it is computed in floats. What rounding can add to that is found from the data, by rounding.py."""
+    """Whether it is computed in floats. What rounding adds to that is found from the data, in bounds/."""
     if all(each.is_type(*EXACT_TYPES) for each in column):
         return False
     inputs = (node for each in column for node in statement.inputs(each))

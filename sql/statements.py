@@ -13,7 +13,7 @@ from sqlglot.errors import ParseError, SqlglotError
 from sqlglot.optimizer.scope import traverse_scope
 
 from ..contracts.errors import BenchgateError, ClientError
-from ..contracts.tables import folded
+from ..contracts.tables import folded, sql_name
 
 LONGEST_QUERY = 100_000  # characters
 Edit = tuple[int, int, str]  # the text that replaces sql[start:end]
@@ -168,6 +168,11 @@ def edited(sql: str, edits: Iterable[Edit]) -> str:
     return text + sql[done:]
 
 
+def quoted(name: str, dialect: str, *, always: bool = False) -> str:
+    """A name as that dialect writes it: in quotes if it needs them."""
+    return exp.to_identifier(name, quoted=always or sql_name(name) != name).sql(dialect)
+
+
 def too_deep(name: str) -> ClientError:
     return invalid_query(name, "is nested too deeply", "Flatten it, for example by moving subqueries into WITH.")
 
@@ -190,10 +195,8 @@ def function_name(call: exp.Func) -> str:
 
 def check_is_query(name: str, tree: exp.Expr) -> None:
     if problem := next(_side_effects(tree), None):
-        reads_only = isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Condition | exp.Alias) and not tree.find(
-            *WRITING
-        )
-        raise (ClientError if reads_only else NotAQuery)(
+        is_value = isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Condition | exp.Alias)
+        raise (ClientError if is_value and not tree.find(*WRITING) else NotAQuery)(
             "WORKLOAD_QUERY_REFUSED",
             f"{name} {problem}.",
             "A workload holds only queries, which read its tables and nothing else.",

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from .resolution import NODE, Statement
 from .rules import without_aliases
+from .templates import fill
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Between)
 COMPUTING = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.AggFunc, exp.Pow, exp.Sqrt, exp.Ln, exp.Log, exp.Exp)
 # The step is not at a half, where values do lie.
-SIX_PLACES = parse_one("(floor(cast(:x as double) * 1e6 + 0.4567e0) / 1e6)")
+SIX_PLACES = "(floor(cast(:x as double) * 1e6 + 0.4567e0) / 1e6)"
 MOST_TIE_KEYS = 8
 
 
@@ -36,7 +37,7 @@ def steadied(statement: Statement) -> exp.Query | None:
         value = operand.copy()
         if isinstance(operand.parent, exp.Ordered) and operand.parent_select:
             value = without_aliases(value, operand.parent_select)
-        steady = exp.replace_placeholders(SIX_PLACES, x=value)
+        steady = fill(SIX_PLACES, x=value)
         operand.replace(exp.cast(steady, "decimal(30, 6)") if isinstance(operand.parent, exp.Round) else steady)
     return query if operands else None
 

@@ -15,10 +15,11 @@ from .meanings.clauses import refuse_dropped_arguments, refuse_what_has_no_equiv
 from .meanings.logical.writing import write_operations
 from .meanings.patterns import NativeType, Translation
 from .meanings.reading import read
-from .meanings.types import INTEGERS, TEXTS, retype
+from .meanings.types import retype
 from .meanings.writing import BORROWED, write
 from .resolution import Statement
 from .statements import function_name
+from .types import INTEGERS, TEXTS
 
 # Functions that mean the same in every dialect, unless a rule says otherwise.
 STANDARD = (
@@ -59,7 +60,6 @@ def translate(
     _apply_rules(work)
     # DataFusion knows a table function only in lower case.
     options = {"normalize_functions": "lower"} if work.target == "datafusion" else {}
-    estimates.spell_out_nth(work.statement.resolved, dialect, lambda part: written_out(part, dialect))
     return written_out(work.statement.resolved, dialect, **options)
 
 
@@ -75,9 +75,8 @@ def differences(statement: Statement, query: exp.Query, dialect: str, engine: st
 
 
 def _start(statement: Statement, query: exp.Query, dialect: str, engine: str, native_type: NativeType) -> Translation:
-    return Translation(
-        replace(statement, resolved=query.copy()), engine if BORROWED.get(engine) == dialect else dialect, native_type
-    )
+    target = engine if BORROWED.get(engine) == dialect else dialect
+    return Translation(replace(statement, resolved=query.copy()), dialect, target, native_type)
 
 
 def _apply_rules(work: Translation) -> None:
@@ -87,10 +86,8 @@ def _apply_rules(work: Translation) -> None:
         estimates.replaced(work.statement.resolved, lambda _, each: estimates.for_engine(each, work.target))
         read(work)
         write(work)
-        refuse_dropped_arguments(
-            work.statement.resolved, work.statement.dialect, BORROWED.get(work.target, work.target)
-        )
-        write_operations(work, lambda part: written_out(part.copy(), BORROWED.get(work.target, work.target)))
+        refuse_dropped_arguments(work.statement.resolved, work.statement.dialect, work.dialect)
+    write_operations(work, lambda part: written_out(part.copy(), work.dialect))
 
 
 def _known_difference(node: exp.Expr, source: str) -> str | None:

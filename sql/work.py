@@ -30,7 +30,7 @@ def work_differs(one: Statement, other: Statement, has_rows: Callable[[exp.Query
     one, other = _unlimited(needed(one)), _unlimited(needed(other))
     ours, theirs = list(_terms(one)), list(_terms(other))
     return len(ours) != len(theirs) or any(
-        (rows := _rows_that_differ(one, term, twin)) is None or has_rows(rows)
+        (rows := _rows_that_differ(one, term, other, twin)) is None or has_rows(rows)
         for term, twin in zip(ours, theirs, strict=True)
         if list(one.inputs(term)) != list(other.inputs(twin))
     )
@@ -77,19 +77,12 @@ def _varies(statement: Statement, expression: exp.Expr) -> bool:
     )
 
 
-def _rows_that_differ(statement: Statement, term: exp.Expr, twin: exp.Expr) -> exp.Query | None:
+def _rows_that_differ(one: Statement, term: exp.Expr, other: Statement, twin: exp.Expr) -> exp.Query | None:
     """A query for a row on which the two differ. None unless they are plain expressions over at most one table."""
     if not isinstance(term, exp.Condition | exp.Paren) or term.find(exp.Query, exp.AggFunc, exp.Window, *ROW_SOURCES):
         return None
-    stored = {column: statement.stored_column(column) for column in term.find_all(exp.Column)}
-    tables = {id(each[0]): each[0].name for each in stored.values() if each}
-    if not all(stored.values()) or len(tables) > 1:
+    (table, ours), (_, theirs) = one.on_one_table(term), other.on_one_table(twin)
+    if not table and term.find(exp.Column):
         return None
-    names = {column: each[1] for column, each in stored.items() if each}
-    table = min(tables.values(), default=None)
-    sides = (
-        exp.paren(each).transform(lambda node: exp.column(names[node], table) if node in names else node)
-        for each in (term, twin)
-    )
-    rows = exp.select("1").where(exp.NullSafeNEQ(this=next(sides), expression=next(sides))).limit(1)
-    return rows.from_(exp.table_(table)) if table else rows
+    rows = exp.select("1").where(exp.NullSafeNEQ(this=exp.paren(ours), expression=exp.paren(theirs))).limit(1)
+    return rows.from_(exp.table_(table.name)) if table else rows

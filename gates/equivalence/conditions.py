@@ -15,7 +15,7 @@ from sqlglot import exp
 from ...contracts.tables import Column
 from ...platforms.duckdb import from_text
 from ...sql.determinism import row_range
-from ...sql.resolution import Statement, outputs_at
+from ...sql.resolution import Statement, output_columns, outputs_at
 from ...sql.statements import if_possible, stored_tables
 from ...sql.translation import translate
 from .constraints import Row
@@ -118,8 +118,7 @@ class Demands:
             if isinstance(node, exp.Predicate) and not isinstance(node, exp.Exists):
                 yield [cell.name for cell in self._inlined(node)[1]]
             elif isinstance(node, exp.SetOperation):
-                outputs = (outputs_at(node, index) for index in range(len(node.selects)))
-                yield from ([name for each in column for name in self._names(each)] for column in outputs)
+                yield from ([name for each in column for name in self._names(each)] for column in output_columns(node))
             elif isinstance(node, exp.Coalesce | exp.Nullif | exp.Greatest | exp.Least):
                 yield self._names(node)
 

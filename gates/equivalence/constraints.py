@@ -12,6 +12,7 @@ from ...contracts.tables import Column, Table, folded, sql_name
 from ...sql.ddl import create_table as ddl
 from ...sql.ddl import statements
 from ...sql.ddl.catalog import Catalog
+from ...sql.statements import quoted
 
 Row = tuple[Any, ...]
 Rows = Mapping[str, Sequence[Row]]  # a database: the rows of each table
@@ -77,7 +78,7 @@ class Schema:
         yield from self.partly_unique
 
     def select(self, table: str, condition: str) -> str:
-        return f"select 1 from {exp.to_identifier(table, quoted=True).sql(self.dialect)} where {condition}"
+        return f"select 1 from {quoted(table, self.dialect, always=True)} where {condition}"
 
     def around(self, read: Iterable[str]) -> "Schema":
         """With only these tables, and those that their foreign keys lead to."""

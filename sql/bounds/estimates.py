@@ -12,9 +12,9 @@ from sqlglot import exp
 
 from ...contracts.answers import COLLISIONS, RANK_ERROR
 from ..estimates import NTH, Estimate, estimates_in, replaced
-from ..meanings.patterns import fill
-from ..resolution import Statement, outputs_at
+from ..resolution import Statement, order_keys, output_columns
 from ..rules import sort_keys
+from ..templates import fill
 from .rounding import rounds
 
 MOST_IN_A_COLUMN = 4
@@ -40,7 +40,7 @@ def exact(query: exp.Query, position: str = POSITIONS[0]) -> exp.Query:
 
 def extremes(statement: Statement, query: exp.Query, factor: float) -> Iterator[exp.Query]:
     """`query` is the resolved statement, with any further sort keys and without its ORDER BY."""
-    bits = _bits(statement)
+    bits = _bits(_by_output(statement))
     own = [bits.get(id(each.call), 0) for each in estimates_in(statement.resolved) if not _is_sort_key(each.call)]
     for combination in range(2 << max(own, default=0)):
         yield replaced(query.copy(), lambda n, each, c=combination: _pushed(each, bool(c >> own[n] & 1), factor))
@@ -79,17 +79,15 @@ def _nth(estimate: Estimate, position: exp.Expr) -> exp.Expr:
 
 def estimated_columns(statement: Statement) -> list[int]:
     """By position, from 1."""
-    return [at for at, outputs in _columns(statement) if any(_estimates_behind(statement, each) for each in outputs)]
+    columns = enumerate(output_columns(statement.resolved), 1)
+    return [at for at, outputs in columns if any(_estimates_behind(statement, each) for each in outputs)]
 
 
 def rounded_columns(statement: Statement) -> list[int]:
     """The aggregates that engines may round differently, and that so cannot tell which row is which."""
-    inputs = {at: [node for each in outputs for node in statement.inputs(each)] for at, outputs in _columns(statement)}
+    columns = enumerate(output_columns(statement.resolved), 1)
+    inputs = {at: [node for each in outputs for node in statement.inputs(each)] for at, outputs in columns}
     return [at for at, own in inputs.items() if any(map(rounds, own)) and any(isinstance(n, exp.AggFunc) for n in own)]
-
-
-def _columns(statement: Statement) -> list[tuple[int, list[exp.Expr]]]:
-    return [(at + 1, outputs_at(statement.resolved, at)) for at in range(len(statement.resolved.selects))]
 
 
 def _estimates_behind(statement: Statement, expression: exp.Expr) -> list[int]:
@@ -104,9 +102,12 @@ def _estimates_behind(statement: Statement, expression: exp.Expr) -> list[int]:
     return list(behind(expression, frozenset()))
 
 
-def _bits(statement: Statement) -> dict[int, int]:
+def _by_output(statement: Statement) -> list[list[int]]:
+    return [_estimates_behind(statement, each) for outputs in output_columns(statement.resolved) for each in outputs]
+
+
+def _bits(together: list[list[int]]) -> dict[int, int]:
     """A number for each estimate, which no other one in any of its columns has."""
-    together = [_estimates_behind(statement, each) for _, outputs in _columns(statement) for each in outputs]
     bits: dict[int, int] = {}
     for call in (call for own in together for call in own):
         taken = {bits.get(other) for own in together if call in own for other in own if other != call}
@@ -127,13 +128,12 @@ def why_unbounded(statement: Statement) -> str | None:
             return (
                 f"An estimate goes into {user.key.upper()}, where its error has no bound. Use the exact function there."
             )
-    for outputs in (outputs for _, outputs in _columns(statement)):
-        if any(len(own := _estimates_behind(statement, each)) > len(set(own)) for each in outputs):
-            return "A column uses one estimate twice, so its error has no bound. Use the exact function."
-    if max(_bits(statement).values(), default=0) >= MOST_IN_A_COLUMN:
+    if any(len(own) > len(set(own)) for own in _by_output(statement)):
+        return "A column uses one estimate twice, so its error has no bound. Use the exact function."
+    if max(_bits(_by_output(statement)).values(), default=0) >= MOST_IN_A_COLUMN:
         return f"A column combines more than {MOST_IN_A_COLUMN} estimates. Use the exact function."
     positions, hidden = sort_keys(query)
-    keys = zip(positions, (query.args.get("order") or exp.Order()).expressions, strict=True)
+    keys = zip(positions, order_keys(query), strict=True)
     if hidden and any(at > len(query.selects) and _estimates_behind(statement, key) for at, key in keys):
         return "It sorts by an estimate that it does not return, so its order cannot be checked. Return it too."
     if query.args.get("offset") and set(positions) & set(estimated_columns(statement)):
@@ -142,7 +142,7 @@ def why_unbounded(statement: Statement) -> str | None:
 
 
 def _is_sort_key(node: exp.Expr) -> bool:
-    return any(each is node for each in (node.root().args.get("order") or exp.Order()).walk())
+    return any(each is node for key in order_keys(node.root()) for each in key.walk())
 
 
 def _other_user(statement: Statement, node: exp.Expr) -> exp.Expr | None:

@@ -8,9 +8,11 @@ pushed down, or up, by as much as it can be off.
 
 from collections.abc import Callable, Iterator
 
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from ..resolution import Statement
+from ..rules import DIVIDING
+from ..templates import fill, filled, parsed
 
 Push = Callable[[exp.Expr], int]  # gives a step's direction: -1 for down, 1 for up, or one of these two for halves
 AWAY, EVEN = 2, 3
@@ -27,7 +29,6 @@ ERRORS: dict[tuple[type[exp.Expr], ...], str] = {
     (exp.Corr, exp.RegrR2, exp.Skewness, exp.Kurtosis): NOISE,
 }
 EXACT = (exp.DType.DECIMAL, *exp.DataType.INTEGER_TYPES)
-QUOTIENTS = (exp.Avg, exp.Div, exp.Median, exp.PercentileCont)
 SIX_PLACES = "least(1e-6, 1e-4 * abs(:x))"  # of a quotient of decimals; a small one must still have four digits right
 
 
@@ -72,7 +73,7 @@ def _error_of(node: exp.Expr) -> str | None:
     if not operands or isinstance(operands[0], exp.Distinct):
         return None
     exact = all(each.is_type(*EXACT) or each.is_number for each in operands)
-    if isinstance(node, QUOTIENTS) and exact and any(each.is_type(exp.DType.DECIMAL) for each in operands):
+    if isinstance(node, DIVIDING) and exact and any(each.is_type(exp.DType.DECIMAL) for each in operands):
         return SIX_PLACES
     if (isinstance(node, exp.Sum | exp.Avg) and exact) or operands[0].is_type(exp.DType.BOOLEAN, exp.DType.INTERVAL):
         return None
@@ -88,20 +89,20 @@ def _pushed(query: exp.Query, push: Push) -> exp.Query:
             whole = step
             while whole.arg_key == "this" and isinstance(whole.parent, exp.Filter | exp.Window | exp.WithinGroup):
                 whole = whole.parent
-            margin = _sql(error, x=whole) if error == SIX_PLACES else _margin(error, step, whole)
-            whole.replace(_sql(f"(:x + {direction} * coalesce(:y, 0))", x=whole, y=margin))
+            margin = fill(error, x=whole) if error == SIX_PLACES else _margin(error, step, whole)
+            whole.replace(fill(f"(:x + {direction} * coalesce(:y, 0))", x=whole, y=margin))
     return query
 
 
 def _margin(error: str, call: exp.Expr, whole: exp.Expr) -> exp.Expr:
     """Its aggregates get the FILTER and OVER of the call."""
-    margin = parse_one(error)
+    margin = parsed(error, "duckdb").copy()
     for aggregate in list(margin.find_all(exp.AggFunc)):
         wrapped = whole.copy()
         inner = next(each for each in wrapped.walk() if type(each) is type(call))
-        filled = _filled(aggregate, x=call.this, y=call.args.get("expression"))
-        inner.replace(filled)
-        aggregate.replace(filled if inner is wrapped else wrapped)
+        own = filled(aggregate, x=call.this, y=call.expression)
+        inner.replace(own)
+        aggregate.replace(own if inner is wrapped else wrapped)
     return margin
 
 
@@ -112,7 +113,7 @@ def _rounded(step: exp.Expr, direction: int) -> exp.Expr:
 
     def of(sql: str) -> exp.Expr:
         rounded = step.copy()
-        rounded.set("this", _sql(sql, x=value))
+        rounded.set("this", fill(sql, x=value))
         return rounded
 
     down, up = (of(f":x {sign} ({noise} * abs(:x) + 1e-7 * {_unit(step):e})") for sign in "-+")
@@ -122,7 +123,7 @@ def _rounded(step: exp.Expr, direction: int) -> exp.Expr:
         AWAY: "case when :x < 0 then :down else :up end",
         EVEN: "case when :down = :up then :up else 2 * :half end",
     }
-    return _sql(forms[direction], x=value, down=down, up=up, half=of(":x * 5e-1"))
+    return fill(forms[direction], x=value, down=down, up=up, half=of(":x * 5e-1"))
 
 
 def _unit(step: exp.Expr) -> float:
@@ -131,15 +132,3 @@ def _unit(step: exp.Expr) -> float:
         return 10.0 ** -int(step.to.expressions[1].name) if step.to.expressions[1:] else 0
     places = step.args.get("decimals") or exp.Literal.number(0)
     return 10.0 ** -max(-18, min(18, int(places.to_py()))) if places.is_int else 0
-
-
-def _sql(template: str, **parts: exp.Expr | None) -> exp.Expr:
-    return _filled(parse_one(template), **parts)
-
-
-def _filled(template: exp.Expr, **parts: exp.Expr | None) -> exp.Expr:
-    def filled(node: exp.Expr) -> exp.Expr:
-        part = parts.get(node.name) if isinstance(node, exp.Placeholder) else None
-        return node if part is None else exp.paren(part) if isinstance(part, exp.Binary) else part.copy()
-
-    return template.transform(filled)

@@ -8,11 +8,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlglot import exp
-
 from ...contracts.counting import first_few, grouped
 from ...contracts.errors import ClientError, invalid
-from ...contracts.tables import sql_name
+from ..statements import quoted
 from . import GROUP, QUALIFIED, Clause, clause
 from . import create_table as ddl
 
@@ -45,10 +43,6 @@ class Relation:
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
-
-
-def quoted(name: str, dialect: str) -> str:
-    return exp.to_identifier(name, quoted=sql_name(name) != name).sql(dialect)
 
 
 class Catalog:

@@ -10,8 +10,18 @@ from sqlglot import exp
 
 from ...contracts.errors import ClientError
 from ..parameters import uses
-from ..statements import LONGEST_QUERY, Edit, analysing, check_is_query, invalid_query, parse, stored_tables, too_deep
-from .catalog import Catalog, Relation, quoted
+from ..statements import (
+    LONGEST_QUERY,
+    Edit,
+    analysing,
+    check_is_query,
+    invalid_query,
+    parse,
+    quoted,
+    stored_tables,
+    too_deep,
+)
+from .catalog import Catalog, Relation
 
 DEEPEST_VIEWS = 20
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from sqlglot import ErrorLevel, exp, tokenize, transpile
+from sqlglot import ErrorLevel, tokenize, transpile
+
+from ..statements import quoted
 
 # A pattern of whole tokens -> what replaces them. None starts in a quoted text or a comment.
 Replacements = dict[str, str | Callable[[re.Match[str]], str]]
@@ -40,11 +42,7 @@ def transpiled(sql: str, dialect: str) -> str:
 
 
 def in_its_quotes(dialect: str) -> Replacements:
-    return {r'"((?:[^"]|"")+)"': lambda name: quoted_name(name[1].replace('""', '"'), dialect)}
-
-
-def quoted_name(name: str, dialect: str) -> str:
-    return exp.to_identifier(name, quoted=True).sql(dialect)
+    return {r'"((?:[^"]|"")+)"': lambda name: quoted(name[1].replace('""', '"'), dialect, always=True)}
 
 
 SPARK: Replacements = {r"double\s+precision\b": "double", **in_its_quotes("spark")}

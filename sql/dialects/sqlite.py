@@ -6,8 +6,7 @@ from sqlglot import ErrorLevel, exp, parse_one
 from sqlglot.dialects.sqlite import SQLite
 
 from .rollup import without_rollup
-from .sqlite_dates import of_dates
-from .templates import filled
+from .sqlite_dates import of_dates, of_sqlite
 
 VARIANCE = "max(avg(1.0 * :x * :x) - avg(:x) * avg(:x), 0)"
 SAMPLE_VARIANCE = f"{VARIANCE} * count(:x) / (count(:x) - 1)"
@@ -38,7 +37,7 @@ def rewrite(sql: str, *, split_sums: bool) -> str:
             join.set("kind", None)  # sqlglot reads a comma as CROSS JOIN, by which SQLite fixes the order of joins
     for total in reversed(list(query.find_all(exp.Sum))) if split_sums else ():
         if _is_plain(total) and not _is_whole(total.this):
-            total.replace(filled(SPLIT_SUM, x=total.this))
+            total.replace(of_sqlite(SPLIT_SUM, x=total.this))
     return query.sql(SQLite, copy=False, unsupported_level=ErrorLevel.IGNORE)
 
 
@@ -64,17 +63,17 @@ def _of_numbers(node: exp.Expr) -> exp.Expr | None:
             return exp.Literal.number(result if "." in result else f"{result}.0")
     elif isinstance(node, exp.Cast) and node.to.is_type(exp.DType.DECIMAL) and (sizes := node.to.expressions):
         unit = 10 ** int(sizes[1].name) if sizes[1:] else 1
-        return filled(f"round(:x * {unit}.0) / {unit}.0", x=node.this)
+        return of_sqlite(f"round(:x * {unit}.0) / {unit}.0", x=node.this)
     elif type(node) in SPREADS and _is_plain(node):
-        return filled(SPREADS[type(node)], x=node.this)
+        return of_sqlite(SPREADS[type(node)], x=node.this)
     return None
 
 
 def _of_text(node: exp.Expr) -> exp.Expr | None:
     if template := TEXT_FUNCTIONS.get(type(node)):
-        return filled(template, x=node.this, y=node.expression)
+        return of_sqlite(template, x=node.this, y=node.expression)
     if isinstance(node, exp.Anonymous) and node.name.lower() == "octet_length":
-        return filled("length(cast(:x as blob))", x=node.expressions[0])
+        return of_sqlite("length(cast(:x as blob))", x=node.expressions[0])
     return None
 
 

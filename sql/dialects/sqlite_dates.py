@@ -6,10 +6,10 @@ from datetime import UTC, date, datetime, timedelta
 
 from sqlglot import exp
 
-from .templates import filled
+from ..templates import OPERATORS, filled, parsed
+from ..types import TIMESTAMPS
 
 DATE = exp.DType.DATE
-TIMESTAMPS = (exp.DType.TIMESTAMP, exp.DType.TIMESTAMPNTZ, exp.DType.TIMESTAMPTZ, exp.DType.DATETIME)
 COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)
 FIELDS = {
     "year": "substr(:x, 1, 4)",
@@ -47,17 +47,23 @@ LATER = {
 WITH_TIME = ":x || substr(' 00:00:00', length(:x) - 9)"
 
 
+def of_sqlite(template: str, **holes: exp.Expr) -> exp.Expr:
+    """In parentheses, since sqlglot writes some of the functions around it as operators."""
+    piece = filled(parsed(template, "sqlite"), **holes)
+    return exp.Paren(this=piece) if isinstance(piece, OPERATORS) else piece
+
+
 def of_dates(node: exp.Expr) -> exp.Expr | None:
     if isinstance(node, exp.Cast) and node.to.is_type(*TIMESTAMPS):
         return _as_timestamp(node.this)
     if isinstance(node, exp.TsOrDsToDate) or (isinstance(node, exp.Cast) and node.to.is_type(DATE)):
-        return _text(instant.date()) if (instant := _instant(node.this)) else filled(STARTS["day"], x=node.this)
+        return _text(instant.date()) if (instant := _instant(node.this)) else of_sqlite(STARTS["day"], x=node.this)
     if isinstance(node, exp.Extract) and (field := FIELDS.get(node.name.lower())):
-        return filled(f"cast({field} as integer)", x=node.expression)
+        return of_sqlite(f"cast({field} as integer)", x=node.expression)
     if isinstance(node, exp.Func) and (field := FIELDS.get(node.key)):
-        return filled(f"cast({field} as integer)", x=node.this)
+        return of_sqlite(f"cast({field} as integer)", x=node.this)
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and (start := STARTS.get(node.text("unit").lower())):
-        return filled(start, x=node.this)
+        return of_sqlite(start, x=node.this)
     if isinstance(node, exp.Add | exp.Sub):
         return _sum(node.left, node.right, -1 if isinstance(node, exp.Sub) else 1)
     if isinstance(node, COMPARISONS) and any(each.is_type(*TIMESTAMPS) for each in node.iter_expressions()):
@@ -74,13 +80,13 @@ def _sum(left: exp.Expr, right: exp.Expr, sign: int) -> exp.Expr | None:
     if left.is_type(DATE) and right.is_type(*exp.DataType.INTEGER_TYPES):
         return _later(left, right, sign, "day")
     if left.is_type(DATE) and right.is_type(DATE) and sign < 0:
-        return filled("cast(julianday(:x) - julianday(:y) as integer)", x=left, y=right)
+        return of_sqlite("cast(julianday(:x) - julianday(:y) as integer)", x=left, y=right)
     return None
 
 
 def _later(start: exp.Expr, amount: exp.Expr, factor: int, unit: str) -> exp.Expr:
     if not ((instant := _instant(start)) and isinstance(amount, exp.Literal) and amount.name.lstrip("-").isdigit()):
-        return filled(LATER[unit], x=start, n=filled(f":x * {factor}", x=amount))
+        return of_sqlite(LATER[unit], x=start, n=of_sqlite(f":x * {factor}", x=amount))
     count = int(amount.name) * factor
     if unit == "month":
         year, month = divmod(12 * instant.year + instant.month - 1 + count, 12)
@@ -91,7 +97,7 @@ def _later(start: exp.Expr, amount: exp.Expr, factor: int, unit: str) -> exp.Exp
 
 
 def _as_timestamp(node: exp.Expr) -> exp.Expr:
-    return _text(instant) if (instant := _instant(node)) else filled(WITH_TIME, x=node)
+    return _text(instant) if (instant := _instant(node)) else of_sqlite(WITH_TIME, x=node)
 
 
 def _instant(node: exp.Expr) -> datetime | None:

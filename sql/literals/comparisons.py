@@ -66,7 +66,8 @@ def comparisons(statement: Statement) -> list[Comparison]:
         whole, is_negated = predicate, isinstance(predicate, exp.NEQ | exp.NullSafeNEQ) or predicate.args.get("negate")
         while isinstance(whole.parent, exp.Not | exp.Paren | exp.Escape):
             whole, is_negated = whole.parent, bool(is_negated) != isinstance(whole.parent, exp.Not)
-        own = Comparison(operand, tests, bool(is_negated), select, *_stored(statement, operand))
+        table, stored = (None, operand) if operand.find(exp.AggFunc) else statement.on_one_table(operand)
+        own = Comparison(operand, tests, bool(is_negated), select, table, stored)
         chain = whole
         while isinstance(chain.parent, exp.And):
             chain = chain.parent
@@ -113,15 +114,6 @@ def _slot_in(node: exp.Expr) -> int | None:
     ):
         node = next(node.iter_expressions(), exp.Null())
     return int(found[1]) if isinstance(node, exp.Literal) and (found := MARKER.fullmatch(node.name)) else None
-
-
-def _stored(statement: Statement, operand: exp.Expr) -> tuple[exp.Table | None, exp.Expr]:
-    sources = {column: statement.stored_column(column) for column in operand.find_all(exp.Column)}
-    known = {column: source for column, source in sources.items() if source}
-    if operand.find(exp.AggFunc) or len(known) < len(sources) or len({id(t) for t, _ in known.values()}) != 1:
-        return None, operand
-    columns = {column: exp.column(name, table.name) for column, (table, name) in known.items()}
-    return next(iter(known.values()))[0], operand.transform(lambda n: columns[n].copy() if n in columns else n)
 
 
 def implied_types(statement: Statement) -> Iterator[tuple[int, type]]:

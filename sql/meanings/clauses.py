@@ -6,6 +6,7 @@ from typing import Any
 from sqlglot import ErrorLevel, exp
 from sqlglot.errors import UnsupportedError
 
+from ..resolution import order_keys
 from ..rules import sort_keys, without_aliases
 from ..statements import function_name, if_possible
 from .patterns import Topics, Translation
@@ -114,7 +115,7 @@ def without_qualify(select: exp.Select, _: Translation) -> exp.Expr | None:
     values = [*(each.unalias() for each in select.selects), *hidden, without_aliases(qualify.pop().this, select)]
     *columns, kept = (exp.column(f"qualified{number}") for number in range(len(values)))
     outputs = [column.as_(name) for column, name in zip(columns, select.named_selects, strict=False)]
-    for key, position in zip((select.args.get("order") or exp.Order()).expressions, positions, strict=True):
+    for key, position in zip(order_keys(select), positions, strict=True):
         key.set("this", columns[position - 1].copy())
     rows = exp.Select(expressions=[value.as_(f"qualified{number}") for number, value in enumerate(values)])
     for clause in [key for key in select.args if key not in ("expressions", "with_", "order", "limit", "offset")]:

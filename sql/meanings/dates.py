@@ -2,7 +2,8 @@
 
 from sqlglot import exp
 
-from .patterns import Function, Translation, fill
+from ..templates import fill
+from .patterns import Function, Translation
 
 SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 SECONDS_BETWEEN = "extract(epoch from cast(:y as timestamp)) - extract(epoch from cast(:x as timestamp))"

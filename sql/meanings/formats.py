@@ -7,8 +7,9 @@ from itertools import groupby
 from sqlglot import Dialect, exp
 from sqlglot.errors import UnsupportedError
 
+from ..templates import concatenated, fill
 from .dates import IN_ZONE
-from .patterns import Translation, fill
+from .patterns import Translation
 
 # Each field as these write it. Of several spellings the first is written, and "" means that it has none.
 COLUMNS = ("duckdb", "postgres", "mysql", "clickhouse", "datafusion")
@@ -85,11 +86,7 @@ def read(node: exp.TimeToStr, work: Translation) -> exp.Expr | None:
             parts += (fill(each, x=value) for each in run)
         else:
             parts.append(exp.TimeToStr(this=value.copy(), format=exp.Literal.string("".join(run))))
-    return reduce(_joined, parts) if parts else None
-
-
-def _joined(left: exp.Expr, right: exp.Expr) -> exp.Expr:
-    return exp.DPipe(this=left, expression=right)
+    return reduce(concatenated, parts) if parts else None
 
 
 def write(node: exp.Expr, work: Translation) -> exp.Expr | None:
@@ -105,7 +102,7 @@ def write(node: exp.Expr, work: Translation) -> exp.Expr | None:
         else fill(function, "postgres", x=node.this, y=_in_fields(piece, work.target))
         for at, piece in enumerate(pieces)
     )
-    return reduce(_joined, parts)
+    return reduce(concatenated, parts)
 
 
 def _in_fields(format_: str, target: str) -> exp.Expr:

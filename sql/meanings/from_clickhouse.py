@@ -3,10 +3,12 @@
 from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
+from ..templates import case, fill
+from ..types import DATES, TEXTS, TIMESTAMPS
 from . import formats
 from .dates import IN_ZONE, SUNDAY_WEEK, WHOLE_UNITS, whole_months
-from .patterns import Topics, Translation, fill
-from .types import DATES, TEXTS, TIMESTAMPS, WHOLE_NUMBERS, places_of
+from .patterns import Topics, Translation
+from .types import WHOLE_NUMBERS, places_of
 
 NULLABLE, UNMATCHED = "benchgate nullable", "benchgate unmatched"  # marks on columns
 PARTS = {
@@ -29,17 +31,14 @@ CASTS = {
 
 def _multi_if(call: exp.Anonymous, _: Translation) -> exp.Expr:
     *pairs, otherwise = call.expressions
-    return exp.Case(
-        ifs=[exp.If(this=a, true=b) for a, b in zip(pairs[::2], pairs[1::2], strict=True)], default=otherwise
-    )
+    return case(zip(pairs[::2], pairs[1::2], strict=True), default=otherwise)
 
 
 def _transform(call: exp.Anonymous, _: Translation) -> exp.Expr | None:
     value, old, new, *otherwise = call.expressions
     if not (isinstance(old, exp.Array) and isinstance(new, exp.Array)):
         return None
-    branches = [exp.If(this=a, true=b) for a, b in zip(old.expressions, new.expressions, strict=False)]
-    return exp.Case(this=value, ifs=branches, default=otherwise[0] if otherwise else value.copy())
+    return case(zip(old.expressions, new.expressions, strict=False), value, otherwise[0] if otherwise else value.copy())
 
 
 def _has_any(call: exp.Anonymous, _: Translation) -> exp.Expr | None:

@@ -2,11 +2,13 @@
 
 from sqlglot import exp
 
+from ..templates import case, fill
+from ..types import TEXTS
 from . import formats
 from .clauses import after_grouping
 from .dates import SUNDAY_WEEK, WHOLE_UNITS, whole_months
-from .patterns import Topics, Translation, fill
-from .types import TEXTS, places_of
+from .patterns import Topics, Translation
+from .types import places_of
 
 ADDED_PLACES = 4  # the default of div_precision_increment
 SUNDAY = "cast(:x as date) - cast(extract(dow from :x) as int)"
@@ -14,13 +16,7 @@ SUNDAY = "cast(:x as date) - cast(extract(dow from :x) as int)"
 
 def _field(call: exp.Anonymous, _: Translation) -> exp.Expr:
     value, *listed = call.expressions
-    branches = [exp.If(this=value.eq(each), true=exp.Literal.number(at)) for at, each in enumerate(listed, 1)]
-    return exp.Case(ifs=branches, default=exp.Literal.number(0))
-
-
-def _elt(call: exp.Elt, _: Translation) -> exp.Expr:
-    branches = [exp.If(this=exp.Literal.number(at), true=each) for at, each in enumerate(call.expressions, 1)]
-    return exp.Case(this=call.this, ifs=branches)
+    return case(((value.eq(each), at) for at, each in enumerate(listed, 1)), default=exp.Literal.number(0))
 
 
 def _from_unixtime(call: exp.UnixToTime, work: Translation) -> exp.Expr | None:
@@ -58,7 +54,10 @@ SPELLINGS: Topics = {
         "regexp_substr(:x, :y)": "case when regexp_matches(:x, :y) then regexp_extract(:x, :y) end",
     },
     "a cast": {"cast(:x as char)": "cast(:x as text)", "cast(:x as unsigned)": "cast(:x as bigint)"},
-    "a choice from a list": {("field",): _field, exp.Elt: _elt},
+    "a choice from a list": {
+        ("field",): _field,
+        exp.Elt: lambda call, _: case(enumerate(call.expressions, 1), call.this),
+    },
 }
 
 

@@ -5,11 +5,12 @@ import re
 
 from sqlglot import exp
 
+from ..templates import fill
+from ..types import FLOATS, INTEGERS
 from . import formats
 from .dates import whole_months
 from .from_clickhouse import first_group
-from .patterns import Topics, Translation, fill
-from .types import FLOATS, INTEGERS
+from .patterns import Topics, Translation
 
 SECONDS_BETWEEN = "extract(epoch from :when) - extract(epoch from :when2)"
 SPAN = r"\s*([+-]?)\s*(\d+)\s*(year|month|week|day|hour|minute|second)s?"

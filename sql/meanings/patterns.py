@@ -1,22 +1,23 @@
 """A rule is a pattern and its replacement, both in SQL, such as `toYYYYMM(:x)` and `year(:x) * 100 + month(:x)`.
 
 :x, :y and :z match any expression, and the names in `HOLES` only those of their kind. A digit tells two of a kind
-apart. In place of a pattern a rule may have a tuple of nodes' classes or of functions' names, and
- in place of a replacement a function.
+apart. In place of a pattern a rule may have a tuple of nodes' classes or of functions' names, and in place of a
+replacement a function.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
-from sqlglot import Dialect, exp
+from sqlglot import exp
 
 from ...contracts.tables import Column
 from ..resolution import Statement
-from .types import DATES, FLOATS, INTEGERS, TEXTS, TIMESTAMPS
+from ..templates import PREFIX, fill, parsed, substitute
+from ..types import DATES, FLOATS, INTEGERS, TEXTS, TIMESTAMPS
 
 HOLES: dict[str, Callable[[exp.Expr], bool]] = {
     **dict.fromkeys("xyz", lambda node: not isinstance(node, exp.Distinct | exp.Order | exp.Star | exp.Any | exp.All)),
@@ -32,8 +33,6 @@ HOLES: dict[str, Callable[[exp.Expr], bool]] = {
     "zoned": lambda node: node.is_type("timestamptz"),
     "when": lambda node: node.is_type(*DATES, *TIMESTAMPS),
 }
-HOLE = re.compile(rf"(?<![:\w]):((?:{'|'.join(HOLES)})\d?)\b")
-PREFIX = "hole_"
 FLAGS = ("desc", "negate", "is_string")  # the others, by which sqlglot remembers a dialect's habits, do not count
 
 
@@ -45,7 +44,8 @@ class Translation:
     """One query on its way to one engine."""
 
     statement: Statement  # whose resolved query is changed in place
-    target: str  # the engine's dialect, or its name if it only borrows a dialect
+    dialect: str  # the engine's
+    target: str  # that dialect, or the engine's name if it only borrows it
     native_type: NativeType  # the engine's own type for a column, or None if it holds the files' text
     rewritten: dict[str, None] = field(default_factory=dict)  # in words, and in the order of the rules that applied
 
@@ -67,7 +67,7 @@ class Rules:
         for topic, rules in (each for table in self.tables for each in table.items()):
             for key, replacement in rules.items():
                 if isinstance(key, str):
-                    pattern, function = _parsed(key, self.read_as), re.match(r"\w+(?=\()", key)
+                    pattern, function = parsed(key, self.read_as), re.match(r"\w+(?=\()", key)
                     words = f"{topic} ({function[0]})" if function and not self.verbatim else topic
                     found[_kind(pattern)].append((words, pattern, replacement))
                 else:
@@ -88,41 +88,8 @@ class Rules:
                     work.rewritten[words] = None
                     if new is not node:
                         new.type = node.type  # for the rules of the nodes around it
-                        _replace(node, new)
+                        substitute(node, new)
                     break
-
-
-def fill(template: str, verbatim: str | None = None, /, **holes: exp.Expr) -> exp.Expr:
-    whole = exp.Paren(this=_parsed(template, verbatim or "duckdb", bool(verbatim)).copy())
-    for hole in [column for column in whole.find_all(exp.Column) if column.name.startswith(PREFIX)]:
-        _replace(hole, holes[hole.name.removeprefix(PREFIX)].copy())
-    return whole.this.pop()
-
-
-def _replace(old: exp.Expr, new: exp.Expr) -> None:
-    def is_operator(node: exp.Expr | None) -> bool:
-        operators = exp.Binary | exp.Predicate | exp.Neg | exp.Not | exp.AtTimeZone | exp.Interval | exp.Bracket
-        return isinstance(node, operators)
-
-    if is_operator(old.parent) and is_operator(new) and not isinstance(new, exp.Interval):
-        new, inner = exp.Paren(this=new), new
-        new.type = inner.type
-    old.replace(new)
-
-
-@cache
-def _parsed(sql: str, dialect: str, verbatim: bool = False) -> exp.Expr:
-    reader, sql = Dialect.get_or_raise(dialect), HOLE.sub(rf"{PREFIX}\1", sql)
-    parser = _verbatim(reader.parser_class)(dialect=reader) if verbatim else reader.parser()
-    [parsed] = filter(None, parser.parse(reader.tokenize(sql), sql))
-    return parsed
-
-
-@cache
-def _verbatim(parser: type) -> type:
-    special = {name: parser.FUNCTION_PARSERS[name] for name in ("CAST",)}
-    special |= {"EXTRACT": parser.FUNCTION_PARSERS["EXTRACT"]} if "Postgres" in parser.__name__ else {}
-    return type("Verbatim", (parser,), {"FUNCTIONS": {}, "FUNCTION_PARSERS": special})
 
 
 def _kind(node: exp.Expr) -> tuple[type, str]:

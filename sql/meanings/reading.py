@@ -4,11 +4,13 @@ from functools import cache
 
 from sqlglot import exp
 
+from ..templates import fill
+from ..types import DATES, INTEGERS, TEXTS, TIMESTAMPS
 from . import from_clickhouse, from_mysql, from_postgres, like
 from .clauses import CLAUSES
 from .dates import SECONDS_IN, WHOLE_UNITS
-from .patterns import Rules, Topics, Translation, fill
-from .types import DATES, INTEGERS, TEXTS, TIMESTAMPS, needs_correcting, retype
+from .patterns import Rules, Topics, Translation
+from .types import needs_correcting, retype
 
 OWN = {"postgres": from_postgres, "mysql": from_mysql, "clickhouse": from_clickhouse}
 CASTS_TRUNCATE = ("spark", "databricks", "sqlite")

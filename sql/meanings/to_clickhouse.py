@@ -2,11 +2,13 @@
 
 from sqlglot import exp
 
+from ..templates import fill
+from ..types import INTEGERS
 from . import formats
 from .dates import bucket
 from .from_clickhouse import UNMATCHED, is_nullable
-from .patterns import Topics, Translation, fill
-from .types import INTEGERS, WHOLE_NUMBERS, places_of
+from .patterns import Topics, Translation
+from .types import WHOLE_NUMBERS, places_of
 
 SPREADS = (exp.Stddev, exp.StddevSamp, exp.Variance, exp.CovarSamp)
 WHOLE_FRAME = {"start": "UNBOUNDED", "start_side": "PRECEDING", "end": "UNBOUNDED", "end_side": "FOLLOWING"}

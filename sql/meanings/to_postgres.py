@@ -2,9 +2,10 @@
 
 from sqlglot import exp
 
+from ..templates import fill
 from . import formats
 from .dates import MONTHS, SECONDS_IN, bucket
-from .patterns import Function, Topics, Translation, fill
+from .patterns import Function, Topics, Translation
 from .types import WHOLE_NUMBERS
 
 SECONDS = "extract(epoch from date_trunc('{}', cast({} as timestamp)))"

@@ -1,26 +1,14 @@
 """The types that the rules go by. They are sqlglot's, corrected where a division or a rounding depends on it."""
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from sqlglot import exp
 from sqlglot.optimizer.annotate_types import annotate_types
 
 from ..resolution import Statement, schema_of
-from ..types import typing_rules
+from ..types import DATES, FLOATS, INTEGERS, TIMESTAMPS, Corrections, TypingRules, corrected, typing_rules
 
-FLOATS, INTEGERS, TEXTS = exp.DataType.FLOAT_TYPES, exp.DataType.INTEGER_TYPES, exp.DataType.TEXT_TYPES
 WHOLE_NUMBERS = ("smallint", "int", "bigint")
-DATES = (exp.DType.DATE, exp.DType.DATE32)
-TIMESTAMPS = (
-    exp.DType.TIMESTAMP,
-    exp.DType.TIMESTAMPNTZ,
-    exp.DType.TIMESTAMPTZ,
-    exp.DType.DATETIME,
-    exp.DType.DATETIME64,
-)
-Corrections = dict[type[exp.Expr], Callable[[Any], str | None]]  # None leaves sqlglot's type
 
 
 def _difference(node: exp.Sub) -> str | None:
@@ -94,23 +82,8 @@ def retype(statement: Statement, dialect: str) -> None:
 
 
 @cache
-def _metadata(dialect: str) -> dict[type[exp.Expr], dict[str, Any]]:
-    usual = typing_rules(dialect)
-
-    def corrected(kind: type[exp.Expr], correction: Callable[[Any], str | None]) -> dict[str, Any]:
-        def annotator(annotating: Any, node: exp.Expr) -> None:
-            own = usual.get(kind, {})
-            if name := correction(node):
-                node.type = exp.DType[name.upper()]
-            elif "annotator" in own:
-                own["annotator"](annotating, node)
-            else:
-                node.type = own.get("returns", exp.DType.UNKNOWN)
-
-        return {"annotator": annotator}
-
-    corrections = EVERYWHERE | CORRECTIONS.get(dialect, {})
-    return usual | {kind: corrected(kind, correction) for kind, correction in corrections.items()}
+def _metadata(dialect: str) -> TypingRules:
+    return corrected(typing_rules(dialect), EVERYWHERE | CORRECTIONS.get(dialect, {}))
 
 
 def places_of(node: exp.Expr, added: int) -> int | None:

@@ -6,11 +6,13 @@ from functools import cache
 from sqlglot import Dialect, exp
 
 from ..dialects.sqlite import adapt
+from ..templates import fill
+from ..types import FLOATS, INTEGERS
 from . import formats, like, to_clickhouse, to_postgres
 from .clauses import without_qualify
-from .patterns import Rules, Topics, Translation, fill
+from .patterns import Rules, Topics, Translation
 from .to_postgres import HALF_TO_EVEN
-from .types import FLOATS, INTEGERS, needs_correcting, retype
+from .types import needs_correcting, retype
 
 BORROWED = {"datafusion": "postgres", "polars": "postgres"}  # engines, and the dialects that they nearly speak
 
@@ -21,13 +23,9 @@ def _as_float(number: exp.Expr) -> exp.Expr:
     return exp.cast(number, exp.DType.DOUBLE)
 
 
-def _drops_remainders(target: str) -> bool:
-    return Dialect.get_or_raise(BORROWED.get(target, target)).TYPED_DIVISION
-
-
 def _divide(division: exp.Div, work: Translation) -> exp.Expr | None:
     """Some engines would keep only a few decimal places, or none."""
-    division.set("typed", _drops_remainders(work.target))
+    division.set("typed", Dialect.get_or_raise(work.dialect).TYPED_DIVISION)
     if division.left.is_type("interval") or any(map(_is_surely_float, division.iter_expressions())):
         return None
     division.set("this", _as_float(division.left))
@@ -41,7 +39,7 @@ def _is_surely_float(number: exp.Expr) -> bool:
 
 def _divide_whole(division: exp.IntDiv, work: Translation) -> exp.Expr | None:
     """The cast is for engines that read PostgreSQL's SQL, but keep the fraction."""
-    if not _drops_remainders(work.target):
+    if not Dialect.get_or_raise(work.dialect).TYPED_DIVISION:
         return None
     left, right = division.left, division.right
     if work.target != "postgres":

@@ -1,7 +1,7 @@
 """From a type in any dialect's SQL to the column that holds its values, and back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -39,14 +39,22 @@ _LOGICAL: dict[Logical, str] = {
 KINDS: dict[str, Kind] = {name: kind for kind, names in _KINDS.items() for name in names.split()}
 LOGICAL: dict[str, Logical] = {name: logical for logical, names in _LOGICAL.items() for name in names.split()}
 DIGITS = {"DECIMAL32": 9, "DECIMAL64": 18, "DECIMAL128": 38}
-# What sqlglot leaves untyped.
+FLOATS, INTEGERS, TEXTS = exp.DataType.FLOAT_TYPES, exp.DataType.INTEGER_TYPES, exp.DataType.TEXT_TYPES
+DATES = (exp.DType.DATE, exp.DType.DATE32)
+TIMESTAMPS = tuple(exp.DType[name] for name in ("TIMESTAMP", "TIMESTAMPNTZ", "TIMESTAMPTZ", "DATETIME", "DATETIME64"))
+
+TypingRules = dict[type[exp.Expr], dict[str, Any]]  # as sqlglot's annotate_types takes them
+Corrections = dict[type[exp.Expr], Callable[[Any], str | exp.DataType | None]]  # None leaves sqlglot's type
 GIVES_JSON = (
     r"(row_|array_)?to_jsonb?|jsonb?(_(build_\w+|(object_|group_?)?(agg|array|object)|set|insert|strip_nulls))?"
 )
-RESULTS = {
-    **dict.fromkeys((exp.JSONExtract, exp.JSONBExtract, exp.JSONObject, exp.JSONArray, exp.ParseJSON), "json"),
-    **dict.fromkeys((exp.JSONArrayAgg, exp.JSONObjectAgg, exp.JSONBObjectAgg, exp.JSONSet, exp.JSONRemove), "json"),
-    **dict.fromkeys((exp.JSONExtractScalar, exp.JSONBExtractScalar), "text"),
+JSON_FUNCTIONS = (exp.JSONExtract, exp.JSONBExtract, exp.JSONObject, exp.JSONArray, exp.ParseJSON, exp.JSONArrayAgg)
+JSON_FUNCTIONS += (exp.JSONObjectAgg, exp.JSONBObjectAgg, exp.JSONSet, exp.JSONRemove)
+RESULTS: Corrections = {  # what sqlglot leaves untyped
+    **dict.fromkeys(JSON_FUNCTIONS, lambda _: "json"),
+    **dict.fromkeys((exp.JSONExtractScalar, exp.JSONBExtractScalar), lambda _: "text"),
+    exp.Anonymous: lambda call: call.meta.get(TYPE, "json" if re.fullmatch(GIVES_JSON, call.name.lower()) else None),
+    exp.Avg: lambda call: "interval" if call.this.is_type("interval") else "double",
 }
 
 Named = Mapping[str, exp.DataType]  # what CREATE TYPE and CREATE DOMAIN define
@@ -136,20 +144,19 @@ def data_type(column: Column) -> exp.DataType:
 
 
 @cache
-def typing_rules(dialect: str) -> dict[type[exp.Expr], dict[str, Any]]:
+def typing_rules(dialect: str) -> TypingRules:
     """sqlglot's, and which functions give JSON. SQLite's give plain text, as far as its own operators can tell."""
-    usual = Dialect.get_or_raise(dialect).EXPRESSION_METADATA
+    return corrected(Dialect.get_or_raise(dialect).EXPRESSION_METADATA, RESULTS)
 
-    def of_function(annotating: Any, call: exp.Anonymous) -> None:
-        if TYPE in call.meta:
-            call.type = call.meta[TYPE]
-        elif re.fullmatch(GIVES_JSON, call.name.lower()):
-            call.type = exp.DType.JSON
+
+def corrected(usual: TypingRules, corrections: Corrections) -> TypingRules:
+    def annotator(annotating: Any, node: exp.Expr) -> None:
+        own = usual.get(type(node), {})
+        if found := corrections[type(node)](node):
+            node.type = exp.DType[found.upper()] if isinstance(found, str) else found
+        elif "annotator" in own:
+            own["annotator"](annotating, node)
         else:
-            usual[exp.Anonymous]["annotator"](annotating, call)
+            node.type = own.get("returns", exp.DType.UNKNOWN)
 
-    def of_average(annotating: Any, call: exp.Avg) -> None:
-        call.type = exp.DType.INTERVAL if call.this.is_type("interval") else exp.DType.DOUBLE
-
-    results = {kind: {"returns": exp.DType[name.upper()]} for kind, name in RESULTS.items()}
-    return usual | results | {exp.Anonymous: {"annotator": of_function}, exp.Avg: {"annotator": of_average}}
+    return usual | {kind: {"annotator": annotator} for kind in corrections}

@@ -16,6 +16,7 @@ from benchgate.contracts.tables import Column, Table
 from benchgate.contracts.workload import Query
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
+from benchgate.sql.bounds.estimates import exact
 from benchgate.sql.parameters import uses
 from benchgate.sql.resolution import resolve
 from benchgate.sql.translation import differences, translate
@@ -151,6 +152,13 @@ def test_a_rewritten_or_doubtful_construct_is_named_without_the_querys_values(di
 def test_a_column_of_using_stays_one_that_an_index_serves(side, needs_both):
     sql = f"select coalesce(a.n, 0) from t a {side} join t b using (id) where id = 1"
     assert translate(*arguments(sql, "postgres", "duckdb")).count("COALESCE") == 1 + needs_both
+
+
+@pytest.mark.parametrize("platform", DIALECTS)
+def test_every_engine_can_give_the_exact_value_of_an_approximate_quantile(engine, platform):
+    statement, query, *target = arguments("select approx_quantile(f, 0.75) from t", "duckdb", platform)
+    [answer] = engine(platform).answer(Query("q", (), (translate(statement, exact(query), *target),)))
+    assert answer[0].to_pylist() == [5.25]
 
 
 def test_the_source_engine_gets_no_cast():

@@ -15,7 +15,7 @@ from .writing import WORDS
 
 
 def read(work: Translation) -> None:
-    statement, has_words = work.statement, work.target in WORDS
+    statement, has_words = work.statement, "json" in WORDS.get(work.target, ())
     known = {(table.name, c.name): c for table in statement.schema for c in table.columns if c.logical}
     for column in statement.resolved.find_all(exp.Column) if known else ():
         if (stored := statement.stored_column(column)) and (own := known.get((stored[0].name, stored[1]))):

@@ -8,8 +8,9 @@ from sqlglot import exp
 
 from ....contracts.tables import Column
 from ....storage.tables.text_forms import MISFITS, read, scalar_text
+from ...templates import fill
 from ...types import data_type
-from ..patterns import Topics, Translation, fill
+from ..patterns import Topics, Translation
 from .operations import (
     Path,
     any_element,
@@ -26,7 +27,7 @@ from .operations import (
 )
 
 NUMBERS = exp.DataType.NUMERIC_TYPES
-TEXTS = Column("", "text", logical="list", parts=(Column("", "text"),))
+LIST_OF_TEXTS = Column("", "text", logical="list", parts=(Column("", "text"),))
 WITH_A_PATH = {  # by a function's name, what it gives. The arguments after the document are a path, or its steps
     **dict.fromkeys(("jsonb_extract_path", "json_query"), "json"),
     **dict.fromkeys(("jsonb_extract_path_text", "json_unquote", "json_value"), "text"),
@@ -59,7 +60,7 @@ def _path(steps: list[exp.Expr], dialect: str) -> Path | None:
     return [exp.convert(s.to_py() - (first and s.to_py() > 0)) if s.is_int else s for s in steps]
 
 
-def _listed(array: exp.Expr, like: Column = TEXTS) -> list[exp.Expr] | None:
+def _listed(array: exp.Expr, like: Column = LIST_OF_TEXTS) -> list[exp.Expr] | None:
     """The elements of an array that is written out."""
     if isinstance(array := constant(array), exp.Array):
         return array.expressions
@@ -80,13 +81,10 @@ def _extract(node: exp.Expr, work: Translation) -> exp.Expr | None:
         steps = [exp.convert(int(s.name)) if re.fullmatch(r"-?\d+", s.name) and s.is_string else s for s in steps]
     if (path := _path(steps, dialect)) is None:
         return None
+    value = at("json", node.this, path)
     if is_text:
-        return _as_text(at("json", node.this, path), node, dialect)
-    return (
-        fill("coalesce(:x, '')", x=at("json", node.this, path))
-        if dialect == "clickhouse"
-        else at("json", node.this, path)
-    )
+        return _as_text(value, node, dialect)
+    return fill("coalesce(:x, '')", x=value) if dialect == "clickhouse" else value
 
 
 def _as_text(value: exp.Expr, place: exp.Expr, dialect: str) -> exp.Expr:
@@ -114,11 +112,8 @@ def _is_used_as_number(node: exp.Expr) -> bool:
 def _function(call: exp.Func, work: Translation) -> exp.Expr | None:
     name, dialect = call.name.lower() if isinstance(call, exp.Anonymous) else "json_value", work.statement.dialect
     document, *steps = call.expressions if isinstance(call, exp.Anonymous) else (call.this, call.args["path"])
-    if (
-        (path := _path(steps, dialect)) is None
-        or call.args.get("returning")
-        or (name, dialect) == ("json_value", "duckdb")
-    ):
+    path = _path(steps, dialect)
+    if path is None or call.args.get("returning") or (name, dialect) == ("json_value", "duckdb"):
         return None
     if name == "json_unquote" or (name, dialect) == ("json_value", "clickhouse"):
         return _as_text(at("json", document, path), call, dialect)

@@ -7,8 +7,9 @@ from sqlglot.errors import UnsupportedError
 
 from ....storage.tables.text_forms import MISFITS, interval, stored
 from ...rules import without_aliases
+from ...templates import case, fill
 from ...types import as_column, data_type
-from ..patterns import Topics, Translation, fill
+from ..patterns import Topics, Translation
 from .operations import STORED, constant, name_of, operation, shape
 
 ORDERINGS = (exp.Between, exp.GT, exp.GTE, exp.LT, exp.LTE)
@@ -20,10 +21,7 @@ SORTS_ENUMS = ("postgres", "duckdb", "clickhouse")  # these targets hold them as
 
 
 def _rank(value: exp.Expr) -> exp.Expr:
-    ranks = exp.case(_label(value))
-    for rank, label in enumerate(shape(value).labels):
-        ranks = ranks.when(exp.convert(label), exp.convert(rank), copy=False)
-    return ranks
+    return case(((label, rank) for rank, label in enumerate(shape(value).labels)), _label(value))
 
 
 def _label(value: exp.Expr) -> exp.Expr:
@@ -56,12 +54,7 @@ def _extreme(call: exp.Min | exp.Max, work: Translation) -> exp.Expr | None:
         return None
     if work.statement.dialect == "mysql":
         return type(call)(this=_label(call.this))
-    if _is_enum(call.this, work):
-        return None
-    labels = exp.case(type(call)(this=_rank(call.this)))
-    for rank, label in enumerate(own.labels):
-        labels = labels.when(exp.convert(rank), exp.convert(label), copy=False)
-    return labels
+    return None if _is_enum(call.this, work) else case(enumerate(own.labels), type(call)(this=_rank(call.this)))
 
 
 def _enums_compared(test: exp.Expr, work: Translation) -> exp.Expr | None:

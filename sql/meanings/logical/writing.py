@@ -73,6 +73,7 @@ WORDS = {
         "bytes": "decode({0}, 'hex')",
     },
     "clickhouse": {
+        "nth": "arrayElement(arraySort(groupArray({0})), {1})",
         "document": "toJSONString({0})",
         "object": "concat('{{', concatWithSeparator(',', {all}), '}}')",
         "json": "nullIf(JSONExtractRaw({0}{1}), '')",
@@ -125,8 +126,11 @@ WORDS = {
         "json_rows": "json_each({0}) as {1}",
         "bytes": "x{0}",
     },
+    "datafusion": {"nth": "array_sort(array_agg({0}) filter (where {0} is not null))[{1}]"},
+    "spark": {"nth": "element_at(array_sort(collect_list({0})), {1})"},
 }
 EVERYWHERE = {"same": "{0}", "label": "{0}", "object": "json_object({all})"}
+EVERYWHERE["nth"] = "(array_agg({0} order by {0} nulls last))[{1}]"
 SQLITE_ELEMENT = (
     "case when {0}.type in ('true', 'false') then {0}.type when {0}.type in ('object', 'array') then {0}.value "
     "else json_quote({0}.value) end"
