@@ -15,14 +15,14 @@ from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError
 from ...contracts.tables import Table
 from ...contracts.workload import AsWritten, Query
+from ...sql.bounds.cut_ties import without_limit
 from ...sql.bounds.estimates import POSITIONS, exact
-from ...sql.cut_ties import without_limit
+from ...sql.bounds.steady_forms import other_tie_breaks, steadied
 from ...sql.determinism import break_ties
 from ...sql.estimates import estimates_in
 from ...sql.resolution import Statement, resolve
 from ...sql.rules import answer_rules, with_sort_keys
 from ...sql.statements import analysing, if_possible
-from ...sql.steady_forms import other_tie_breaks, steadied
 from ...sql.translation import translate
 from ..answers import compare
 from .constraints import Row, Rows

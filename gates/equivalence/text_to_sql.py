@@ -22,10 +22,10 @@ from ...contracts.workload import Query
 from ...platforms.sqlite import SQLite
 from ...platforms.sqlite.storage import as_held
 from ...sql.as_written import with_plain_strings
-from ...sql.cut_ties import without_limit
+from ...sql.bounds.cut_ties import without_limit
+from ...sql.bounds.steady_forms import other_tie_breaks
 from ...sql.rules import with_sort_keys
 from ...sql.statements import if_possible
-from ...sql.steady_forms import other_tie_breaks
 from ...sql.translation import written_out
 from ...storage.scratch_duckdb import scratch_duckdb
 from . import SEED, Engines, Search

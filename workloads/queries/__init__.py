@@ -11,9 +11,9 @@ from ...contracts.answers import COUNT_FACTORS, OLD_DUCKDB_FACTOR, RANK_ERROR, A
 from ...contracts.workload import AsWritten, Query
 from ...platforms.engine import Engine
 from ...reference.benchmark import Estimates
+from ...sql.bounds.cut_ties import narrowed, without_limit
 from ...sql.bounds.estimates import estimated_columns, exact, extremes, rounded_columns
 from ...sql.bounds.rounding import other_roundings
-from ...sql.cut_ties import narrowed, without_limit
 from ...sql.estimates import estimates_in
 from ...sql.resolution import resolve
 from ...sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys

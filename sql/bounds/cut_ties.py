@@ -5,10 +5,10 @@ from datetime import date, datetime
 
 from sqlglot import exp, parse_one
 
-from .determinism import row_range
-from .parameters import literal
-from .resolution import order_keys
-from .rules import sort_keys
+from ..determinism import row_range
+from ..parameters import literal
+from ..resolution import order_keys
+from ..rules import sort_keys
 
 MOST_LISTED = 1000
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from .resolution import NODE, Statement
-from .rules import without_aliases
-from .templates import fill
+from ..resolution import NODE, Statement
+from ..rules import without_aliases
+from ..templates import fill
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Between)
 COMPUTING = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.AggFunc, exp.Pow, exp.Sqrt, exp.Ln, exp.Log, exp.Exp)
