@@ -80,7 +80,7 @@ def seconds(value: float | None) -> str:
 
 def ratio_text(ratio: float) -> str:
     """Two decimals would show a large gain as 0.00."""
-    return f"{ratio:.2f}" if ratio >= 0.02 else f"{ratio:.2g}"
+    return f"{ratio:.2f}" if ratio >= 0.01 else f"{ratio:.2g}"
 
 
 def ratio_cells(found: Ratio | Estimate | None) -> tuple[str, str]:
