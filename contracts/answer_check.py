@@ -68,7 +68,7 @@ class Attempt(Record):
     blamed: str | None = Field(
         default=None,
         exclude_if=lambda blamed: not blamed,
-        description="translation, replacement or answers, if that is a likelier cause than the engine. Else absent.",
+        description="translation, replacement, rewrite or answers, if a likelier cause than the engine. Else absent.",
     )
     ran: bool = Field(default=True, description="False if the query was never sent to the engine.")
     stated: bool = Field(default=False, description="The parameters are those of the user's own answer.")

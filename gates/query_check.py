@@ -20,6 +20,7 @@ NO_SECOND_ENGINE = "No other engine confirms its answer"
 NOT_THE_ENGINE: dict[str, tuple[QueryStatus, str]] = {
     "translation": ("unsupported", "Its translation changes its answer"),
     "replacement": ("unsupported", "Its replacement file changes its answer"),
+    "rewrite": ("unsupported", "Its rewrite changes its answer"),
     "answers": ("wrong", "It differs from your own answer"),
 }
 CAUSE_CHARACTERS = 200

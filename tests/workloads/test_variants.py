@@ -1,4 +1,4 @@
-"""How a change is read and planned. Nothing runs."""
+"""How a change is read and planned."""
 
 import pytest
 from helpers import cli_json
@@ -61,6 +61,13 @@ def test_other_requests_name_a_variant_in_the_platform(plan):
     compared = plan_comparison(work | {"platforms": "duckdb,duckdb:variant=good"})
     assert [run.rewritten for run in compared.runs] == [[], ["low"]]
     assert plan_check(work | {"platform": "duckdb:variant=good"}).run.rewritten == ["low"]
+
+
+def test_check_blames_a_rewrite_that_changes_the_answer(plan, tmp_path):
+    plan({"variants/good/low.sql": "select sum(a) + 1 from t where b > :n"}, variant="good")
+    asked = ("--platform", "duckdb:variant=good", "--queries", "low", "--seeds", 1)
+    [low] = cli_json("check", tmp_path / "w", *asked, exit_code=1)["summary"]["per_query"]
+    assert (low["status"], "Its rewrite changes its answer" in str(low)) == ("unsupported", True)
 
 
 @pytest.mark.parametrize(
