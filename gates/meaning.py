@@ -203,7 +203,7 @@ class Meaning(SecondEngine):
         roles, queries = self.roles, self.benchmark
         if queries.is_rewritten(query.id) and (blame := self._blame_on_rewrite(query)):
             return replace(opinion, blame=blame)
-        if roles.installed and not roles.is_source and self._installed_build_is_right(query, found, opinion):
+        if roles.installed and not roles.is_source and self._installed_build_is_right(query, opinion):
             return replace(opinion, remark="The installed build gives the right answer to the same text.")
         differences = queries.differences(query, roles.tested)
         if opinion.expected.engine == roles.source and not roles.is_source and self._all_agree(query, found):
@@ -237,7 +237,7 @@ class Meaning(SecondEngine):
         cause = f"{file} is right on the source engine, so its translation or {roles.tested.title} is at fault."
         return Blame("translation", cause, f"Write {file} in another way, or try it on the source engine.")
 
-    def _installed_build_is_right(self, query: Query, found: "list[pa.Table]", opinion: Opinion) -> bool:
+    def _installed_build_is_right(self, query: Query, opinion: Opinion) -> bool:
         assert self.roles.installed
         own = self._answer(self.roles.installed, query)
         judged = (

@@ -15,10 +15,13 @@ from ..agents.evaluators.sqlite_files import is_sqlite
 from ..agents.records import PASSED, Grade
 from ..contracts.answers import AnswerRules
 from ..contracts.counting import counted
+from ..sql.bounds.steady_forms import whole_forms
 from ..sql.statements import if_possible
+from ..sql.translation import written_out
+from ..storage.tables.arrow import rows_of
 from .answers import compare, is_empty
-from .equivalence.differences import ORDINARY_SIZE, rows_of
-from .equivalence.text_to_sql import as_written, difference_on_generated, sql_of, whole_forms
+from .equivalence.differences import ORDINARY_SIZE
+from .equivalence.text_to_sql import as_written, difference_on_generated
 
 MOST_TIED = 100_000  # rows beyond a LIMIT among which a tie is looked for
 
@@ -59,7 +62,7 @@ def _mismatch(database: DatabaseFile, found: pa.Table, reference: str) -> str:
     if found.num_columns == expected.num_columns and rows_of(found) == rows_of(expected):
         return ""
     text, in_turn = as_written(reference, database), tuple(range(1, expected.num_columns + 1))
-    forms = whole_forms(text)
+    forms = whole_forms(text.statement.resolved) if text.statement else []
     if found.num_rows != expected.num_rows and not forms[1:]:  # the answer checker is slow for so many small answers
         return f"it has {counted(found.num_rows, 'row')} instead of {expected.num_rows:,}"
     order = (
@@ -87,4 +90,5 @@ def _other_answers(database: DatabaseFile, forms: list[exp.Query], rules: Answer
     for form in forms:
         for backwards in database.directions:
             with suppress(NoResult), if_possible():
-                yield database.run(sql_of(form.limit(most) if most else form, database.dialect), backwards=backwards)
+                sql = written_out(form.limit(most) if most else form.copy(), database.dialect)
+                yield database.run(sql, backwards=backwards)

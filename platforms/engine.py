@@ -6,6 +6,7 @@ An engine's module is imported to answer `--help` and `list`, so it imports its 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,6 +28,8 @@ from .table_sql import Rows, create_and_insert
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+Execute = Callable[[str], "pa.Table"]  # a session's `execute`
 
 
 @dataclass(frozen=True)
@@ -312,6 +315,15 @@ def arrow_table(
 
     columns = list(zip(*rows, strict=True)) or [()] * len(fields or ())
     return pa.table(list(map(array, columns, fields or ())), names=[field[0] for field in fields or ()])
+
+
+def one_ahead(blocks: Iterator[Any]) -> Iterator[Any]:
+    """For a load: the next block of rows is converted while the server takes this one."""
+    with ThreadPoolExecutor(1) as converter:
+        coming = converter.submit(next, blocks, None)
+        while (block := coming.result()) is not None:
+            coming = converter.submit(next, blocks, None)
+            yield block
 
 
 def escaped(text: object) -> str:

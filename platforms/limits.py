@@ -1,17 +1,15 @@
 """What an engine cannot hold. Such a column is not loaded, and stops the queries that use it."""
 
 import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..contracts.errors import ClientError
-from ..contracts.storage import StorageFormat
+from ..contracts.storage import Address, ObjectStore, StorageFormat
 from ..contracts.tables import Column, Kind
+from ..storage.tables.arrow import polars_scan
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,16 +41,23 @@ class Limit:
         named = self.name is None or re.search(self.name, column.name) is not None
         return kind in (None, column.kind) and named and (self.digits is None or column.size > self.digits)
 
-    def excludes(self, column: Column, files: Sequence[Path]) -> bool:
-        if not (self.covers(column) and self.of_values):
-            return self.covers(column)
-        import polars as pl
-
-        return bool(files) and self.is_met_in(pl.scan_parquet(list(files), glob=False, hive_partitioning=False), column)
+    def excludes(
+        self,
+        column: Column,
+        files: Sequence[Address],
+        store: ObjectStore | None = None,
+        storage: StorageFormat = "native",
+    ) -> bool:
+        if not (self.covers(column, storage) and self.of_values):
+            return self.covers(column, storage)
+        return bool(files) and self.is_met_in(polars_scan(files, store), column)
 
     def is_met_in(self, rows: "pl.LazyFrame", column: Column) -> bool:
+        """For a column that it covers."""
         import polars as pl
 
+        if not self.of_values:
+            return True
         if self.text:  # JSON has it as an escape
             forms = [self.text, *[json.dumps(self.text)[1:-1]] * bool(column.parts or column.logical == "json")]
             refused = pl.first().str.contains_any(forms)
@@ -61,14 +66,6 @@ class Limit:
         else:
             refused = (pl.first().is_nan() & self.nan) | (pl.first().is_infinite() & self.infinite)
         return rows.select(pl.selectors.by_name(column.name)).select(refused.any()).collect(engine="streaming").item()
-
-    def refuses(self, value: object) -> bool:
-        """For a value of a column that it covers."""
-        if isinstance(value, Decimal) and self.digits:
-            return len(value.as_tuple().digits) > self.digits
-        if isinstance(value, float):
-            return (self.nan and math.isnan(value)) or (self.infinite and math.isinf(value))
-        return isinstance(value, str) and bool(self.text and self.text in value)
 
 
 def cannot_hold(engine: str, found: Sequence[Mapping[str, str]], query: str = "") -> ClientError:

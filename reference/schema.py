@@ -1,4 +1,4 @@
-"""Turn a table's definition into Arrow, Polars and pandera schemas."""
+"""Turn a table's definition into Polars and pandera schemas."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,10 +6,10 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
-import pyarrow as pa
 
 from ..contracts.counting import counted
-from ..contracts.tables import Column, Table
+from ..contracts.tables import Table
+from ..storage.tables.arrow import arrow_schema
 
 if TYPE_CHECKING:
     from .lean_pandera import SchemaError, pandera
@@ -58,24 +58,6 @@ def between(low: Any, high: Any) -> list[Rule]:
 def one_of(values: Iterable[object]) -> list[Rule]:
     allowed = list(values)
     return [Rule(f"isin({allowed})", lambda column: column.is_in(allowed))]
-
-
-def arrow_schema(table: Table) -> pa.Schema:
-    def arrow_type(column: Column) -> pa.DataType:
-        if column.kind == "decimal":
-            return pa.decimal128(column.size, column.scale)
-        return {
-            "int32": pa.int32(),
-            "int64": pa.int64(),
-            "date": pa.date32(),
-            "text": pa.string(),
-            "float64": pa.float64(),
-            "bool": pa.bool_(),
-            "timestamp": pa.timestamp("us"),
-            "timestamptz": pa.timestamp("us", "UTC"),
-        }[column.kind]
-
-    return pa.schema([pa.field(column.name, arrow_type(column), column.nullable) for column in table.columns])
 
 
 def polars_schema(table: Table) -> pl.Schema:

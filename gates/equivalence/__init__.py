@@ -1,7 +1,6 @@
 """Gate: a rewrite gives the original's answer on many small generated databases. This is a test, and not a proof."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -15,12 +14,13 @@ from ...contracts.workload import Query
 from ...sql.resolution import resolve
 from ...sql.statements import if_possible
 from ...storage.scratch_duckdb import scratch_duckdb
+from ...storage.tables.arrow import rows_of
 from ..answers import is_empty
 from .conditions import Calculator, Demands, Name, equated
 from .constraints import Rows, Schema
 from .counterexamples import broken_constraints, fewest_rows
 from .databases import Generator, size
-from .differences import Judge, Pair, Text, Trial, rows_of
+from .differences import Judge, Pair, Text, Trial
 from .engines import Scratch
 
 DATABASES = 500
@@ -68,7 +68,8 @@ def compare_texts(
     explain: bool = True,
 ) -> Outcome:
     """`pairs` has both texts for each set of parameters. `explain` shrinks a difference and looks for a constraint."""
-    with _calculator(engines) as calculator:
+    with scratch_duckdb(engines.source.folder) as connection:
+        calculator = Calculator(connection.execute("set threads = 1"))
         search = Search(schema.around(_tables_read(schema, pairs[0])), pairs, engines, calculator, seed)
         outcome = search.run(databases, progress)
         if not (found := outcome.counterexample) or not explain:
@@ -183,10 +184,3 @@ class Search:
 def _tables_read(schema: Schema, pair: Pair) -> list[str]:
     statements = (pair.original.statement, pair.rewrite.statement)
     return [name for name in schema.tables if any(not each or name in each.tables for each in statements)]
-
-
-@contextmanager
-def _calculator(engines: Engines[Scratch]) -> Iterator[Calculator]:
-    with scratch_duckdb(engines.source.folder) as connection:
-        connection.execute("set threads = 1")
-        yield Calculator(connection)

@@ -18,9 +18,10 @@ from ...sql.determinism import row_range
 from ...sql.resolution import Statement, output_columns, outputs_at
 from ...sql.statements import if_possible, stored_tables
 from ...sql.translation import translate
+from ...storage.tables.arrow import table_of
 from .constraints import Row
 from .logical_values import Keys
-from .values import DAY_ONE, Pattern, as_arrow
+from .values import DAY_ONE, Pattern
 
 if TYPE_CHECKING:
     import duckdb
@@ -70,8 +71,9 @@ class Calculator:
         if (sql, columns, rows) not in self.known:
             self.known[sql, columns, rows] = [None] * len(rows)
             with if_possible():
-                given = self.connection.from_arrow(as_arrow(columns, rows, [f"c{n}" for n in range(len(columns))]))
-                typed = (f"{from_text(f'c{n}', c) if c.logical else f'c{n}'} as c{n}" for n, c in enumerate(columns))
+                names = [f"c{n}" for n in range(len(columns))]
+                given = self.connection.from_arrow(table_of(columns, rows).rename_columns(names))
+                typed = (f"{from_text(n, c) if c.logical else n} as {n}" for n, c in zip(names, columns, strict=True))
                 given = given.project(", ".join(typed))
                 self.known[sql, columns, rows] = given.project(f"try({sql})").to_arrow_table()[0].to_pylist()
         return self.known[sql, columns, rows]

@@ -5,12 +5,12 @@ from dataclasses import replace
 from time import monotonic
 
 from ...contracts.tables import sql_name
+from ...storage.tables.arrow import rows_of
 from ..shrinking import Shrinker
 from ..shrinking.parts import Subset
 from .conditions import Name
 from .constraints import Key, Rows, Schema
 from .databases import size
-from .differences import rows_of
 from .engines import as_part
 from .values import plain
 

@@ -15,17 +15,17 @@ from ...contracts.counting import counted
 from ...contracts.errors import BenchgateError
 from ...contracts.tables import Table
 from ...contracts.workload import AsWritten, Query
-from ...sql.bounds.cut_ties import without_limit
 from ...sql.bounds.estimates import POSITIONS, exact
-from ...sql.bounds.steady_forms import other_tie_breaks, steadied
+from ...sql.bounds.steady_forms import steadied, whole_forms
 from ...sql.determinism import break_ties
 from ...sql.estimates import estimates_in
 from ...sql.resolution import Statement, resolve
-from ...sql.rules import answer_rules, with_sort_keys
+from ...sql.rules import answer_rules
 from ...sql.statements import analysing, if_possible
 from ...sql.translation import translate
+from ...storage.tables.arrow import rows_of
 from ..answers import compare
-from .constraints import Row, Rows
+from .constraints import Rows
 from .engines import Answer, RowsRefused, Scratch
 
 ORDINARY_SIZE = Inexact(to_six_places, to_six_places)  # generated values are not tiny, so what is tiny is noise
@@ -105,7 +105,7 @@ class Pair:
         assert original.statement
 
         def forms(tree: exp.Query) -> list[Query]:
-            return [original.form(without_limit(with_sort_keys(each))) for each in (tree, *other_tie_breaks(tree))]
+            return list(map(original.form, whole_forms(tree)))
 
         readings = [(forms(original.statement.resolved), rewrite.query)]
         if original.steadied or rewrite.steadied:
@@ -204,10 +204,6 @@ class Judge:
                     name: [*own[first % len(own) :], *own[: first % len(own)]] for name, own in rows.items() if own
                 }
                 yield from self.source.answers({**rows, **turned}, forms[:1])
-
-
-def rows_of(answer: pa.Table, width: int | None = None) -> list[Row]:
-    return list(zip(*(column.to_pylist() for column in answer.columns[:width]), strict=True))
 
 
 def _divided_by_zero(answer: pa.Table) -> bool:

@@ -15,10 +15,11 @@ from ...contracts.workload import Query
 from ...platforms.engine import Engine
 from ...platforms.table_sql import table_scripts
 from ...platforms.worker import Worker
+from ...storage.tables.arrow import table_of
 from ..shrinking.parts import Part
 from ..shrinking.sandbox import Sandbox
 from .constraints import Row, Rows
-from .values import LONGEST_TEXT, as_arrow
+from .values import LONGEST_TEXT
 
 HANG_SECONDS = 15
 WITHOUT_TRANSACTIONS = re.compile(r"\bengine\W*(myisam|aria)\b", re.IGNORECASE)
@@ -36,14 +37,11 @@ class Scratch(Protocol):
     @property
     def is_quick(self) -> bool: ...
 
-    @property
-    def title(self) -> str: ...
-
     def answers(self, rows: Rows, queries: Sequence[Query]) -> list[Answer]: ...
 
 
 def as_part(table: Table, rows: Sequence[Row]) -> Part:
-    return Part(table, as_arrow(table.columns, rows, table.column_names))
+    return Part(table, table_of(table.columns, rows))
 
 
 class ScratchEngine:
@@ -57,6 +55,7 @@ class ScratchEngine:
         self.tables = {table.name: table for table in tables}
         self.parts = {table.name: as_part(_to_load(table), []) for table in tables}
         self.loaded: Rows = {}
+        self.known: dict[tuple[str | Query, ...], list[Answer]] = {}  # up to a quarter of the databases come twice
 
     @property
     def is_quick(self) -> bool:
@@ -69,6 +68,9 @@ class ScratchEngine:
 
     def answers(self, rows: Rows, queries: Sequence[Query]) -> list[Answer]:
         """An error in a query is returned, and so is a hang or a crash. Raises RowsRefused."""
+        asked = (repr(rows), *(query.for_engine(self.engine) for query in queries))
+        if asked in self.known:
+            return self.known[asked]
         if not self.is_quick:
             changed = (name for name, own in rows.items() if own != self.loaded.get(name, []))
             self.parts |= {name: as_part(self.parts[name].table, rows[name]) for name in changed}
@@ -92,7 +94,8 @@ class ScratchEngine:
             return [error]
         if outcomes is None:
             raise RowsRefused
-        return [each if isinstance(each, BenchgateError) else each[0] for each in outcomes]
+        self.known[asked] = [each if isinstance(each, BenchgateError) else each[0] for each in outcomes]
+        return self.known[asked]
 
     def close(self) -> None:
         self.sandbox.close()

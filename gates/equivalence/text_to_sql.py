@@ -11,7 +11,6 @@ from pathlib import Path
 from time import monotonic
 
 import pyarrow as pa
-from sqlglot import exp
 
 from ...agents.evaluators.sql_host import DatabaseFile, NoResult, fetched
 from ...agents.evaluators.sqlite_files import DECLARATIONS, read_only
@@ -22,16 +21,14 @@ from ...contracts.workload import Query
 from ...platforms.sqlite import SQLite
 from ...platforms.sqlite.storage import as_held
 from ...sql.as_written import with_plain_strings
-from ...sql.bounds.cut_ties import without_limit
-from ...sql.bounds.steady_forms import other_tie_breaks
-from ...sql.rules import with_sort_keys
+from ...sql.bounds.steady_forms import whole_forms
 from ...sql.statements import if_possible
-from ...sql.translation import written_out
 from ...storage.scratch_duckdb import scratch_duckdb
+from ...storage.tables.arrow import rows_of
 from . import SEED, Engines, Search
 from .conditions import Calculator
 from .constraints import Key, Rows, Schema
-from .differences import Pair, Text, Trial, rows_of
+from .differences import Pair, Text, Trial
 from .engines import Answer, RowsRefused
 
 DATABASES = 100
@@ -70,20 +67,10 @@ def as_written(sql: str, database: DatabaseFile, tables: Sequence[Table] = ()) -
     return Text(query, None)
 
 
-def whole_forms(text: Text) -> list[exp.Query]:
-    """With its sort keys and without its LIMIT: one for each way to break the ties in its subqueries."""
-    trees = [text.statement.resolved, *other_tie_breaks(text.statement.resolved)] if text.statement else []
-    return [without_limit(with_sort_keys(tree)) for tree in trees]
-
-
-def sql_of(form: exp.Query, dialect: str) -> str:
-    return written_out(form.copy(), dialect)
-
-
 class EmptyCopy:
     """A file's own tables in memory, with their collations and checks. It inserts each database and rolls it back."""
 
-    is_quick, title = True, "SQLite"
+    is_quick = True
 
     def __init__(self, file: Path) -> None:
         self.folder, self.hangs = Path.cwd(), 0
@@ -128,7 +115,8 @@ class SearchWithoutTies(Search):
     def __init__(self, schema: Schema, pair: Pair, engine: EmptyCopy) -> None:
         super().__init__(schema, [pair], Engines(engine, engine), Calculator(_duckdb(engine.folder)), SEED)
         self.engine = engine
-        self.forms = {text: [text.form(each) for each in whole_forms(text)] for text in (pair.original, pair.rewrite)}
+        texts = (pair.original, pair.rewrite)
+        self.forms = {t: list(map(t.form, whole_forms(t.statement.resolved))) for t in texts if t.statement}
 
     def _trial(self, pair: Pair, rows: Rows, *, on_real: bool = False) -> Trial:
         with suppress(RowsRefused):

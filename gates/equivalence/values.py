@@ -8,8 +8,6 @@ from decimal import ROUND_FLOOR, Decimal
 from functools import lru_cache
 from typing import Any
 
-import pyarrow as pa
-
 from ...contracts.tables import Column
 from .logical_values import as_stored, composed, samples
 
@@ -99,17 +97,6 @@ def fitted(column: Column, value: Any) -> Any:
         fits = abs(number) < 10 ** min(column.size - column.scale, 27 - column.scale)
         return number.quantize(Decimal(1).scaleb(-column.scale), ROUND_FLOOR) if fits else None
     return int(number) if number == int(number) and abs(number) < 2 ** (int(column.kind[-2:]) - 1) else None
-
-
-def as_arrow(columns: Sequence[Column], rows: Sequence[Sequence[Any]], names: Sequence[str]) -> pa.Table:
-    def kind(column: Column) -> pa.DataType:
-        if column.kind == "decimal":
-            return pa.decimal128(column.size, column.scale)
-        if column.kind.startswith("timestamp"):
-            return pa.timestamp("us", "UTC" if column.kind == "timestamptz" else None)
-        return pa.type_for_alias({"text": "string", "date": "date32"}.get(column.kind, column.kind))
-
-    return pa.table([pa.array([row[at] for row in rows], kind(each)) for at, each in enumerate(columns)], list(names))
 
 
 def _numbers(constants: Iterable[Any]) -> Iterator[Decimal]:

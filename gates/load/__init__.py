@@ -1,15 +1,36 @@
 """The load gate: put verified data into an engine, and check that the engine holds what the files hold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ...contracts.errors import ExecutionError
 from ...contracts.evidence import VerifiedData
 from ...contracts.progress import Report
+from ...contracts.storage import Address, ObjectStore, StorageFormat
 from ...contracts.tables import Table
+from ...platforms.engine import Engine
+from ...platforms.limits import cannot_hold
 from ...platforms.worker import Worker
 
 LEAST_VALUES_A_SECOND = 100_000  # an engine that scans more slowly is taken to hang
+
+
+def check_limits(
+    engine: type[Engine],
+    files: Mapping[Table, Sequence[Address]],
+    store: ObjectStore | None = None,
+    storage: StorageFormat = "native",
+) -> None:
+    """Before a load: name each column whose type, name or values the engine says that it cannot hold."""
+    found = [
+        {"table": table.name, "column": column.name, "limit": limit.what}
+        for table, parts in files.items()
+        for column in table.columns
+        for limit in engine.limits
+        if limit.excludes(column, parts, store, storage)
+    ]
+    if found:
+        raise cannot_hold(engine.title, found)
 
 
 def load_tables(engine: Worker, tables: Sequence[Table], data: VerifiedData, report: Report = lambda *_: None) -> float:

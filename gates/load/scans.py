@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ...contracts.storage import Address, ObjectStore
 from ...storage.object_store import arrow_dataset
+from ...storage.tables.arrow import polars_scan
 
 
 class Scan:
@@ -25,7 +26,7 @@ class Scan:
             for name, values in among.items():  # Polars would not pass so long a list on, so no row group were skipped
                 objects = objects.filter(pc.field(self.columns[name]).isin(values.to_list()))
             return pl.scan_pyarrow_dataset(objects, allow_pyarrow_filter=False).rename(self.names)
-        rows = pl.scan_parquet(list(self.files), glob=False, hive_partitioning=False).rename(self.names)  # pyright: ignore[reportArgumentType]
+        rows = polars_scan(self.files).rename(self.names)
         for name, values in among.items():
             listed = pl.col(name).is_in(values.drop_nulls().implode())
             rows = rows.filter(listed | pl.col(name).is_null() if values.has_nulls() else listed)

@@ -13,8 +13,8 @@ from ...contracts.evidence import InPlace, VerifiedData
 from ...contracts.storage import StoredTable
 from ...contracts.tables import Column, Table, sql_name
 from ...platforms.duckdb import read_parquet
-from ...reference.schema import arrow_schema
 from ...storage.scratch_duckdb import scratch_duckdb
+from ...storage.tables.arrow import arrow_schema
 from .in_place import digests_under, layout
 
 ROW_GROUP_ROWS = 122_880

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from ...contracts.storage import Address, ObjectStore, StoredTable, TableFormat
 from ...contracts.tables import Table
-from ...reference.schema import arrow_schema
 from ...storage.object_store import opened
+from ...storage.tables.arrow import arrow_schema
 from ...storage.tables.logs import iceberg_metadata_file, live_files
 
 if TYPE_CHECKING:

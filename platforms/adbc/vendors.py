@@ -11,11 +11,11 @@ from ...contracts.tables import Table, sql_name
 from ...contracts.workload import Query
 from ...sql.dialects import ANY_DIALECT, rendered
 from .. import duckdb
+from ..engine import Execute
 from ..postgresql import explain_analyze
 from ..postgresql.session import column_definitions
 from ..profile import EngineProfile
 from ..sqlite import plans, storage
-from ..sqlite.plans import Execute
 from ..table_sql import create_index, index_steps, own_key
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ class Vendor:
     """A database of which only the dialect is known."""
 
     has_transactions: ClassVar[bool] = False
+    has_analyze: ClassVar[bool] = False
     startup_sql: ClassVar[Sequence[str]] = ()
     standard_sql: ClassVar[Sequence[str]] = ()  # more of it, unless the queries were written for this database
     casts_as_it_ingests: ClassVar[bool] = False
@@ -75,7 +76,7 @@ class Vendor:
         return ()
 
     def analyze(self, name: str) -> Iterable[str]:
-        return ()
+        return [f"analyze {name}"] if self.has_analyze else []
 
     def query_options(self, sql: str) -> dict[str, str]:
         return {}
@@ -109,7 +110,7 @@ class DuckDBVendor(Vendor):
 
 
 class PostgreSQLVendor(Vendor):
-    has_transactions = True
+    has_transactions = has_analyze = True
     isolation = "select current_setting('transaction_isolation')"
     version = "select split_part(current_setting('server_version'), ' ', 1)"
     size = """select sum(pg_total_relation_size(oid)) from pg_class
@@ -125,9 +126,6 @@ class PostgreSQLVendor(Vendor):
     def after_load(self, table: Table, name: str) -> Iterable[str]:
         return [f"vacuum (freeze) {name}"]
 
-    def analyze(self, name: str) -> Iterable[str]:
-        return [f"analyze {name}"]
-
     def query_options(self, sql: str) -> dict[str, str]:
         """The driver reads an answer through COPY, which cannot hold an EXPLAIN."""
         return WITHOUT_COPY if sql.startswith("explain") else {}
@@ -138,13 +136,11 @@ class PostgreSQLVendor(Vendor):
         return pa.table(list(map(_with_numbers, rows.columns)), names=rows.column_names)
 
     def profile(self, execute: Execute, query: Query) -> EngineProfile:
-        reports = (execute(f"explain (analyze, format json) {sql}")[0][0].as_py() for sql in query.statements)
-        found = [each for text in reports for each in explain_analyze.operators(json.loads(text)[0]["Plan"])]
-        return EngineProfile(found, explain_analyze.NOTE)
+        return explain_analyze.profile(execute, query)
 
 
 class SQLiteVendor(Vendor):
-    has_transactions = True
+    has_transactions = has_analyze = True
     startup_sql = tuple(f"pragma {name} = {value}" for name, value in storage.PRAGMAS.items())
     standard_sql = tuple(f"pragma {name} = {value}" for name, value in storage.STANDARD_SQL.items())
     casts_as_it_ingests = True
@@ -158,9 +154,6 @@ class SQLiteVendor(Vendor):
 
     def indexes(self, table: Table, name: str) -> Iterable[Step]:
         return storage.indexes(table)
-
-    def analyze(self, name: str) -> Iterable[str]:
-        return [f"analyze {name}"]
 
     def query_options(self, sql: str) -> dict[str, str]:
         """The driver takes a column's type from its first batch, and fails on a later value of another type."""

@@ -11,7 +11,8 @@ from ...contracts.storage import Address, ObjectStore
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert, Staged
 from ...machine.memory import cores
-from ...storage.object_store import arrow_dataset, is_remote, opened
+from ...storage.object_store import opened
+from ...storage.tables.arrow import polars_scan
 from ..engine import COUNT, SIZE, Engine, EngineInfo, Session, Setup, size_in_bytes
 
 if TYPE_CHECKING:
@@ -64,7 +65,9 @@ class PolarsAuditor(Engine, Session):
         store = self.setup.object_store
         # Polars lets a sum of integers wrap around.
         large = pl.selectors.by_index(_may_overflow(table, files, store))
-        self.scans[table.name] = _scan(files, store).cast({pl.Int32: pl.Int64}).with_columns(large.cast(pl.Int128))
+        self.scans[table.name] = (
+            polars_scan(files, store).cast({pl.Int32: pl.Int64}).with_columns(large.cast(pl.Int128))
+        )
         self.kept[table.name] = [self.scans[table.name]]
         self._register(table.name)
 
@@ -74,7 +77,7 @@ class PolarsAuditor(Engine, Session):
         return self._select(sql).collect(engine="streaming").cast({pl.Int128: pl.Decimal(38, 0)}).to_arrow()
 
     def stage(self, staged: Staged) -> None:
-        self.context.register(staged.table.name, _scan([staged.file]))
+        self.context.register(staged.table.name, polars_scan([staged.file]))
 
     def insert(self, change: Insert) -> None:
         rows = _like(self._select(change.select), self.scans[change.table])
@@ -91,8 +94,8 @@ class PolarsAuditor(Engine, Session):
             matches = rows.select(columns).with_row_index("row", offset=1).join(keys.lazy(), on=columns, how="semi")
             return matches.select(pl.max("row")).collect(engine="streaming").item() or 0
 
-        if (inserted := self.inserted[name]) and last_match(_scan(inserted)):
-            self.inserted[name] = [self._written(_scan(inserted).join(keys.lazy(), on=columns, how="anti"))]
+        if (inserted := self.inserted[name]) and last_match(polars_scan(inserted)):
+            self.inserted[name] = [self._written(polars_scan(inserted).join(keys.lazy(), on=columns, how="anti"))]
             for file in inserted:
                 file.unlink()
         self.deleted[name][columns] = self.deleted[name].get(columns, keys.clear()).vstack(keys)
@@ -113,7 +116,7 @@ class PolarsAuditor(Engine, Session):
         if touched > max(ROWS_COPIED, SHARE_COPIED * scan.select(pl.len()).collect().item()):
             return [pl.concat([survivors, scan.slice(touched)])]
         self.copies[name] = self._written(survivors)
-        return [scan.slice(touched), _scan([self.copies[name]])]
+        return [scan.slice(touched), polars_scan([self.copies[name]])]
 
     def _select(self, sql: str) -> "pl.LazyFrame":
         return self.context.execute(sql, eager=False)
@@ -128,7 +131,7 @@ class PolarsAuditor(Engine, Session):
     def _register(self, name: str) -> None:
         import polars as pl
 
-        inserted = [_scan(self.inserted[name])] if self.inserted[name] else []
+        inserted = [polars_scan(self.inserted[name])] if self.inserted[name] else []
         self.context.register(name, pl.concat([*self.kept[name], *inserted]))
 
     def session(self) -> Session:
@@ -136,14 +139,6 @@ class PolarsAuditor(Engine, Session):
 
     def close(self) -> None:
         self.scans.clear()
-
-
-def _scan(files: Sequence[Address], store: ObjectStore | None = None) -> "pl.LazyFrame":
-    import polars as pl
-
-    if store and is_remote(files[0]):  # pyarrow filters nothing, since it treats NULL differently
-        return pl.scan_pyarrow_dataset(arrow_dataset(files, store), allow_pyarrow_filter=False)
-    return pl.scan_parquet(list(map(str, files)), glob=False, hive_partitioning=False)
 
 
 def _like(rows: "pl.LazyFrame", model: "pl.LazyFrame") -> "pl.LazyFrame":

@@ -27,6 +27,7 @@ from ...contracts.storage import StoredTable, TableFormat
 from ...contracts.tables import Table
 from ...contracts.workload import Delete, Insert, Query, Refresh, Staged, Stream
 from ...storage.names import plugins
+from ...storage.tables.arrow import rows_of
 from ..engine import Engine, Setup, size_in_bytes
 from ..worker import Worker
 from . import data
@@ -73,7 +74,7 @@ class Rig:
 
     def rows(self, sql: str) -> list[Row]:
         [answer] = self.worker.answer(query(sql))
-        return list(zip(*(column.to_pylist() for column in answer.columns), strict=True))
+        return rows_of(answer)
 
     def held(self, rows: list[Row]) -> list[Row]:
         return as_held(rows, self.engine.lacks_types)

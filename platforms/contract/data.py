@@ -7,11 +7,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...contracts.tables import Column, ForeignKey, Table
 from ...contracts.workload import Query
+from ...storage.tables.arrow import table_of
 
 Row = tuple[Any, ...]
 
@@ -43,16 +43,6 @@ STOCK = replace(ITEMS, name="stock", foreign_keys=())
 CHANGES = replace(STOCK, name="changes")
 NUMBERS = Table("numbers", (Column("n", "int64"),), ("n",))
 NUMBER_COUNT = 400_000
-ARROW_TYPES = {
-    "int32": pa.int32(),
-    "int64": pa.int64(),
-    "float64": pa.float64(),
-    "bool": pa.bool_(),
-    "text": pa.string(),
-    "date": pa.date32(),
-    "timestamp": pa.timestamp("us"),
-    "timestamptz": pa.timestamp("us", "UTC"),
-}
 
 
 def query(sql: str, name: str = "The query") -> Query:
@@ -70,12 +60,10 @@ BROKEN = query("select no_such_column from samples", "Broken")
 
 
 def write_parts(table: Table, parts: Sequence[Sequence[Row]], folder: Path) -> list[Path]:
-    schema = pa.schema((c.name, ARROW_TYPES.get(c.kind) or pa.decimal128(c.size, c.scale)) for c in table.columns)
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / f"{table.name}.{number}.parquet" for number in range(len(parts))]
     for file, rows in zip(files, parts, strict=True):
-        columns = [[row[position] for row in rows] for position in range(len(schema))]
-        pq.write_table(pa.table(columns, schema=schema), file)
+        pq.write_table(table_of(table.columns, rows), file)
     return files
 
 

@@ -6,10 +6,12 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 
+import polars as pl
 import pytest
 
 from ...contracts.storage import StorageFormat
 from ...contracts.tables import Column, Kind, Table
+from ...storage.tables.arrow import table_of
 from ..limits import Limit
 from .data import Row
 
@@ -73,8 +75,8 @@ def real_tables(limits: Sequence[Limit], storage: StorageFormat = "native") -> d
 
 
 def _fits(column: Column, values: Sequence[object], limits: Sequence[Limit], storage: StorageFormat) -> bool:
-    covering = (limit for limit in limits if limit.covers(column, storage))
-    return all(limit.of_values and not any(map(limit.refuses, values)) for limit in covering)
+    rows = pl.DataFrame(table_of([column], [[value] for value in values])).lazy()
+    return not any(limit.covers(column, storage) and limit.is_met_in(rows, column) for limit in limits)
 
 
 def as_held(rows: Sequence[Row], lacking: Sequence[Kind]) -> list[Row]:

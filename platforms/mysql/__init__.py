@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...contracts.errors import invalid
 from ...contracts.tables import Column, Table
-from ..engine import SIZE, Engine, EngineInfo, Option, Setup, size_in_bytes
+from ..engine import SIZE, EngineInfo, Option, Setup, size_in_bytes
 from ..limits import Limit
-from ..private_server import own_schema
+from ..private_server import ServerEngine, own_schema
 from ..table_sql import Rows, as_text, converted_rows, inserts, script
 from . import bulk_load, tables
 from .connection import IN_UTC, SET_NAMES, STANDARD_SQL, USUAL_NAMES, connect, create_database, login_from, set_session
@@ -32,7 +32,7 @@ REPORTED = (
 )
 
 
-class MySQL(Engine):
+class MySQL(ServerEngine):
     title = "MySQL"
     underlying = "mysql"
     dialect = rendering = "mysql"
@@ -60,22 +60,12 @@ class MySQL(Engine):
         Limit("a column name that ends in a space, or has a character such as an emoji", name=r"\s$|[^\x01-\uffff]"),
     )
     atomic_refresh = True
-    restartable = True
     spills = True
     memory_share = 0.5
     disk_factor = 8.0
     memory_factor = 7.0
     memory_overhead = 400_000_000
-
-    @classmethod
-    def installed_build(cls) -> object:
-        return find_server().stat().st_mtime_ns
-
-    @classmethod
-    def check_installed(cls, url: str | None = None) -> None:
-        super().check_installed(url)
-        if url is None:
-            find_server()
+    program = staticmethod(find_server)
 
     @classmethod
     def native_type(cls, column: Column) -> str | None:

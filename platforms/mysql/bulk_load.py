@@ -1,13 +1,14 @@
 """Send Parquet files to MySQL. A row is written once, as text that both LOAD DATA and INSERT can read."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from ...contracts.tables import Column, Table
+from ...storage.tables.arrow import batches
+from ..engine import one_ahead
 from .connection import literal
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def load_data(cursor: "Cursor", table: Table, files: Sequence[Path], scratch: Pa
     fields = ", ".join(binary.get(column, column.sql_name) for column in table.columns)
     decoded = ", ".join(f"{column.sql_name} = {from_text(field, column)}" for column, field in binary.items())
     ending = f" ({fields}) set {decoded}" if binary else ""
-    for rows in _one_ahead(_blocks(table, files)):
+    for rows in one_ahead(_blocks(table, files)):
         with NamedTemporaryFile(dir=scratch) as block:
             block.write(_joined(rows, "\n") + b"\n")
             block.flush()
@@ -43,7 +44,7 @@ def load_data(cursor: "Cursor", table: Table, files: Sequence[Path], scratch: Pa
 
 def insert_rows(cursor: "Cursor", table: Table, files: Sequence[Path]) -> None:
     """For a user's server. LOAD DATA LOCAL is often off there, and would let the server ask for any of our files."""
-    for rows in _one_ahead(_blocks(table, files, for_insert=True)):
+    for rows in one_ahead(_blocks(table, files, for_insert=True)):
         step = max(1, INSERT_BYTES * len(rows) // rows.nbytes)
         for start in range(0, len(rows), step):
             cursor.execute(f"insert into {table.sql_name} values ({_joined(rows.slice(start, step), '),(').decode()})")
@@ -53,23 +54,13 @@ def longest_text(files: Sequence[Path], column: Column) -> int:
     import pyarrow as pa
 
     pc = _compute()
-    texts = (batch.column(0).cast(pa.large_string()) for batch in _batches(files, [column.name]))
+    texts = (batch.column(0).cast(pa.large_string()) for batch in batches(files, [column.name], BLOCK_ROWS))
     return max((pc.max(pc.utf8_length(each)).as_py() or 0 for each in texts), default=0)
 
 
 def _compute() -> Any:
     """pyarrow makes its functions at import, so a type checker sees none of them."""
     return import_module("pyarrow.compute")
-
-
-def _batches(files: Sequence[Path], columns: list[str]) -> "Iterator[pa.RecordBatch]":
-    from pyarrow import parquet
-
-    for file in files:
-        with parquet.ParquetFile(file) as source:
-            for batch in source.iter_batches(BLOCK_ROWS, columns=columns, use_threads=False):
-                if batch.num_rows:
-                    yield batch.select(columns)
 
 
 def _blocks(table: Table, files: Sequence[Path], *, for_insert: bool = False) -> "Iterator[pa.Array]":
@@ -88,7 +79,7 @@ def _blocks(table: Table, files: Sequence[Path], *, for_insert: bool = False) ->
             return pc.replace_substring_regex(texts, "^0x(.*)", r"x'\1'")
         return texts if column.kind in ("int32", "int64") else pc.binary_join_element_wise(quote, texts, quote, nothing)
 
-    for batch in _batches(files, table.column_names):
+    for batch in batches(files, table.column_names, BLOCK_ROWS):
         fields = map(written, table.columns, batch.columns)
         yield pc.binary_join_element_wise(*fields, comma, null_handling="replace", null_replacement="NULL")
 
@@ -99,12 +90,3 @@ def _joined(rows: "pa.Array", between: str) -> bytes:
     pc = _compute()
     whole = pa.LargeListArray.from_arrays([0, len(rows)], rows)
     return pc.binary_join(whole, pa.scalar(between, pa.large_string()))[0].as_buffer().to_pybytes()
-
-
-def _one_ahead(blocks: "Iterator[pa.Array]") -> "Iterator[pa.Array]":
-    """The next block is converted while the server takes this one."""
-    with ThreadPoolExecutor(1) as converter:
-        coming = converter.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = converter.submit(next, blocks, None)
-            yield block

@@ -9,9 +9,9 @@ from pathlib import Path
 from ...contracts.design import Step
 from ...contracts.errors import PlatformError, invalid
 from ...contracts.tables import Column, Table, sql_name
-from ..engine import COUNT, SIZE, SWITCH, Engine, EngineInfo, Option, Setup
+from ..engine import COUNT, SIZE, SWITCH, EngineInfo, Option, Setup
 from ..limits import Limit
-from ..private_server import own_schema
+from ..private_server import ServerEngine, own_schema
 from ..table_sql import Rows, index_steps, own_key
 from .cluster import Cluster, find_programs
 from .connection import checked_url, connect
@@ -27,7 +27,7 @@ REPORTED = (
 )
 
 
-class PostgreSQL(Engine):
+class PostgreSQL(ServerEngine):
     title = "PostgreSQL"
     underlying = "postgresql"
     dialect = "postgres"
@@ -53,21 +53,11 @@ class PostgreSQL(Engine):
         Limit("a column with the name of a system column", name=r"^(ctid|tableoid|[xc]m(in|ax))$"),
     )
     atomic_refresh = True
-    restartable = True
     disk_factor = 5.5
     memory_factor = 2.0  # its buffers grow to a share of the machine's memory, but it can do without them
     spills = True
     memory_share = 0.5  # shared_buffers, and work_mem for several operators
-
-    @classmethod
-    def installed_build(cls) -> object:
-        return (find_programs() / "postgres").stat().st_mtime_ns
-
-    @classmethod
-    def check_installed(cls, url: str | None = None) -> None:
-        super().check_installed(url)
-        if url is None:
-            find_programs()
+    program = staticmethod(lambda: find_programs() / "postgres")
 
     @classmethod
     def native_type(cls, column: Column) -> str | None:

@@ -1,10 +1,8 @@
 """One connection through psycopg: straight to the server, or through a pooler."""
 
-import json
 import os
 import socket
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from ...contracts.errors import PlatformError
 from ...contracts.tables import Column, Table
 from ...contracts.workload import Query, Staged
-from ..engine import Session, arrow_table, quoted
+from ...storage.tables.arrow import batches
+from ..engine import Execute, Session, arrow_table, one_ahead, quoted
 from ..profile import EngineProfile
 from . import explain_analyze
 from .settings import PooledSession
@@ -95,11 +94,7 @@ class PostgreSQLSession(Session):
                 return _as_sent(cursor)
 
     def profile(self, query: Query) -> EngineProfile:
-        operators = []
-        for sql in query.statements:
-            [(report,)] = self.send(f"explain (analyze, format json) {sql}").fetchall()
-            operators += explain_analyze.operators(json.loads(report)[0]["Plan"])
-        return EngineProfile(operators, explain_analyze.NOTE)
+        return explain_analyze.profile(self.execute, query)
 
     def fill(self, name: str, table: Table, files: Sequence[Path]) -> None:
         """Of a table that this transaction created."""
@@ -170,7 +165,7 @@ class PooledPostgreSQLSession(PooledSession, PostgreSQLSession):
         return "\n;".join([*self.settings, f"set local search_path = {self.schema}, pg_temp"])
 
 
-def drop_schema(execute: "Callable[[str], pa.Table]", command: Callable[[str], object], schema: str) -> None:
+def drop_schema(execute: Execute, command: Callable[[str], object], schema: str) -> None:
     drop = f"drop schema if exists {schema} cascade"
     if dependents := execute(DEPENDENTS.format(schema=schema))[0].to_pylist():
         raise PlatformError(
@@ -192,29 +187,22 @@ def copy_rows(
     frozen: bool = True,
 ) -> None:
     """No query has to mark frozen rows later. COPY cannot freeze those of a partitioned table, which VACUUM marks."""
-    blocks, statement = (
-        _csv_blocks(columns, files, native),
-        f"copy {table} from stdin (format csv, freeze {frozen})".encode(),
-    )
-    with connection.cursor() as cursor, cursor.copy(statement) as copy, ThreadPoolExecutor(1) as converter:
-        coming = converter.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = converter.submit(next, blocks, None)
+    statement = f"copy {table} from stdin (format csv, freeze {frozen})".encode()
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        for block in one_ahead(_csv_blocks(columns, files, native)):
             copy.write(block)
 
 
 def _csv_blocks(columns: list[str], files: Sequence[Path], native: Sequence[Column]) -> Iterator[memoryview]:
     """Text is always quoted, which is how COPY tells an empty one from NULL."""
     import pyarrow as pa
-    from pyarrow import csv, parquet
+    from pyarrow import csv
 
-    for file in files:
-        with parquet.ParquetFile(file) as source:
-            for batch in source.iter_batches(BLOCK_ROWS, columns=columns, use_threads=False):
-                for column in (each for each in native if each.parts or each.logical == "binary"):
-                    texts = [own_text(text, column) for text in batch[column.name].to_pylist()]
-                    batch = batch.set_column(columns.index(column.name), column.name, pa.array(texts, pa.string()))
-                writable = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in batch.schema]
-                block = pa.BufferOutputStream()
-                csv.write_csv(batch.cast(pa.schema(writable)), block, csv.WriteOptions(include_header=False))
-                yield memoryview(block.getvalue()).cast("B")
+    for batch in batches(files, columns, BLOCK_ROWS):
+        for column in (each for each in native if each.parts or each.logical == "binary"):
+            texts = [own_text(text, column) for text in batch[column.name].to_pylist()]
+            batch = batch.set_column(columns.index(column.name), column.name, pa.array(texts, pa.string()))
+        writable = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in batch.schema]
+        block = pa.BufferOutputStream()
+        csv.write_csv(batch.cast(pa.schema(writable)), block, csv.WriteOptions(include_header=False))
+        yield memoryview(block.getvalue()).cast("B")

@@ -5,15 +5,12 @@ next client. So unless the server connection is proved to be ours alone, each tr
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...contracts.errors import BenchgateError, ClientError
-from ..engine import Session, quoted
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from ..engine import Execute, Session, quoted
 
 # Whatever the role or the database sets. The worker keeps the time limit, and sessions idle while others work.
 FIXED = {
@@ -68,9 +65,7 @@ class PooledSession(Session):
         super().command(setting or sql)
 
 
-def settings_for(
-    execute: "Callable[[str], pa.Table]", schema: str, chosen: Mapping[str, str], startup_sql: Sequence[str]
-) -> Settings:
+def settings_for(execute: Execute, schema: str, chosen: Mapping[str, str], startup_sql: Sequence[str]) -> Settings:
     """`execute` runs on a new connection that gave `schema` as its application name."""
     [server] = execute(PROBE.format(name=quoted(schema))).to_pylist()
     pooled = not server["direct"]

@@ -12,8 +12,10 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from ...contracts.errors import PlatformError
+from ..engine import Engine
 
 FOLDER = "{server-folder}"  # in a launch's commands and files, it becomes a short name for the server's folder
 SHOWN_LINES = 4
@@ -43,6 +45,23 @@ def find_program(title: str, name: str, install: str, places: Iterable[str] = ()
 
 def _version(folder: Path) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", str(folder))]
+
+
+class ServerEngine(Engine):
+    """It starts a private server, unless a connection names the user's."""
+
+    restartable = True
+    program: ClassVar["staticmethod[[], Path]"]  # finds the server's, or raises PLATFORM_NOT_INSTALLED
+
+    @classmethod
+    def installed_build(cls) -> object:
+        return cls.program().stat().st_mtime_ns
+
+    @classmethod
+    def check_installed(cls, url: str | None = None) -> None:
+        super().check_installed(url)
+        if url is None:
+            cls.program()
 
 
 @dataclass(frozen=True)

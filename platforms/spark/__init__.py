@@ -5,14 +5,13 @@ import secrets
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...contracts.errors import PlatformError
-from ...contracts.storage import Address, ObjectStore, StoredTable
+from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Column, Table, sql_name
 from ...contracts.workload import Delete, Insert, Query, Staged
 from ...storage.object_store import listing
@@ -70,16 +69,9 @@ def read_parquet(spark: "SparkSession", table: Table, files: Sequence[Address]) 
 class SparkStream(Session):
     """All streams share one SparkSession, since a separate one would keep listing the files that a refresh removed."""
 
-    def __init__(
-        self,
-        spark: "SparkSession",
-        database: Path,
-        over_connect: bool,
-        folders: Mapping[str, Address] | None = None,
-        store: ObjectStore | None = None,
-    ) -> None:
-        self.spark, self.database, self.over_connect, self.store = spark, database, over_connect, store
-        self.folders = {} if folders is None else folders  # of the tables that may lie outside the database's folder
+    def __init__(self, engine: "Spark") -> None:
+        self.spark, self.database, self.folders = engine.spark, engine.database, engine.folders
+        self.over_connect, self.store = is_connect(engine.setup.url), engine.setup.object_store
         self.name = f"benchgate_{secrets.token_hex(8)}"
         self.statement: object | None = None
 
@@ -110,19 +102,16 @@ class SparkStream(Session):
             operators += read(rows)
         return EngineProfile(operators, sql_metrics.NOTE)
 
-    def run(self, command: str) -> None:
+    def command(self, sql: str) -> None:
         """Spark runs a command as soon as it is given, and fetching its empty answer would cost another job."""
         with self._cancellable():
-            self.spark.sql(command)
-
-    def command(self, sql: str) -> None:
-        self.run(sql)
+            self.spark.sql(sql)
 
     def stage(self, staged: Staged) -> None:
         read_parquet(self.spark, staged.table, [staged.address]).createOrReplaceTempView(staged.table.name)
 
     def insert(self, change: Insert) -> None:
-        self.run(f"insert into {change.table} {change.select}")
+        self.command(f"insert into {change.table} {change.select}")
 
     def delete(self, change: Delete) -> None:
         """Parquet tables have no DELETE, so replace each file that holds such a row by a copy without it."""
@@ -131,10 +120,10 @@ class SparkStream(Session):
         found = self.execute(f"select distinct _metadata.file_name from {change.table} left semi join {doomed}")
         if names := found.column(0).to_pylist():
             affected = f"_metadata.file_name in ({', '.join(map(escaped, names))})"
-            self.run(f"insert into {change.table} select * from {change.table} anti join {doomed} where {affected}")
+            self.command(f"insert into {change.table} select * from {change.table} anti join {doomed} where {affected}")
             for name in names:
                 s3.remove_file(self.folders.get(change.table, self.database / change.table), name, self.store)
-            self.run(f"refresh table {change.table}")
+            self.command(f"refresh table {change.table}")
 
     def cancel(self) -> None:
         threading.Thread(target=self._interrupt, args=(self.statement,), daemon=True).start()
@@ -206,7 +195,7 @@ class Spark(Engine):
         super().__init__(setup)
         self.database = setup.folder.absolute() / f"benchgate_{secrets.token_hex(8)}"
         self.location = f"{setup.object_scratch}/{self.database.name}" if setup.object_scratch else str(self.database)
-        self.folders: dict[str, Address] = {}
+        self.folders: dict[str, Address] = {}  # of the tables, which may lie outside the database's folder
         self.spark = start_spark(setup)
         self.loader = self.session()
         try:
@@ -216,8 +205,10 @@ class Spark(Engine):
                     s3.use_store(self.spark, setup.object_store)
             elif setup.url:
                 self._check_shared_storage()
-            self.loader.run(f"create database {self.database.name} location {escaped(s3.hadoop_uri(self.location))}")
-            self.loader.run(f"use {self.database.name}")
+            self.loader.command(
+                f"create database {self.database.name} location {escaped(s3.hadoop_uri(self.location))}"
+            )
+            self.loader.command(f"use {self.database.name}")
         except BaseException as error:
             self.close()
             if s3.CLIENT in str(error) and "not found" in str(error):
@@ -268,17 +259,17 @@ class Spark(Engine):
         designed = table if allowed else replace(table, layout=None)
         self.builder.create(self._create, designed, f"create table {stored} ({columns}) using parquet")
         rows = f"select * from benchgate_parts{order_by(table, '`')}"
-        self.loader.run(insert := f"insert into {self.database.name}.{stored} ({_names(table)}) {rows}")
+        self.loader.command(insert := f"insert into {self.database.name}.{stored} ({_names(table)}) {rows}")
         if order_by(table):
             self.builder.note(insert)
-        self.builder.build(self.loader.run, designed)
-        self.builder.analyze(self.loader.run, f"analyze table {stored} compute statistics noscan")
+        self.builder.build(self.loader.command, designed)
+        self.builder.analyze(self.loader.command, f"analyze table {stored} compute statistics noscan")
         self.folders[table.name] = f"{self.location}/{table.name}"
         if not allowed:
-            self.loader.run(f"create temporary view {name} as select * from {stored}")
+            self.loader.command(f"create temporary view {name} as select * from {stored}")
 
     def _create(self, sql: str) -> None:
-        self.loader.run(f"{sql} options ({NO_PATTERNS})" if sql.startswith("create") else sql)
+        self.loader.command(f"{sql} options ({NO_PATTERNS})" if sql.startswith("create") else sql)
 
     def attach(self, table: Table, stored: StoredTable) -> None:
         """An external table, whose files stay when it is dropped."""
@@ -286,18 +277,18 @@ class Spark(Engine):
         if stored.is_plain and re.fullmatch(r"\w+", table.name, re.ASCII):
             columns = column_definitions(table, constrained=False)
             using = f"using parquet options ({NO_PATTERNS}) location {escaped(location)}"
-            self.loader.run(f"create table {name} ({columns}) {using}")
-            self.loader.run(f"analyze table {name} compute statistics noscan")
+            self.loader.command(f"create table {name} ({columns}) {using}")
+            self.loader.command(f"analyze table {name} compute statistics noscan")
             self.folders[table.name] = stored.location
         else:
             self.spark.conf.set("spark.sql.sources.partitionColumnTypeInference.enabled", "false")
             files = f"benchgate_{secrets.token_hex(8)}"
             self.spark.read.option("__globPaths__", "false").parquet(location).createTempView(files)
             columns = select_list(table, stored, column_type, "`")
-            self.loader.run(f"create temporary view {name} as select {columns} from {files}")
+            self.loader.command(f"create temporary view {name} as select {columns} from {files}")
 
     def session(self) -> SparkStream:
-        return SparkStream(self.spark, self.database, is_connect(self.setup.url), self.folders, self.setup.object_store)
+        return SparkStream(self)
 
     def stored_bytes(self) -> int:
         if self.setup.object_store and self.setup.object_scratch:

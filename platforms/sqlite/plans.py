@@ -1,15 +1,10 @@
 """SQLite's plan for a query. It names tables and indexes, and writes ? for each value."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from ...contracts.workload import Query
+from ..engine import Execute
 from ..profile import EngineProfile, Operator
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-Execute = Callable[[str], "pa.Table"]
 
 
 def explain(execute: Execute, query: Query) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...contracts.design import Index, Step
 from ...contracts.tables import Column, Table
+from ...storage.tables.arrow import batches
 from ..table_sql import Rows, converted_rows, create_index, inserts, own_key, script, secondary_indexes
 
 if TYPE_CHECKING:
@@ -54,19 +55,13 @@ def _is_keyed_by_rowid(table: Table) -> bool:
 def rows(table: Table, files: Sequence[Path]) -> "pa.RecordBatchReader":
     """With only integers, floats, text and binary."""
     import pyarrow as pa
-    from pyarrow import parquet
 
     schema = pa.schema((column.name, ARROW_TYPES.get(_type(table, column), "string")) for column in table.columns)
 
-    def batches() -> "Iterator[pa.RecordBatch]":
-        for file in files:
-            with parquet.ParquetFile(file) as source:
-                for batch in source.iter_batches(BATCH_ROWS, use_threads=False):
-                    yield pa.record_batch(
-                        [_held(batch[field.name], field.type).cast(field.type) for field in schema], schema
-                    )
+    def held(batch: pa.RecordBatch) -> pa.RecordBatch:
+        return pa.record_batch([_held(batch[field.name], field.type).cast(field.type) for field in schema], schema)
 
-    return pa.RecordBatchReader.from_batches(schema, batches())
+    return pa.RecordBatchReader.from_batches(schema, map(held, batches(files, table.column_names, BATCH_ROWS)))
 
 
 def _held(values: "pa.Array", wanted: "pa.DataType") -> "pa.Array":

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from ...contracts.storage import Address, StoredTable
 from ...contracts.tables import Table, sql_name
-from ..engine import COUNT, SIZE, Engine, EngineInfo, Option, Setup, quoted
+from ..engine import COUNT, SIZE, EngineInfo, Option, Setup, quoted
 from ..limits import Limit
+from ..private_server import ServerEngine
 from ..table_sql import Rows, inserts, script
 from .connection import Login, explained, session_properties
 from .node import Node, find_installation
@@ -20,7 +21,7 @@ REPORTED = (
 CLEAN_UP_ATTEMPTS = 4
 
 
-class Trino(Engine):
+class Trino(ServerEngine):
     title = "Trino"
     underlying = dialect = rendering = "trino"
     packages = ("trino",)
@@ -52,22 +53,13 @@ class Trino(Engine):
     reads_in_place = ("parquet", "delta", "iceberg")
     writes_in_place = ("delta", "iceberg")
     writes_only_on_objects = ("delta",)  # its connector has no way to commit to a log on a disk
-    reads_object_store = server_shares_home = restartable = spills = True
+    reads_object_store = server_shares_home = spills = True
     movable = False  # Iceberg records where its files lie
     disk_factor = 1.2
     memory_factor = 12.0  # the heap fills with garbage before it is collected
     memory_share = 0.5
     memory_overhead = 300_000_000
-
-    @classmethod
-    def installed_build(cls) -> object:
-        return find_installation()[0].stat().st_mtime_ns
-
-    @classmethod
-    def check_installed(cls, url: str | None = None) -> None:
-        super().check_installed(url)
-        if url is None:
-            find_installation()
+    program = staticmethod(lambda: find_installation()[0])
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from ..resolution import NODE, Statement
-from ..rules import without_aliases
+from ..rules import with_sort_keys, without_aliases
 from ..templates import fill
+from .cut_ties import without_limit
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Between)
 COMPUTING = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.AggFunc, exp.Pow, exp.Sqrt, exp.Ln, exp.Log, exp.Exp)
@@ -42,7 +43,12 @@ def steadied(statement: Statement) -> exp.Query | None:
     return query if operands else None
 
 
-def other_tie_breaks(query: exp.Query) -> Iterator[exp.Query]:
+def whole_forms(query: exp.Query) -> list[exp.Query]:
+    """With its sort keys and without its LIMIT: one for each way to break the ties in its subqueries."""
+    return [without_limit(with_sort_keys(each)) for each in (query, *_other_tie_breaks(query))]
+
+
+def _other_tie_breaks(query: exp.Query) -> Iterator[exp.Query]:
     """Of a query to which `break_ties` has added sort keys: with each of those keys first, in both directions."""
 
     def added(order: exp.Order) -> list[exp.Expr]:

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from ...contracts.errors import STOPPED, BenchgateError
 from ...contracts.evidence import VerifiedData
+from ...gates.load import check_limits
 from ...gates.load.design_record import as_built, shared
-from ...gates.load.engine_limits import check_limits
 from ...gates.load.startup_sql import check_startup_sql
 from ...gates.timings.deferred_work import whole_load_seconds
 from ...runtime.context import RunContext

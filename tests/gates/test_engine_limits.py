@@ -4,7 +4,7 @@ import pytest
 
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.tables import Column, Table
-from benchgate.gates.load.engine_limits import check_limits
+from benchgate.gates.load import check_limits
 from benchgate.platforms.contract.data import write_parts
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.limits import Limit

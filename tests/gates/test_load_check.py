@@ -19,8 +19,8 @@ from benchgate.platforms.auditors import AUDITORS
 from benchgate.platforms.contract import require_installed
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
-from benchgate.reference.schema import arrow_schema
 from benchgate.storage.names import plugins
+from benchgate.storage.tables.arrow import arrow_schema
 
 VALUES = {
     Column("Big One", "int64", nullable=True): [2**63 - 1, -(2**63), 2**63 - 2, None, -5, 2**53 + 1, 7],

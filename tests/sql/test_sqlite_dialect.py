@@ -12,7 +12,7 @@ from benchgate.contracts.answers import AnswerRules
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.tables import Column, Table
 from benchgate.gates.answers import compare
-from benchgate.gates.load.engine_limits import check_limits
+from benchgate.gates.load import check_limits
 from benchgate.platforms.contract.data import write_parts
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.sqlite import SQLite, SQLiteSession

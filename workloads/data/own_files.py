@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from ...contracts.storage import HIVE_NULL, StoredTable, TableFormat
 from ...contracts.tables import Table, folded
 from ...reference.benchmark import NotInPlace
-from ...reference.schema import arrow_schema
+from ...storage.tables.arrow import arrow_schema
 from ...storage.tables.logs import iceberg_location, iceberg_metadata_file, table_format
 from ...storage.tables.parquet import has_split_bytes
 from .discovery import SourceTable
