@@ -21,6 +21,8 @@ from benchgate.interfaces.cli import app
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 MARKER = "<!-- bin/write-reference.py writes the rest of this page from the code. -->"
+FEWEST_SHARED = 4
+Row = tuple[str, str]
 REQUESTS = {
     "benchmark": RunRequest,
     "comparison": ComparisonRequest,
@@ -73,8 +75,15 @@ def argument_help(argument: Argument) -> str:
     return " ".join(filter(None, parts))
 
 
+def shared_rows(rows: list[Row], listed: dict[str, list[Row]]) -> tuple[str, list[Row]]:
+    """The earlier command that explains most of these arguments, and those. A few are explained again."""
+    source = max(listed, key=lambda name: len(set(rows) & set(listed[name])), default="")
+    shared = [row for row in rows if row in listed.get(source, ())]
+    return source, shared if len(shared) >= FEWEST_SHARED else []
+
+
 def commands_page() -> Iterator[str]:
-    first_with: dict[str, str] = {}
+    listed: dict[str, list[Row]] = {}
     for name, command in commands(app):
         arguments = command.assemble_argument_collection(parse_docstring=True)
         shown = [each for each in arguments if each.show and each.name != "--json"]
@@ -90,10 +99,17 @@ def commands_page() -> Iterator[str]:
         yield f"```\n{' '.join(usage)}\n```"
         yield prose(re.split(r"\n\s*Parameters\n", command.help)[0])
         rows = [(f"`{argument_name(each)}`", argument_help(each)) for each in shown]
-        if rows := [row for row in rows if row[1] or row[0].startswith("`-")]:
-            text = table(("Argument", "Meaning"), rows)
-            first = first_with.setdefault(text, name)
-            yield text if first == name or len(rows) < 3 else f"Its arguments are those of [`{first}`](#{first})."
+        rows = [row for row in rows if row[1] or row[0].startswith("`-")]
+        source, shared = shared_rows(rows, listed)
+        listed[name] = [row for row in rows if row not in shared]
+        if listed[name]:
+            yield table(("Argument", "Meaning"), listed[name])
+        if shared:
+            link = f"[`{source}`](#{source.replace(' ', '-')})"
+            if shared == listed[source] == rows:
+                yield f"Its arguments are those of {link}."
+            else:
+                yield f"It takes these arguments of {link}: {', '.join(argument for argument, _ in shared)}."
 
 
 def values(schema: dict[str, Any]) -> str:
