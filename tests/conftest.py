@@ -165,6 +165,19 @@ def home(first_home, empty_home, real_prefect, shared_server):
     assert not own_server, "A process of this test started a Prefect server. Give the test the mark `prefect`."
 
 
+@pytest.fixture(scope="session")
+def large_caches(tmp_path_factory):
+    return {cache: tmp_path_factory.mktemp(cache) for cache in ("data", "answers")}
+
+
+@pytest.fixture
+def shared_data(home, large_caches):
+    """For runs at scale 1 that damage nothing. The first makes the data and the expected answers for all."""
+    for cache, folder in large_caches.items():
+        shutil.rmtree(home / cache, ignore_errors=True)
+        (home / cache).symlink_to(folder)
+
+
 @pytest.fixture
 def any_run(home):
     """Runs the public flow in this process. By default one short iteration at scale 0.01."""

@@ -115,6 +115,7 @@ def test_no_more_questions_are_open_than_the_concurrency_allows():
     assert (failures(attempts), max(most)) == ([None] * 9, 3)
 
 
+@pytest.mark.slow
 def test_a_model_calls_a_real_mcp_server_and_its_transcript_is_kept(monkeypatch):
     monkeypatch.setattr(models, "MOST_STEPS", 3)
 

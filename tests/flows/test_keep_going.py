@@ -143,6 +143,7 @@ def test_a_users_workload_keeps_going_past_an_uncheckable_query_and_a_wrong_stat
     ("work", "broken", "sound"),
     [({"benchmark": "ssb"}, "Q1.1", "Q2.1"), ({"scale_factor": 1}, "Q1", "Q6"), ({"scale_factor": 2}, "Q1", "Q6")],
 )
+@pytest.mark.usefixtures("shared_data")
 def test_it_holds_for_other_benchmarks_and_against_the_reference_answers(run, work, broken, sound):
     result = run(**work, **patchy(f"{broken.lower()}.wrong.always", queries=[broken, sound]))
     assert failures(result) == {broken: ("qualify", "BENCHMARK_VALIDATION_FAILED")}

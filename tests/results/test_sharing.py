@@ -84,6 +84,7 @@ def test_a_bundle_brings_results_and_plans_which_can_be_passed_on(theirs, tmp_pa
         assert store.read(store.find(FIRST)) == store.read(next(theirs.glob(f"home/results/*{FIRST}.json")))
 
 
+@pytest.mark.slow
 def test_every_kind_of_the_release_travels_and_a_comparison_brings_its_runs(tmp_path):
     shutil.copytree(RELEASE, tmp_path / "old home")
     with at(tmp_path / "old home"):

@@ -35,6 +35,7 @@ def test_settings_are_pragmas_and_a_misspelt_one_is_refused(tmp_path):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.usefixtures("shared_data")
 def test_scale_one_passes_the_reference_answers(run):
     result = run(platform="sqlite", scale_factor=1, phases=["power"])
     assert (result.status, result.summary.validation) == ("trial", "passed"), result.error

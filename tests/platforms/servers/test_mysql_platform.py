@@ -50,6 +50,7 @@ def test_all_queries_and_refreshes_pass_every_gate_and_nothing_stays(kind, run, 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("benchmark", ["tpch", "ssb"])
+@pytest.mark.usefixtures("shared_data")
 def test_scale_one_qualifies(benchmark, kind, run):
     require_server(kind)
     result = run(benchmark=benchmark, platform=f"mysql:server={kind}", scale_factor=1, iterations=3, phases=["power"])

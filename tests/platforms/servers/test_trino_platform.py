@@ -227,6 +227,7 @@ def test_a_private_node_finds_its_tables_after_a_restart(quick_jvms, run):
 @pytest.mark.slow
 @exhaustive
 @pytest.mark.parametrize("benchmark", ["tpch", "ssb"])
+@pytest.mark.usefixtures("shared_data")
 def test_it_qualifies_at_scale_1(run, benchmark):
     require_installed("trino")
     result = run(platform="trino", benchmark=benchmark, scale_factor=1, iterations=3, phases=["power"])

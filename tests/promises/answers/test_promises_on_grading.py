@@ -10,6 +10,8 @@ from scripted import carefully, judging, result_of, serving_model
 from benchgate.agents.evaluators import formulas
 from benchgate.results.agent.compare import compare
 
+pytestmark = pytest.mark.slow
+
 BOT = """import json
 def answer(question):
     print(question, file=open('asked', 'a'))

@@ -69,6 +69,7 @@ def test_80_an_engine_that_cannot_write_the_format_runs_no_refresh_and_says_so(a
 @exhaustive
 @pytest.mark.parametrize("benchmark", ["tpch", "ssb"])
 @pytest.mark.parametrize("platform", ["duckdb", "datafusion", "polars", "clickhouse", "spark"])
+@pytest.mark.usefixtures("shared_data")
 def test_80_parquet_in_place_qualifies_at_scale_1(any_run, platform, benchmark):
     require_installed(platform)
     work = {"benchmark": benchmark, "scale_factor": 1, "iterations": 3, "phases": ["power"]}

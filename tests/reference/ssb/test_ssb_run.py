@@ -31,6 +31,7 @@ def test_every_platform_passes_the_gates_and_empty_answers_are_not_evidence(run,
 
 
 @pytest.mark.exhaustive
+@pytest.mark.usefixtures("shared_data")
 def test_scale_one_qualifies_with_every_timed_answer_audited(run):
     result = run(benchmark="ssb", scale_factor=1, iterations=3)
     assert result.status == "qualified", result.error

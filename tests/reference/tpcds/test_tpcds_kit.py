@@ -10,6 +10,8 @@ from benchgate.contracts.errors import ClientError, PlatformError
 from benchgate.reference.tpcds import OUTLINE
 from benchgate.runtime.plans.benchmark import make_plan
 
+pytestmark = pytest.mark.slow
+
 KIT = OUTLINE.load_kit()
 
 

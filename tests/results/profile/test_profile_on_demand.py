@@ -16,6 +16,7 @@ from benchgate.results.verification import verify
 from benchgate.runtime.plans.profile import plan_profile
 
 
+@pytest.mark.slow
 def test_a_profile_has_the_parameters_of_the_run_and_refuses_another_build(run):
     timed = run(queries=[3, 6], phases=["power"], warmup=1)
     taken = run_profile({"run_id": "latest", "query": "3"})
