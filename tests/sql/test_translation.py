@@ -157,8 +157,9 @@ def test_a_column_of_using_stays_one_that_an_index_serves(side, needs_both):
 @pytest.mark.parametrize("platform", DIALECTS)
 def test_every_engine_can_give_the_exact_value_of_an_approximate_quantile(engine, platform):
     statement, query, *target = arguments("select approx_quantile(f, 0.75) from t", "duckdb", platform)
-    [answer] = engine(platform).answer(Query("q", (), (translate(statement, exact(query), *target),)))
-    assert answer[0].to_pylist() == [5.25]
+    written_out = arguments(exact(query).sql("duckdb").replace("SELECT", "select", 1), "duckdb", platform)
+    texts = translate(statement, exact(query), *target), translate(*written_out)
+    assert [answer[0].to_pylist() for answer in engine(platform).answer(Query("q", (), texts))] == [[5.25], [5.25]]
 
 
 def test_the_source_engine_gets_no_cast():

@@ -22,7 +22,8 @@ def operation(name: str, gives: str | exp.DataType | None, *arguments: exp.Expr)
 
 
 def name_of(node: exp.Expr | None) -> str:
-    return node.name.removeprefix(PREFIX) if isinstance(node, exp.Anonymous) and node.name.startswith(PREFIX) else ""
+    name = node.name.lower() if isinstance(node, exp.Anonymous) else ""  # a form that was written out has capitals
+    return name.removeprefix(PREFIX) if name.startswith(PREFIX) else ""
 
 
 def at(what: str, document: exp.Expr, path: Path | None = None, gives: exp.DataType | None = None) -> exp.Expr:
