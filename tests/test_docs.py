@@ -43,9 +43,9 @@ def broken_links(page):
     return [link for link in links if link and not resolves(page, link)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_relative_link_resolves(page):
-    assert broken_links(page) == []
+@pytest.mark.parametrize("path", PAGES, ids=lambda page: page.name)
+def test_every_relative_link_resolves(path):
+    assert broken_links(path) == []
 
 
 def commands(page):
@@ -56,9 +56,9 @@ def commands(page):
             yield [word for word in words if word not in ("$large", "$@")]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name)
-def test_every_command_has_known_options_and_its_required_arguments(page):
-    for words in commands(page):
+@pytest.mark.parametrize("path", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name)
+def test_every_command_has_known_options_and_its_required_arguments(path):
+    for words in commands(path):
         assert app.parse_args(words, exit_on_error=False)[0], words
 
 
