@@ -230,6 +230,7 @@ class Audit(Record):
     same_work: list[str] = Field(default=[], description="Queries whose parameters varied, but not their work.")
     refreshes: int
     recalled: int = Field(default=0, description="The auditor's answers that were kept from an earlier audit.")
+    shipped: int = Field(default=0, description="Expected answers that came with benchgate.")
     unconfirmed: int = Field(default=0, description="Timed executions that no other engine confirmed.")
     unconfirmed_queries: dict[str, str] = Field(default={}, description="Their queries, each with the reason.")
 

@@ -1,6 +1,6 @@
 """The audit gate: replay the timed tests on a second engine, refreshes included, and compare every answer."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -81,7 +81,7 @@ def audit_tests(
         raise QueriesFailed.of(wrong)
     distinct = list(dict.fromkeys(second_engines.values()))
     caches = {second.cache for second in distinct if second.cache}
-    recalled = sum(cache.recalled for cache in caches)
+    used = sum((cache.used for cache in caches), Counter[str]())
     check_reruns(reruns, second_engines)
     for second in distinct:
         second.close()
@@ -95,7 +95,8 @@ def audit_tests(
         empty_queries=[query for query, own in empty.items() if all(own)],
         same_work=[query for query, own in draws.items() if len(own) > 1 and distinct[0].benchmark.same_work([*own])],
         refreshes=sum(len(second.refreshes) for second in distinct),
-        recalled=recalled,
+        recalled=used["recalled"],
+        shipped=used["shipped"],
         unconfirmed=unconfirmed,
         unconfirmed_queries={query: why for second in distinct for query, why in second.unconfirmed.items()},
     )

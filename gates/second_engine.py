@@ -1,7 +1,7 @@
 """Compare answers with those of an independent engine, which reads the verified files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -11,7 +11,7 @@ from ..contracts.workload import Query, Refresh
 from ..platforms.engine import Engine
 from ..platforms.worker import Worker
 from ..reference.benchmark import Benchmark
-from .answer_cache import AnswerCache, ExpectedAnswers
+from .answer_cache import SHIPPED, AnswerCache, ExpectedAnswers
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -56,12 +56,11 @@ class SecondEngine:
         data: VerifiedData,
         start: Callable[[str], Worker],
         cache: AnswerCache | None = None,
-        fill: Callable[[str, Worker], None] | None = None,
+        platforms: Mapping[str, Callable[[Worker], None]] = {},
     ) -> None:
-        """`start` gives a worker for an engine's name. `fill` gives it the tables, by default with a plain `load`."""
-        self.fill = fill or self._load
+        """`start` gives a worker for an engine's name. `platforms` hold the tables as under test: how to fill each."""
         self.names, self.benchmark, self.data, self.start, self.cache = names, benchmark, data, start, cache
-        self.platforms: Collection[str] = ()  # those that hold tables of their own, as they would under test
+        self.platforms = platforms
         self.refreshes: list[Refresh] = []
         self.workers: dict[str, tuple[Worker, int]] = {}  # each with the number of refreshes that it has had
         self.broken: dict[str, BenchgateError] = {}  # the engines that could not start, load or refresh
@@ -74,7 +73,7 @@ class SecondEngine:
 
     @property
     def title(self) -> str:
-        first, *others = sorted(self.confirmed, key=lambda name: -len(self.confirmed[name])) or [""]
+        first, *others = sorted(self.confirmed, key=lambda name: (name == SHIPPED, -len(self.confirmed[name]))) or [""]
         titles = [self.titles[first]] if first else ["no independent engine"]
         return " and ".join([*titles, *(f"{self.titles[n]} (for {', '.join(self.confirmed[n])})" for n in others)])
 
@@ -180,7 +179,7 @@ class SecondEngine:
             if len(self.broken) == len(self.names):
                 raise self._failed(query) from error
             return None
-        self.latest[name, query], self.titles[name] = expected, expected.title
+        self.latest[name, query], self.titles[expected.engine] = expected, expected.title
         return expected
 
     def _recalled(self, name: str, query: Query) -> ExpectedAnswers | None:
@@ -201,13 +200,13 @@ class SecondEngine:
         worker, refreshed = self.workers.get(name, (None, 0))
         if not worker or worker.channel.closed:  # a failure ends a worker
             worker, refreshed = self.start(name), 0
-            self.fill(name, worker)
+            self.platforms.get(name, self._load)(worker)
         for refresh in self.refreshes[refreshed:]:
             worker.answer(refresh)
         self.workers[name] = worker, len(self.refreshes)
         return worker
 
-    def _load(self, name: str, worker: Worker) -> None:
+    def _load(self, worker: Worker) -> None:
         for table in self.benchmark.tables:
             worker.load(table, self.data.tables[table.name].files)
 

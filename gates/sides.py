@@ -1,22 +1,34 @@
 """Where no independent engine can run a query, the engines that took turns must at least agree with each other."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ..contracts.answers import AnswerRules
 from ..contracts.errors import ExecutionError
+from ..contracts.evidence import Audit
+from ..contracts.progress import Report
 from ..contracts.workload import Query
 from ..reference.benchmark import QuerySet
 from .answer_cache import ExpectedAnswers
-from .audit import TimedTest
-from .second_engine import Opinion, wrong_answer
+from .audit import TimedTest, audit_tests
+from .second_engine import Opinion, SecondEngine, wrong_answer
+from .timings import Rerun
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from .answers import Mismatch
+
+
+def audit_sides(
+    tests: Sequence[TimedTest], second_engines: Mapping[str, SecondEngine], report: Report, reruns: Sequence[Rerun] = ()
+) -> Audit:
+    found = audit_tests(tests, second_engines, report, reruns)
+    if error := first_disagreement(tests, found.unconfirmed_queries, next(iter(second_engines.values())).benchmark):
+        raise error
+    return found
 
 
 def first_disagreement(

@@ -141,6 +141,8 @@ class QuerySet(Component, ABC):
     has_stated_answers: ClassVar[bool] = False  # in files that the user may edit; see `stated_answer`
     # Whether a few of its queries with subqueries are known to reveal a cache of subqueries. Otherwise all are tested.
     few_reveal_caches: ClassVar[bool] = False
+    # For a run at scale 1 of these phases: the queries whose answers are shipped, for each set of their parameters.
+    shipped_queries: ClassVar[Mapping[tuple[str, ...], Sequence[str]]] = {}
 
     @abstractmethod
     def query(self, query: str, scale: float, seed: int | None) -> Query:
@@ -237,6 +239,10 @@ class QuerySet(Component, ABC):
 
     def answer_file(self, query: str, statement: int) -> Path:
         return self.folder / "answers" / f"{query}{'' if statement == 0 else f'-{statement + 1}'}.parquet"
+
+    @property
+    def shipped_answers_file(self) -> Path:
+        return self.folder / "answers" / "timed.parquet"
 
     def reference_answers(self, query: Query) -> "list[pa.Table]":
         """The answers at scale 1 to a query with its qualification parameters."""

@@ -17,7 +17,9 @@ VERSIONS: dict[int, dict[str, str]] = {
         "regression": "Rounds are added until a sequential test settles the verdict.",
         "agent": "The final answer is graded without its reasoning, numbers go by value, and an outage is unscored.",
     },
-    3: {  # also: a workload's source engine decides what its queries mean, which changes no figure
+    # Also, and changing no figure: a workload's source engine decides what its queries mean, and shipped answers
+    # confirm some timed queries at scale 1.
+    3: {
         "comparison": "Ranks and ratios leave out the queries whose answers were not confirmed.",
         "regression": "An unconfirmed query clears no candidate, and the two sides' answers to it are compared.",
         "agent": "Each case gets the match for the form of its answers, a negated or hedged answer does not pass, "

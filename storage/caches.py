@@ -79,7 +79,7 @@ DATABASES = SignedCache(
 PASSED_CHECKS = SignedCache(
     "qualifications/{}", r"[0-9a-f]{20}\.json", note="{key:.20}.json", unmarked=_has("*.json", any_note)
 )
-ANSWERS = SignedCache("answers/{}", rf"{SCALE}/\d+/[0-9a-f]{{64}}", note="{key}", unmarked=_has("sf*/[0-9]*"))
+ANSWERS = SignedCache("answers/{}", rf"{SCALE}(/\d+)?/[0-9a-f]{{64}}", note="{key}", unmarked=_has("sf*/[0-9]*"))
 ENVIRONMENTS = SignedCache(
     "environments/{}",
     r"(bin|etc|include|lib|lib64|share)(/.+)?|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock",

@@ -17,7 +17,7 @@ from .stage import stage
 def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> QueriesChecked:
     """Run every query with every set of parameters, and compare each answer with an independent engine's."""
     plan, run, loaded = context.job.plan, RunContext(context.job), verified.load
-    database, second = loaded.database, second_engine(run, loaded, plan.request.seed)
+    database, second = loaded.database, second_engine(run, loaded)
     attempts, made, failing = Attempts(plan, database, second), [], []
     for done, name in enumerate(run.plan.queries):
         run.progress(name, done / len(run.plan.queries))

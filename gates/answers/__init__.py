@@ -71,6 +71,9 @@ def compare(
     ours, theirs = (
         [read(each) for read, each in zip(readers, side, strict=False)] for side in (given, expected.columns)
     )
+    pairs = zip(ours, (values[due.start : due.stop] for values in theirs), strict=False)
+    if found.num_rows == len(due) and all(own.equals(other, check_dtypes=True) for own, other in pairs):
+        return None  # the usual case, which needs no tolerance
     columns = [
         compared(ours[index] if index < width else None, values, rules, index + 1, qualifying)
         for index, values in enumerate(theirs)

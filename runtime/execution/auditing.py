@@ -28,33 +28,29 @@ from .adapters import adapter_digest
 AUDIT_SECONDS = 3600  # up to scale 10: when a second engine's query is taken to hang
 
 
-def second_engine(run: RunContext, tested: Tested, seed: int | None = None) -> SecondEngine:
-    """The auditor that the request names, which must have qualified, or else the built-in ones.
-
-    Their answers are cached under the seed. A workload's always are, since its source engine may be slow to load.
-    """
+def second_engine(run: RunContext, tested: Tested) -> SecondEngine:
+    """The auditor that the request names, which must have qualified, or else the built-in ones."""
     plan, data, platform = run.plan, tested.data, tested.platform
-    slot = 0 if plan.outline.dialect else seed
-    cache = None if slot is None else AnswerCache(plan.outline.name, slot, data, plan.outline.declarations())
+    cache = AnswerCache(plan.outline.name, data, plan.outline.declarations(), plan.benchmark.shipped_answers_file)
     if named := plan.auditor:
         if not tested.auditor:
             raise TypeError(f"The auditor {named.name} has not qualified in this run.")
-        if cache:
-            cache.named[named.name] = named.engine, tested.auditor.cache_key
+        cache.named[named.name] = named.engine, tested.auditor.cache_key
     is_installed = not (plan.request.connection or plan.request.platform_version or plan.registration or plan.python)
     auditors = plan.auditors(data.largest_table_rows, platform.underlying)
     return judging(run, plan.engine, platform, is_installed, auditors, data, cache)
 
 
 def second_engines(context: Context[TurnsPlan], sides: Mapping[str, Tested]) -> dict[str, SecondEngine]:
-    """For each side that took turns. They share an engine or its cache, so that each answer is computed once."""
+    """For each side that took turns. They share a cache, so that each answer is computed once."""
     engines = {side: second_engine(RunContext(context.job, side), tested) for side, tested in sides.items()}
-    if not (cache := next(iter(engines.values())).cache):
-        shared = {each.names: each for each in engines.values()}
-        return {side: shared[each.names] for side, each in engines.items()}
+    first = next(iter(engines.values()))
     for each in engines.values():
-        each.cache = cache.shared_with(each.cache)
-    return engines
+        each.cache = first.cache and first.cache.shared_with(each.cache)
+    if isinstance(first, Meaning):  # each side has roles of its own
+        return engines
+    shared = {each.names: each for each in engines.values()}
+    return {side: shared[each.names] for side, each in engines.items()}
 
 
 def judging(
@@ -112,27 +108,19 @@ def asking(
     def start(name: str) -> Worker:
         return start_auditor(run, by_name[name], data)
 
-    given = run.plan.benchmark, data, start, cache, partial(_fill, run, by_name, data)
-    second = (
-        Meaning(roles, lambda name: by_name[name].engine, *given) if roles else SecondEngine(tuple(by_name), *given)
-    )
-    second.platforms = [each.name for each in auditors if each.source]
-    return second
+    platforms = {each.name: partial(_fill, run, each, data) for each in auditors if each.source}
+    given = run.plan.benchmark, data, start, cache, platforms
+    return Meaning(roles, lambda name: by_name[name].engine, *given) if roles else SecondEngine(tuple(by_name), *given)
 
 
 def _is_source(auditor: Auditor, outline: Outline) -> bool:
     return is_source_engine(auditor.engine, None, outline)
 
 
-def _fill(run: RunContext, auditors: Mapping[str, Auditor], data: VerifiedData, name: str, worker: Worker) -> None:
-    auditor, tables = auditors[name], run.plan.benchmark.tables
-    if not auditor.source:
-        for table in tables:
-            worker.load(table, data.tables[table.name].files)
-        return
-    run.progress(f"loading {name}")
+def _fill(run: RunContext, auditor: Auditor, data: VerifiedData, worker: Worker) -> None:
+    run.progress(f"loading {auditor.name}")
     in_place = auditor.reaches(data) and not (run.refreshes or _is_source(auditor, run.plan.outline))
-    fill_platform(worker, tables, data, in_place=in_place)
+    fill_platform(worker, run.plan.benchmark.tables, data, in_place=in_place)
 
 
 def start_auditor(run: RunContext, auditor: Auditor, data: VerifiedData) -> Worker:

@@ -3,8 +3,7 @@ from collections.abc import Mapping
 
 from ...contracts.errors import ExecutionError
 from ...contracts.workload import Query
-from ...gates.audit import audit_tests
-from ...gates.sides import first_disagreement
+from ...gates.sides import audit_sides, first_disagreement
 from ...reference.benchmark import RunSpec
 from ...results.regression.decision import SIDES, Findings, Mix
 from ...results.store.plans import keep_sides
@@ -63,10 +62,10 @@ def _will_fail_audit(context: Context[RegressionPlan], screened: Screened) -> bo
     if not first_disagreement(screened.tests, work.queries, work.benchmark):
         return False
     try:
-        found = audit_tests(screened.tests, second_engines(context, screened.loads), context.progress)
+        audit_sides(screened.tests, second_engines(context, screened.loads), context.progress)
     except ExecutionError:
         return True
-    return bool(first_disagreement(screened.tests, found.unconfirmed_queries, work.benchmark))
+    return False
 
 
 def _new_indexes(loads: Mapping[str, Loaded]) -> list[str]:

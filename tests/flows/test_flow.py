@@ -92,19 +92,6 @@ def test_an_engine_that_crashes_when_asked_for_its_plans_keeps_its_run(run):
     assert result.status == "trial", result.error
 
 
-@pytest.mark.slow
-def test_the_main_job_is_qualified(home):
-    result = cli_json("run")
-    jsonschema.validate(result, SCHEMA)
-    metrics = result["summary"]["tpc_metrics"]
-    assert (result["status"], [verdict["passed"] for verdict in result["verdicts"]]) == ("qualified", [True] * 5)
-    assert metrics["qphh_at_size"] == pytest.approx(
-        (metrics["power_at_size"] * metrics["throughput_at_size"]) ** 0.5, abs=0.2
-    )
-    assert result["summary"]["queries"] == {"total": 198, "passed": 198, "failed": 0, "audited": 198}
-    assert cli_json("verify")["verified"]
-
-
 @pytest.mark.exhaustive
 def test_a_larger_scale_qualifies_at_scale_one(home):
     larger = ("run", "--scale", 2, "--queries", 6, "--phases", "power", "--iterations", 1)

@@ -54,7 +54,8 @@ def test_a_repeated_seed_recalls_the_second_engines_answers_and_still_catches_a_
     assert_rejected(wrong, "BENCHMARK_VALIDATION_FAILED")
     assert wrong.error.details["gate"] == "audit"
 
-    edited, cut_short, renamed, other = home.glob("answers/tpch/sf0.01/7/*")
+    kept = sorted(home.glob("answers/tpch/sf0.01/*"), key=lambda file: file.stat().st_mtime)
+    edited, cut_short, renamed, other = kept[2:]  # the first two are the qualification's
     edited.write_bytes(edited.read_bytes().replace(b"polars", b"oracle"))
     cut_short.write_bytes(cut_short.read_bytes()[:-8])
     renamed.write_bytes(other.read_bytes())
@@ -63,7 +64,7 @@ def test_a_repeated_seed_recalls_the_second_engines_answers_and_still_catches_a_
 
 def test_an_answer_is_not_recalled_for_another_state_of_the_data(home):
     data = Dataset(TPCH, 0.01).verify(Dataset(TPCH, 0.01).generate())
-    store, query = AnswerCache("tpch", 7, data), TPCH.query("Q1", 0.01, 7)
+    store, query = AnswerCache("tpch", data), TPCH.query("Q1", 0.01, 7)
     store.note(query, ExpectedAnswers("polars", "2", [pa.table({"sum": [1]})]))
     store.keep()
     assert store.recall(query, "polars").answers == [pa.table({"sum": [1]})]

@@ -57,7 +57,9 @@ def judge(tmp_path):
                 (tmp_path / name).parent.mkdir(exist_ok=True)
                 (tmp_path / name).write_text(text)
             workload = find_outline(Folder(tmp_path)).load()
-            return workload, SecondEngine(["duckdb"], workload, None, lambda _: engine, fill=lambda *_: None)
+            return workload, SecondEngine(
+                ["duckdb"], workload, None, lambda _: engine, platforms={"duckdb": lambda _: None}
+            )
 
         yield judge
 

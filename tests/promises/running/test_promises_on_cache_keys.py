@@ -147,7 +147,7 @@ def misses(given, folder, installed, seen):
     for name, passed in (("load check", passed_load_check), ("qualification", passed_qualification)):
         hits[name] = bool((check := passed(run, loaded)).earlier())
         check.keep({})
-    answers, query = AnswerCache("shop", 7, data), plan.benchmark.query("q", 1, 7)
+    answers, query = AnswerCache("shop", data), plan.benchmark.query("q", 1, 7)
     hits["answer"] = bool(answers.recall(query, "datafusion"))
     answers.note(query, ExpectedAnswers("datafusion", "1", [pa.table({"s": [1]})]))
     answers.keep()
@@ -199,7 +199,7 @@ def test_99_an_answer_follows_the_refreshes_before_it(home, tmp_path):
 
     def hits(keys, table="orders"):
         staged = Staged(refresh.OLD_ORDERS, write(tmp_path, {"keys": pa.table({"o_orderkey": keys})}) / "keys")
-        cache = AnswerCache("tpch", 7, data)
+        cache = AnswerCache("tpch", data)
         cache.refresh(Refresh("RF2", (), 1, (staged,), (Delete(table, ("o_orderkey",), "from old_orders"),)))
         found = cache.recall(query, "polars")
         cache.note(query, ExpectedAnswers("polars", "1", []))
