@@ -20,19 +20,24 @@ def prefect_api(log: Path | None = None) -> Iterator[server.Server | None]:
     """Yields our own server, if that is the one in use. Prefect's messages go to the log instead of the terminal."""
     keep_prefect_home_untouched()
     adjust_proxies()
-    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_KEY, PREFECT_API_URL, temporary_settings
+    from prefect import settings
 
     with ExitStack() as stack:
         _log_to(log or log_file("benchgate"))
-        if url := PREFECT_API_URL.value():
+        if url := settings.PREFECT_API_URL.value():
             _check_reachable(url)
             stack.callback(_flush)
             yield None
         else:
             own = stack.enter_context(server.in_use())
             stack.enter_context(server.kept_alive())
-            settings = {PREFECT_API_URL: own.api_url, PREFECT_API_AUTH_STRING: server.credentials()}
-            stack.enter_context(temporary_settings({**settings}, restore_defaults=[PREFECT_API_KEY]))
+            for_ours = {
+                settings.PREFECT_API_URL: own.api_url,
+                settings.PREFECT_API_AUTH_STRING: server.credentials(),
+                settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,  # each spares every client a request
+                settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
+            }
+            stack.enter_context(settings.temporary_settings({**for_ours}, restore_defaults=[settings.PREFECT_API_KEY]))
             stack.callback(_flush)
             yield own
 
@@ -62,9 +67,9 @@ def adjust_proxies() -> None:
 
 
 def _log_to(log: Path) -> None:
-    from prefect.logging.configuration import setup_logging
+    from prefect.logging.configuration import ensure_logging_setup
 
-    setup_logging()
+    ensure_logging_setup()
     file = logging.FileHandler(log, delay=True)
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     for logger in (logging.getLogger(), logging.getLogger("prefect._internal")):

@@ -21,6 +21,7 @@ from ..runtime.jobs.plan import JobPlan
 from ..storage.home import folder, home
 from ..tasks.launch import Launch
 from .local import run_flow
+from .server import warm
 
 MOST_AT_ONCE = 10
 Planned = TypeVar("Planned", bound=JobPlan)
@@ -64,4 +65,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(warm.run("benchgate.deployments.detached:main"))

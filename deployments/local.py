@@ -1,8 +1,6 @@
 """Run a flow in this process."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -11,7 +9,6 @@ from ..contracts.errors import BenchgateError, ClientError
 from ..contracts.progress import Progress
 from ..contracts.request import RunRequest
 from ..results import store
-from ..results.bisect.record import BisectResult
 from ..results.check.record import CheckResult
 from ..results.comparison_record import ComparisonResult
 from ..results.profile.record import ProfileResult
@@ -19,22 +16,20 @@ from ..results.record import Result
 from ..results.regression_record import RegressionResult
 from ..results.stored import Stored
 from ..runtime.failures import structured
-from ..runtime.jobs.head_start import HeadStart
 from ..runtime.jobs.journal import check_home, log_file
+from ..runtime.jobs.machine_lock import machine_is_free
 from ..runtime.jobs.plan import JobPlan
-from ..runtime.plans.answer_check import CheckPlan, plan_check
-from ..runtime.plans.benchmark import Plan, make_plan
-from ..runtime.plans.bisect import plan_bisect
+from ..runtime.plans.answer_check import plan_check
+from ..runtime.plans.benchmark import make_plan
 from ..runtime.plans.comparison import plan_comparison
 from ..runtime.plans.profile import plan_profile
 from ..runtime.plans.regression import plan_regression
 from ..runtime.plans.resume import plan_resume
 from ..tasks.launch import Launch
-from . import server
-from .api import adjust_proxies, prefect_api
+from .api import prefect_api
+from .server import warm
 
 Kind = TypeVar("Kind", bound=Stored)
-EARLY_UP_TO_SCALE = 1  # above it a second counts for little, and each part should be a task in Prefect
 
 
 def run_benchmark(request: RunRequest | dict[str, object], launch: Launch | None = None) -> Result:
@@ -55,10 +50,6 @@ def run_regression(request: Any, launch: Launch | None = None) -> RegressionResu
     return run_flow(plan_regression(request), launch, RegressionResult)
 
 
-def run_bisect(request: Any, launch: Launch | None = None) -> BisectResult:
-    return run_flow(plan_bisect(request), launch, BisectResult)
-
-
 def run_profile(request: Any, launch: Launch | None = None) -> ProfileResult:
     return run_flow(plan_profile(request, local=True), launch, ProfileResult)
 
@@ -73,16 +64,19 @@ def run_flow(plan: JobPlan, launch: Launch | None, kind: type[Kind]) -> Kind:
     plan = plan.hosted_by({"": launch.python, **launch.pythons})
     plan.check_runnable()
     check_home()
-    launch = replace(for_one_run(launch), head_start=HeadStart())
+    launch = for_one_run(launch)
     run_id = launch.identity[0]
     try:
         launch.on_progress(Progress(stage="start", detail="Prefect"))
-        with _head_start(plan, launch), prefect_api(log_file(run_id)):
+        with ExitStack() as stack:
+            with warm.starting(machine_is_free=machine_is_free()):
+                stack.enter_context(prefect_api(log_file(run_id)))
+                deployed = resolve_name(plan.entry_point)
             from ..flows.settings import call
             from ..runtime.jobs.publish import settle
 
             try:
-                outcome = call(resolve_name(plan.entry_point), plan, launch)
+                outcome = call(deployed, plan, launch)
                 return outcome if isinstance(outcome, kind) else store.read(store.find(run_id), kind)
             except BaseException:
                 with suppress(Exception):
@@ -95,21 +89,6 @@ def run_flow(plan: JobPlan, launch: Launch | None, kind: type[Kind]) -> Kind:
             if isinstance(problem, BenchgateError):
                 raise problem from None
             raise structured(problem, log_file(run_id)) from problem
-
-
-@contextmanager
-def _head_start(job: JobPlan, launch: Launch) -> Iterator[None]:
-    run_id, plan = launch.identity[0], job.run if isinstance(job, CheckPlan) else job
-    with closing(launch.head_start) as early:
-        must_wait = "prefect" not in sys.modules or not server.running()
-        if type(plan) is Plan and must_wait and early.take_machine(f"run {run_id}"):
-            adjust_proxies()  # a worker's environment must be the one that it would get later
-            generated_here = plan.outline.has_generator and not (plan.request.dask or plan.request.data)
-            if generated_here and plan.scale <= EARLY_UP_TO_SCALE:
-                early.start_on_data(plan.benchmark, plan.scale)
-            if not (plan.python or plan.request.platform_version):
-                early.start_processes(log_file(run_id))
-        yield
 
 
 def for_one_run(launch: Launch) -> Launch:

@@ -32,7 +32,7 @@ def begin(make_plan: Callable[[Any], Planned], request: object) -> tuple[Planned
 
 
 def job_of(plan: Planned, launch: Launch) -> AbstractContextManager[Job[Planned]]:
-    return opened(Job(plan, launch.identity, launch.on_progress, launch.check_wanted, launch.head_start))
+    return opened(Job(plan, launch.identity, launch.on_progress, launch.check_wanted))
 
 
 def step_of(job: Job[Any], name: str) -> Launch:

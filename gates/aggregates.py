@@ -113,7 +113,7 @@ def first_difference(table: Table, found: Profile, expected: Profile) -> str | N
 
 
 def _unscaled(value: int | float | Decimal | str | None, scale: int) -> int:
-    return round(Fraction(value or 0) * 10**scale)
+    return value * 10**scale if isinstance(value, int) else round(Fraction(value or 0) * 10**scale)
 
 
 def _sums(numbers: pl.Series, weights: np.ndarray) -> tuple[int, int]:

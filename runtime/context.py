@@ -94,5 +94,5 @@ class RunContext(Context[Plan | PlanOfRuns]):
         """Without a `design` it is an auditor, and gets the workload's own for its engine."""
         design = design or self.plan.outline.design_on(Target(pkgutil.resolve_name(target), is_timed=False))
         job, setup = self.job, replace(setup, tables=self.plan.benchmark.tables, design=design)
-        worker = Worker(target, setup, job.log, time_limit, python, job.while_waiting, job.head_start.spares)
+        worker = Worker(target, setup, job.log, time_limit, python, job.while_waiting, job.spares)
         return job.resources.enter_context(worker)

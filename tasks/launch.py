@@ -10,7 +10,6 @@ from typing import Any
 
 from ..contracts.progress import Progress
 from ..runtime.jobs.evidence_log import new_identity
-from ..runtime.jobs.head_start import HeadStart
 
 _handed_over: ContextVar["list[tuple[Any, Launch]]"] = ContextVar("launch")
 
@@ -22,7 +21,6 @@ class Launch:
     on_progress: Callable[[Progress], None] = lambda _: None
     pythons: Mapping[str, str | None] = field(default_factory=dict)  # the same for a regression's two sides
     check_wanted: Callable[[], None] = lambda: None  # raises if the flow that started this one has been stopped
-    head_start: HeadStart = field(default_factory=HeadStart, compare=False)  # each run is given one of its own
     reproduce: Path | None = None  # the folder in which a check writes a script for each failure
     shrink_seconds: float = 60  # how long it may search for fewer rows, for each
     is_step: bool = False  # of another flow, to which a negative verdict is a finding and no failure

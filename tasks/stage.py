@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, get_origin
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import opaque
 
 from ..contracts.sample import Record
 from ..runtime.context import Context
@@ -21,6 +22,12 @@ Evidence = TypeVar("Evidence", bound=Record)
 Body = Callable[Concatenate[Own, Earlier], Evidence]
 
 
+class StageTask(Task[Earlier, Evidence]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        """Prefect links each record to the task that made it, and need not look for futures in all its samples."""
+        return super().__call__(*(opaque(each) if isinstance(each, Record) else each for each in args), **kwargs)
+
+
 def stage(name: str) -> Callable[[Body[Own, Earlier, Evidence]], Task[Concatenate[Own, Earlier], Evidence]]:
     """The task takes only evidence that its own run's stages returned. Signed results hold `name`: never change it."""
 
@@ -33,7 +40,7 @@ def stage(name: str) -> Callable[[Body[Own, Earlier, Evidence]], Task[Concatenat
                 _require(name, context, value, signature.parameters[parameter].annotation)
             return context.job.run_stage(name, context.side, partial(body, context, *args, **kwargs))
 
-        return Task(recorded, name=name.replace("_", " "), **ONCE)
+        return StageTask(recorded, name=name.replace("_", " "), **ONCE)
 
     return decorate
 

@@ -33,6 +33,11 @@ def pytest_itemcollected(item):
         item.add_marker("slow")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    os.environ.pop("PYTEST_CURRENT_TEST", None)  # or each test's commands would start a warm process of their own
+
+
 @pytest.fixture
 def ci_tests(pytestconfig):
     """Every test that .ci/run runs, whichever of them are selected now."""

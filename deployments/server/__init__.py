@@ -16,6 +16,7 @@ from ...storage.caches import SERVER
 from ...storage.files import is_locked, locked, stored_secret
 from ...storage.home import check_writable, folder, home, unusable
 
+WARM_SOCKET = "warm.sock"
 START_SECONDS = 180
 STOP_SECONDS = 15
 REVIVAL_SECONDS = 10  # at least, between two, so that a server that cannot start does not hog the machine
@@ -36,6 +37,11 @@ def server_file(name: str) -> Path:
     if path.stat().st_mode & 0o077:
         path.chmod(0o700)  # its database holds the secrets of connections
     return path / name
+
+
+def idle_seconds() -> float:
+    """After which the server ends, and likewise the warm process."""
+    return float(os.environ.get("BENCHGATE_SERVER_IDLE_SECONDS") or 600)
 
 
 def password_file() -> Path:
@@ -109,7 +115,8 @@ def is_in_use() -> bool:
 
 
 def stop() -> bool:
-    """Whether there was a server to stop."""
+    """Whether there was a server to stop. The warm process ends too, since its socket is gone."""
+    server_file(WARM_SOCKET).unlink(missing_ok=True)
     if not (server := running()):
         return False
     for request in (signal.SIGTERM, signal.SIGKILL):

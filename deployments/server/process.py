@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...storage.files import locked, write_atomically
-from . import credentials, machine_id, server_file
+from . import credentials, idle_seconds, machine_id, server_file
 
 if TYPE_CHECKING:
     import uvicorn
 
-IDLE_SECONDS = float(os.environ.get("BENCHGATE_SERVER_IDLE_SECONDS") or 600)
 RETENTION_DAYS = float(os.environ.get("BENCHGATE_SERVER_RETENTION_DAYS") or 30)
 
 
@@ -102,7 +101,7 @@ def _wait_until_idle(server: "uvicorn.Server", users: Path, address: Path) -> No
         with locked(users, wait=False) as unused:
             if not unused or server.server_state.total_requests != requests:
                 last_used, requests = time.monotonic(), server.server_state.total_requests
-            elif time.monotonic() - last_used > IDLE_SECONDS:
+            elif time.monotonic() - last_used > idle_seconds():
                 address.unlink()  # under the lock, so that nobody takes up a server that is leaving
 
 

@@ -11,8 +11,6 @@ import polars as pl
 import pyarrow as pa
 
 from ...contracts.answers import DIVIDED_INTERVAL, AnswerRules
-from ...reference.lean_pandera import pandera
-from ...reference.schema import first_violation, holds
 from .columns import Compared, compared
 from .pairing import ROWS_SHOWN, partners
 from .ties import other_orders, tied_rows
@@ -129,8 +127,7 @@ def _disagreements(columns: list[Compared], paired: pl.Series) -> pl.DataFrame:
         sides |= {f"{index}": column.found, f"{index} expected": column.nearest_expected(paired)}
         agreements[f"{index}"] = column.agree(pl.col(f"{index}"), pl.col(f"{index} expected"))
     both = pl.DataFrame(sides)
-    all_agree = holds("agrees", pl.all_horizontal(pl.lit(True), *agreements.values())).check()
-    if first_violation(pandera.DataFrameSchema(checks=all_agree), both) is None:
+    if not agreements:
         return pl.DataFrame()
     first = pl.coalesce(pl.when(~agrees).then(int(name)) for name, agrees in agreements.items())
     return both.with_row_index("row").select("row", "partner", column=first).drop_nulls("column")

@@ -64,12 +64,7 @@ class Dataset:
                 draft.rename(self.folder)
         return Generated(scale_factor=self.scale, generator=generator, parts=parts, cached=cached, folder=self.folder)
 
-    def digests(self) -> dict[str, str]:
-        with self._working():
-            return self._hash(self.place, self._sizes(self.place), lambda _: self.report("hashing the files", None))
-
-    def verify(self, generated: Generated, digests: Mapping[str, str] | None = None) -> VerifiedData:
-        """`digests` are those that `digests()` has just given, if it was called ahead."""
+    def verify(self, generated: Generated) -> VerifiedData:
         snapshots = [self.in_bucket.snapshot(table.name) for table in self.benchmark.tables] if self.in_bucket else []
         manifest, sizes = self._manifest(self.folder, generated.generator), self._sizes(self.place)
         unread = [name for name in sizes if not manifest.inspection(name, manifest.digests.get(name))]
@@ -79,8 +74,7 @@ class Dataset:
         is_noted = not self.bucket and any(is_hashed(self.folder / name) for name in sizes)
         if_known = "unchanged since hashed" if is_noted else "hashed again"
         with self._working():
-            if digests is None or digests.keys() != sizes.keys():
-                digests = self._hash(self.place, sizes, lambda size: meter.add("hashing the files", size))
+            digests = self._hash(self.place, sizes, lambda size: meter.add("hashing the files", size))
             tables = manifest.tables if digests == manifest.digests else None
             known = bool(tables) and (not pinned or pinned == {name: t["fingerprint"] for name, t in tables.items()})
             if not known or not tables:

@@ -91,9 +91,13 @@ for position, command in enumerate(COMMANDS):
         app.command(command, sort_key=position)
 
 
-def main() -> int:
+def prepare_imports() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     gc.set_threshold(2000, 10, 100)  # full collections slow down the import of Prefect, and the exit
+
+
+def main() -> int:
+    prepare_imports()
     atexit.register(gc.freeze)
     as_json, debug = "--json" in sys.argv, "--debug" in sys.argv
     words = [word for word in sys.argv[1:] if word not in ("--json", "--debug")]

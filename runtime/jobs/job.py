@@ -18,6 +18,7 @@ from ...contracts.progress import Progress, TimeLeft
 from ...contracts.sample import Record
 from ...gates.data.objects import unchanged
 from ...machine.processes import kill_children
+from ...platforms.worker.process import SpareProcesses
 from ...results import store
 from ...results.stored import Stage, Stored
 from ...storage.caches import work_folder
@@ -26,7 +27,6 @@ from ..failures import structured
 from .buckets import OpenBucket, open_bucket
 from .checkpoint import Checkpoint
 from .evidence_log import EvidenceLog, new_identity
-from .head_start import HeadStart
 from .journal import Journal, check_home, log_file
 from .machine_lock import machine_lock
 from .monitor import Monitor
@@ -34,6 +34,7 @@ from .plan import JobPlan
 from .publish import publish, report_killed_runs
 
 POLL_SECONDS = 0.2
+SPARE_WORKERS = 2  # for the engine, and for the same on a copy of its database. They start side by side
 QUIET_SECONDS = 10  # after which the latest progress is shown again, with the time that is left by then
 Planned = TypeVar("Planned", bound=JobPlan, covariant=True)
 Outcome = TypeVar("Outcome")
@@ -47,11 +48,10 @@ class Job(Generic[Planned]):
         identity: tuple[str, datetime] | None = None,
         on_progress: Callable[[Progress], None] = lambda _: None,
         check_outer: Callable[[], None] = lambda: None,
-        head_start: HeadStart | None = None,
     ) -> None:
         """`check_outer` raises if the flow that started this one has been stopped."""
         self.plan, self.on_progress, self.check_outer = plan, on_progress, check_outer
-        self.head_start = head_start or HeadStart()
+        self.spares = SpareProcesses()
         self.checkpoint: Checkpoint | None = None
         self.time_left, self.shown = TimeLeft(), (monotonic(), Progress(stage="waiting"))
         self.evidence = EvidenceLog(identity, flow_run.id)
@@ -75,7 +75,7 @@ class Job(Generic[Planned]):
 
     def run_stage(self, name: str, side: str, work: Callable[[], Evidence]) -> Evidence:
         """Log its evidence, and put in the checkpoint what a resumed run may use again."""
-        log, start = self.evidence, perf_counter() - self.head_start.seconds_before(name)
+        log, start = self.evidence, perf_counter()
 
         def note(evidence: Record | None) -> None:
             status, stored = ("passed", evidence.model_dump(mode="json")) if evidence else ("failed", None)
@@ -99,8 +99,10 @@ class Job(Generic[Planned]):
 
     def take_machine(self) -> None:
         """Wait until no other run uses the machine, and hold it until the job ends."""
-        in_turn = machine_lock(f"run {self.id}", lambda who: self.progress(f"for {who}"))
-        self.resources.enter_context(self.head_start.machine or in_turn)
+        self.resources.enter_context(machine_lock(f"run {self.id}", lambda who: self.progress(f"for {who}")))
+        self.resources.callback(self.spares.close)
+        for _ in range(SPARE_WORKERS):
+            self.spares.start(self.log)
 
     def bucket(self, connection: str) -> OpenBucket:
         """The connection is read once, so that the data of a run lies in one place throughout."""

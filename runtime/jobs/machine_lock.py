@@ -10,21 +10,30 @@ from pathlib import Path
 
 from ...machine.waiting import wait_until
 from ...storage.caches import ready_work_folder, work_folder
-from ...storage.files import locked
+from ...storage.files import is_locked, locked
 from ...storage.home import folder
 
 
 @contextmanager
 def machine_lock(who: str, waiting_for: Callable[[str], None]) -> Iterator[Path]:
-    """Wait for our turn, and yield an empty scratch folder. The second lock holds across homes."""
+    """Wait for our turn, and yield an empty scratch folder."""
     with ExitStack() as held:
-        held.enter_context(_in_turn(folder() / "machine.lock", 0o644, who, waiting_for))
-        held.enter_context(_in_turn(Path(tempfile.gettempdir()) / "benchgate-machine.lock", 0o666, who, waiting_for))
+        for lock, mode in _locks().items():
+            held.enter_context(_in_turn(lock, mode, who, waiting_for))
         if not work_folder().parent.exists():
             held.callback(_remove_if_empty, work_folder().parent)
         shutil.rmtree(work_folder(), ignore_errors=True)
         held.callback(shutil.rmtree, work_folder(), ignore_errors=True)
         yield ready_work_folder()
+
+
+def machine_is_free() -> bool:
+    return not any(map(is_locked, _locks()))
+
+
+def _locks() -> dict[Path, int]:
+    """With their modes. The second holds across homes."""
+    return {folder() / "machine.lock": 0o644, Path(tempfile.gettempdir()) / "benchgate-machine.lock": 0o666}
 
 
 def _remove_if_empty(path: Path) -> None:

@@ -10,18 +10,14 @@ from .parts import dataset_of
 @stage("generate")
 def generate(run: RunContext, platform: PlatformChecked | None) -> Generated:
     """Make all the data that is not cached now, while this process is small: the generator takes much memory."""
-    plan, head_start = run.plan, run.job.head_start
-    if head_start.stage:
-        _generate_refreshes(run)  # beside the head start's work
-        head_start.wait()
+    plan = run.plan
     made = dataset_of(run, plan.scale).generate()
     if "power" in plan.phases and plan.scale > 1:
         dataset_of(run, 1).generate()  # for qualification
-    if not head_start.stage:
-        _generate_refreshes(run)
+    _generate_refreshes(run)
     if "power" in plan.phases:
         _check_queries(run)
-    return made.model_copy(update={"cached": made.cached and head_start.stage != "generate"})
+    return made
 
 
 def _check_queries(run: RunContext) -> None:

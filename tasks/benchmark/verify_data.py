@@ -8,7 +8,7 @@ from .parts import dataset_of
 @stage("verify_data")
 def verify_data(run: RunContext, generated: Generated) -> VerifiedData:
     """Gate: the files hold the official data."""
-    data = dataset_of(run, generated.scale_factor).verify(generated, run.job.head_start.take_digests())
+    data = dataset_of(run, generated.scale_factor).verify(generated)
     if run.job.checkpoint and run.plan.benchmark.has_stated_answers:
         run.job.checkpoint.require_same("workload's folder", {"answers/": answers_digest(run.plan.benchmark)})
     return data

@@ -14,7 +14,6 @@ from helpers import cli_json, eventually, prefect_http, state_of
 
 from benchgate.deployments import server
 from benchgate.deployments.local import run_benchmark
-from benchgate.runtime.jobs.head_start import HeadStart
 from benchgate.tasks.launch import Launch
 
 pytestmark = pytest.mark.prefect
@@ -69,21 +68,19 @@ def test_a_configured_api_that_does_not_answer_is_named():
 
 @pytest.mark.slow
 @pytest.mark.exhaustive
-def test_a_half_made_database_is_made_again_and_a_server_that_is_killed_under_a_run_comes_back(empty_home, monkeypatch):
+def test_a_half_made_database_is_made_again_and_a_server_that_is_killed_under_a_run_comes_back(empty_home):
     def kill_the_server(progress):
         if progress.stage == "verify_data" and not killed:
             killed.append(server.running())
             psutil.Process(killed[0].pid).kill()
 
-    killed, early = [], HeadStart()
-    monkeypatch.setattr("benchgate.deployments.local.HeadStart", lambda: early)
+    killed = []
     server.server_file("unfinished").touch()
     server.server_file("prefect.db").write_text("cut short")
     try:
         result = run_benchmark({"scale_factor": 0.01, "phases": ["load"]}, Launch(on_progress=kill_the_server))
         assert result.status == "trial", result.error
         assert result.phases["generate"].evidence["cached"] is False
-        assert result.phases["generate"].duration_ms > 1000 * early.seconds_before("generate") > 0
         assert server.running().pid != killed[0].pid
         assert state_of(prefect_http(), result.run.flow_run_id) == "COMPLETED"
     finally:

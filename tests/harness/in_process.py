@@ -1,4 +1,4 @@
-"""Call the installed command without paying for a new process."""
+"""Call the command without paying for a new process."""
 
 import gc
 import io
@@ -6,11 +6,11 @@ import os
 import signal
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
-from importlib.metadata import entry_points
+from pkgutil import resolve_name
 from subprocess import CompletedProcess
 from unittest.mock import patch
 
-[SCRIPT] = entry_points(group="console_scripts", name="benchgate")
+from benchgate.__main__ import CLI
 
 
 def call(*arguments, input="", cwd="."):
@@ -26,7 +26,7 @@ def call(*arguments, input="", cwd="."):
             redirect_stdout(out),
             redirect_stderr(err),
         ):
-            exit_code = SCRIPT.load()()
+            exit_code = resolve_name(CLI)()
     finally:
         for name, handler in handlers.items():
             signal.signal(name, handler)

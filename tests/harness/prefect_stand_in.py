@@ -39,9 +39,11 @@ class Client(nullcontext):
 
 
 def _run_task(task, parameters, **_):
+    from prefect.utilities.annotations import opaque
     from prefect.utilities.callables import call_with_parameters
 
-    return call_with_parameters(task.fn, parameters)
+    given = {name: value.unwrap() if isinstance(value, opaque) else value for name, value in parameters.items()}
+    return call_with_parameters(task.fn, given)
 
 
 def _run_flow(flow, parameters, **_):

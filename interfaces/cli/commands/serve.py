@@ -141,7 +141,7 @@ def status(*, as_json: Json = False) -> None:
 
 @server.command
 def stop(*, force: bool = False, as_json: Json = False) -> None:
-    """Stop the local Prefect server. It also stops by itself after ten idle minutes.
+    """Stop the local Prefect server and the warm process. They also stop after ten idle minutes.
 
     Parameters
     ----------

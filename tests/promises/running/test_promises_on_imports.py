@@ -14,8 +14,10 @@ PACKAGE = Path(benchgate.__file__).parent
 
 
 def test_105_no_code_touches_the_import_system():
-    """As text, so that scripts for other processes count too. Code may only ask whether a module is loaded."""
-    uses = re.compile(r"(?<! in )\bsys\.modules|meta_path|path_hooks|path_importer_cache|from sys import .*modules")
+    """As text, so that scripts for other processes count too. Code may only ask which modules are loaded."""
+    uses = re.compile(
+        r"(?<! in )\bsys\.modules(?!\.values\(\))|meta_path|path_hooks|path_importer_cache|from sys import .*modules"
+    )
     folders = [marker.parent for marker in PACKAGE.glob("*/__init__.py") if marker.parent.name != "tests"]
     sources = [*PACKAGE.glob("*.py"), *(file for folder in folders for file in folder.rglob("*.py"))]
     assert PACKAGE / "platforms" / "worker" / "process.py" in sources

@@ -7,7 +7,7 @@ import shutil
 import duckdb
 import polars as pl
 import pytest
-from helpers import assert_rejected, cli, cli_json, eventually, faulty, start_cli, workers_in
+from helpers import assert_rejected, cli, cli_json, faulty
 
 from benchgate.contracts.errors import ExecutionError
 from benchgate.gates.data import Dataset, inspection, part_files
@@ -16,12 +16,10 @@ from benchgate.reference.outline import find_outline
 from benchgate.reference.schema import Domains, between
 from benchgate.results import store
 from benchgate.results.verification import verify
-from benchgate.runtime.jobs.machine_lock import machine_lock
 from benchgate.storage.files import sha256
 
 TPCH = find_outline("tpch").load()
 ONLY_TPCH = pytest.mark.parametrize("subject", ["tpch"], indirect=True)
-SMALLEST = ("run", "--scale", 0.01, "--queries", 6, "--phases", "power", "--iterations", 1)
 
 
 def reused(result):
@@ -132,27 +130,6 @@ def test_86_a_users_own_answer_that_was_edited_is_checked_again(home, tmp_path):
     assert cli("run", folder).returncode == 4
     (folder / "answers/total.csv").rename(folder / "answers/total.parquet")
     assert "answers/total.parquet cannot be read" in cli_json("run", folder, exit_code=2)["error"]["message"]
-
-
-def test_87_data_that_is_hashed_while_prefect_is_imported_is_rejected_if_it_has_changed(home):
-    file = home / "data/tpch/sf0.01/supplier/supplier.1.parquet"
-    pl.read_parquet(file).with_columns(pl.col("s_acctbal").reverse()).write_parquet(file)
-    assert cli_json(*SMALLEST, exit_code=4)["error"]["code"] == "DATA_VERIFICATION_FAILED"
-    phases = cli_json(*SMALLEST)["phases"]
-    assert phases["generate"]["evidence"]["cached"] is False
-    assert phases["verify_data"]["evidence"]["method"] == "matched the pinned digests"
-    assert eventually(lambda: not workers_in(home), 30)
-
-
-@pytest.mark.prefect
-@pytest.mark.slow
-def test_87_no_work_begins_early_while_another_run_has_the_machine(home):
-    shutil.rmtree(home / "data")
-    with machine_lock("another run", print):
-        process = start_cli(*SMALLEST, "--json")
-        assert any("for another run" in line for line in process.stderr)
-        assert not list(home.glob("data/*/*"))
-    assert json.loads(process.communicate(timeout=120)[0])["status"] == "trial"
 
 
 @ONLY_TPCH
