@@ -7,7 +7,6 @@ Prefect server. Each later one has a rewrite that no cache has seen, as it would
 """
 
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -34,16 +33,11 @@ REWRITE = """select count(*) as n from orders o where status = :status
 
 def tried(folder, number, platform):
     (file := folder.with_name("rewrite.sql")).write_text(REWRITE.format(f"_{time.time_ns()}_{number}"))
-    start, used = time.perf_counter(), cpu_seconds()
+    start = time.perf_counter()
     line = [BENCHGATE, "try", folder, "--rewrite", f"ranked={file}", "--platform", platform, "--json"]
     result = json.loads(subprocess.run(line, capture_output=True).stdout)
     assert not result["error"] and result["summary"]["verdict"] == "faster", result["error"] or result["summary"]
-    return time.perf_counter() - start, cpu_seconds() - used, result
-
-
-def cpu_seconds():
-    """Without those of the Prefect server, which outlives the command."""
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    return time.perf_counter() - start, result
 
 
 def stage_seconds(result):
@@ -59,12 +53,12 @@ def main(platform="duckdb"):
         duckdb.sql(ORDERS).write_parquet(str(folder / "orders.parquet"))
         for name, text in FILES.items():
             (folder / name).write_text(text)
-        (first, _, _), *warm = (tried(folder, number, platform) for number in range(1 + REPEATS))
-    walls, cpus, results = zip(*warm, strict=True)
+        (first, _), *warm = (tried(folder, number, platform) for number in range(1 + REPEATS))
+    walls, results = zip(*warm, strict=True)
     stages = {name: median(stage_seconds(each)[name] for each in results) for name in stage_seconds(results[0])}
     ratio, generated = results[-1]["summary"]["suite"]["ratio"], stages["check_rewrites"]
     print(f"first try  {first:.1f} s")
-    print(f"warm try   median {median(walls):.1f} s, longest {max(walls):.1f} s, CPU {median(cpus):.1f} s")
+    print(f"warm try   median {median(walls):.1f} s, longest {max(walls):.1f} s")
     print(f"verdict    faster, {ratio:.2f} times as long, from {len(results[-1]['pairs'])} pairs")
     print("stages     " + ", ".join(f"{name} {seconds:.1f} s" for name, seconds in stages.items()))
     met = median(walls) < TARGET_SECONDS and generated <= GENERATED_SECONDS

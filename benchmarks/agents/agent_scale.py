@@ -15,7 +15,7 @@ from pathlib import Path
 from time import perf_counter
 
 SIZES = [int(each) for each in sys.argv[1:]] or [2_000, 20_000]
-BENCHGATE = Path(sys.executable).with_name("benchgate")
+BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]  # with no warm process, so that its memory is a child's
 AGENT = "def answer(question):\n    return f'The answer is ({\"ABC\"[int(question.split()[1]) % 3]}).'\n"
 STEPS = {
     "run": ["agent", "run", "cases.jsonl", "--agent", "guesser:answer"],
@@ -28,7 +28,7 @@ STEPS = {
 def measured(arguments, folder, environment):
     """Seconds, and the most memory of its largest process in MB."""
     start = perf_counter()
-    process = subprocess.Popen([BENCHGATE, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*BENCHGATE, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, arguments
     return perf_counter() - start, usage.ru_maxrss / 1024
@@ -58,5 +58,5 @@ with tempfile.TemporaryDirectory() as temporary:
             stored = max((folder / "home" / "results").glob("2*.json"))
             print(f"{size:>7,} cases  stored {stored.stat().st_size / 1e6:6.1f} MB")
     finally:
-        subprocess.run([BENCHGATE, "server", "stop"], env=environment, capture_output=True)
+        subprocess.run([*BENCHGATE, "server", "stop"], env=environment, capture_output=True)
 sys.exit(any(times[-1] > 1.5 * times[0] for times in per_case.values()))

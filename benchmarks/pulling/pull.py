@@ -22,7 +22,7 @@ sys.path[0] = str(Path(__file__).parents[2] / "tests" / "servers")
 
 from shops import PASSWORD, SHOPS  # noqa: E402
 
-BENCHGATE = str(Path(sys.executable).with_name("benchgate"))
+BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]  # with no warm process, so that its memory is a child's
 COLUMNS = """id bigint, customer int, quantity int, price decimal(12, 2), score double precision, day date, placed {},
     status varchar(8), remark varchar(60)"""
 # The numbers from 1 to {0}, a moment that is n * 7 seconds into 2020, its day, and what follows the table's columns.
@@ -98,13 +98,13 @@ def measure(name, rows, folder):
         origin = source = str(shop.origin)
         if "://" in origin:
             source = "pull-benchmark"
-            add = [BENCHGATE, "connection", "add", source, "--replace"]
+            add = [*BENCHGATE, "connection", "add", source, "--replace"]
             subprocess.run(add, input=origin, text=True, check=True, capture_output=True)
         seconds = {}
         for table, count in (("tenth", rows // 10), ("whole", rows)):
             fill(name, shop, table, count)
             own, _ = timed(export(name, origin, table, folder / "export"), folder / "output")
-            pull = [BENCHGATE, "workload", "pull", folder / table, "--from", source, "--tables", table]
+            pull = [*BENCHGATE, "workload", "pull", folder / table, "--from", source, "--tables", table]
             seconds[table], megabytes = timed(pull, folder / "output")
     whole, growth = seconds["whole"], seconds["whole"] / seconds["tenth"]
     print(f"{name:<11}{own:9.1f}{whole:8.1f}{whole / own:7.2f}{megabytes:9.0f}{growth:16.1f}", flush=True)

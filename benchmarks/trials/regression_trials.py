@@ -6,9 +6,9 @@ A trial is the product's own rounds, sequential test and default budget, with ne
 and the audit, which would only repeat themselves, are left out, as are a comparison's stored runs, which cannot show
 5%. Each trial runs its own rounds, on an engine that busy-waits for the planted share. All cases take over an hour.
 
---minutes records one series of real rounds of DuckDB against itself for that long, and another for `loaded`. Trials
-then replay it in order from evenly spaced starting points, with the planted share multiplied in, and pay from their
-budget what each round took. Where they overlap they are not independent: the summary says how many would fit apart.
+--minutes records one series of real rounds of DuckDB against itself for that long, and another for `loaded`. Each case
+then replays it from its start, with the planted share multiplied in. A trial begins where the one before ended, so no
+two trials of a case share a round, and pays from its budget what each round took. A case ends with the series.
 """
 
 import argparse
@@ -20,7 +20,6 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from math import log
 from pathlib import Path
 from statistics import fmean, stdev
@@ -70,7 +69,7 @@ class LiveRounds:
     def __init__(self, scratch, scale, share=0, only=""):
         self.scratch, self.settings = scratch, ({}, {"share": str(share), "only": only})
         self.drawer = RoundDrawer(TPCH, scale, random.randrange(1, 10**9))
-        self.count, self.seconds, self.most = 0, 0, float("inf")
+        self.count, self.seconds = 0, 0
         self.series = []  # each round's turns, its seconds of querying, and its other seconds
 
     def run(self, wanted):
@@ -86,9 +85,9 @@ class LiveRounds:
 
 
 class ReplayedRounds:
-    def __init__(self, series, first, share, only):
-        self.left, self.share, self.only = chain(series[first:], series[:first]), share, only
-        self.count, self.seconds, self.most = 0, 0, len(series)  # no trial sees a round twice
+    def __init__(self, left, share, only):
+        self.left, self.share, self.only = left, share, only
+        self.count, self.seconds = 0, 0
 
     def run(self, wanted):
         whole, querying, restarting = next(self.left)
@@ -108,7 +107,7 @@ def timed_seconds(turns):
 
 
 def settle(question, rounds, budget):
-    count, seconds = min(rounds.most, rounds.count + MOST_ROUNDS), rounds.seconds + budget
+    count, seconds = rounds.count + MOST_ROUNDS, rounds.seconds + budget
     until_settled(
         question,
         rounds.run,
@@ -133,20 +132,21 @@ def trial(case, rounds, only):
 
 
 def trials(name, count, scratch, scale, series):
-    case, verdicts, costs = CASES[name], Counter(), []
+    case, verdicts, costs, left = CASES[name], Counter(), [], iter(series or ())
     for number in range(count):
         only = EVERY_QUERY.queries[number % len(EVERY_QUERY.queries)] if case.one_query else ""
-        if series:
-            rounds = ReplayedRounds(series, number * len(series) // count, case.share, only)
-        else:
-            rounds = LiveRounds(scratch, scale, case.share, only)
-        verdict, ratio = trial(case, rounds, only)
+        rounds = ReplayedRounds(left, case.share, only) if series else LiveRounds(scratch, scale, case.share, only)
+        try:
+            verdict, ratio = trial(case, rounds, only)
+        except StopIteration:
+            break
         verdicts[verdict] += 1
         costs.append((rounds.count, rounds.seconds))
         print(f"  {name} {only} {verdict}: {ratio:.3f}, {rounds.count} rounds, {rounds.seconds:.0f} s", flush=True)
+    if not costs:
+        raise SystemExit(f"The series is too short for one trial of {name}. Give more --minutes.")
     rounds, seconds = map(fmean, zip(*costs, strict=True))
-    apart = f"; {min(count, int(len(series) / rounds))} would fit apart" if series else ""
-    print(f"{name}: {dict(verdicts)} in {count} trials{apart}; {rounds:.0f} rounds and {seconds:.0f} s on average")
+    print(f"{name}: {dict(verdicts)} in {len(costs)} trials; {rounds:.0f} rounds and {seconds:.0f} s on average")
     print(f"{name}: the target is {case.target}", flush=True)
 
 

@@ -21,6 +21,7 @@ from pathlib import Path
 import psutil
 
 from benchgate.deployments import server
+from benchgate.deployments.server import warm
 from benchgate.results import store
 from benchgate.results.verification import verify
 from benchgate.storage.caches import CACHES
@@ -63,9 +64,9 @@ class Home:
         ]
 
     def stragglers(self):
-        """The server stays until it is idle."""
-        commands = [process.info["cmdline"] for process in self.processes()]
-        return [command for command in commands if command and "benchgate.deployments.server.process" not in command]
+        """The server and the warm process stay until they are idle. No fork of the latter may."""
+        modules = Counter(command[-1] for process in self.processes() if (command := process.info["cmdline"]))
+        return list(modules - Counter(["benchgate.deployments.server.process", warm.PROCESS]))
 
     def check(self):
         deadline = time.monotonic() + 30
@@ -100,7 +101,7 @@ def kill_runs(home, count, luck):
             home.empty_caches()
         process = home.start()
         with suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=luck.uniform(0.5, cold if is_cold else (cold + warm) / 2))
+            process.communicate(timeout=luck.uniform(0.05, cold if is_cold else (cold + warm) / 2))
             require(process.returncode == 0, f"a run after a kill ended with exit code {process.returncode}")
             continue
         stages.update([min(home.stages(), default="outside the flow")])
