@@ -14,6 +14,10 @@ from .reading import is_json
 KINDS = ("object", "array", "string", "boolean", "null", "number")  # as jsonb_typeof names them
 
 
+# Uncast, its collation would clash with the binary one of the literals that it is compared with.
+MYSQL_TYPE = "cast(json_type(json_extract({0}, {1})) as char)"
+
+
 def _kind(own: str, names: str) -> str:
     """`names` are the engine's, in the order of KINDS. Any other is a number."""
     cases = (
@@ -101,11 +105,10 @@ WORDS = {
     },
     "mysql": {
         "json": "json_extract({0}, {1})",
-        "text": "case when json_type(json_extract({0}, {1})) <> 'NULL' "
-        "then cast(json_unquote(json_extract({0}, {1})) as char) end",
-        "number": "case when json_type(json_extract({0}, {1})) in ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL') "
+        "text": f"case when {MYSQL_TYPE} <> 'NULL' then cast(json_unquote(json_extract({{0}}, {{1}})) as char) end",
+        "number": f"case when {MYSQL_TYPE} in ('INTEGER', 'UNSIGNED INTEGER', 'DOUBLE', 'DECIMAL') "
         "then json_unquote(json_extract({0}, {1})) + 0e0 end",
-        "kind": _kind("json_type(json_extract({0}, {1}))", "OBJECT ARRAY STRING BOOLEAN NULL"),
+        "kind": _kind(MYSQL_TYPE, "OBJECT ARRAY STRING BOOLEAN NULL"),
         "exists": "json_contains_path({0}, 'one', {1})",
         "length": "json_length({0}, {1})",
         "contains": "json_contains({0}, {1})",
