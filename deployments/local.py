@@ -9,20 +9,15 @@ from ..contracts.errors import BenchgateError, ClientError
 from ..contracts.progress import Progress
 from ..contracts.request import RunRequest
 from ..results import store
-from ..results.check.record import CheckResult
 from ..results.comparison_record import ComparisonResult
-from ..results.profile.record import ProfileResult
 from ..results.record import Result
 from ..results.regression_record import RegressionResult
 from ..results.stored import Stored
 from ..runtime.failures import structured
 from ..runtime.jobs.journal import check_home, log_file
-from ..runtime.jobs.machine_lock import machine_is_free
 from ..runtime.jobs.plan import JobPlan
-from ..runtime.plans.answer_check import plan_check
 from ..runtime.plans.benchmark import make_plan
 from ..runtime.plans.comparison import plan_comparison
-from ..runtime.plans.profile import plan_profile
 from ..runtime.plans.regression import plan_regression
 from ..runtime.plans.resume import plan_resume
 from ..tasks.launch import Launch
@@ -50,14 +45,6 @@ def run_regression(request: Any, launch: Launch | None = None) -> RegressionResu
     return run_flow(plan_regression(request), launch, RegressionResult)
 
 
-def run_profile(request: Any, launch: Launch | None = None) -> ProfileResult:
-    return run_flow(plan_profile(request, local=True), launch, ProfileResult)
-
-
-def run_check(request: Any, launch: Launch | None = None) -> CheckResult:
-    return run_flow(plan_check(request), launch, CheckResult)
-
-
 def run_flow(plan: JobPlan, launch: Launch | None, kind: type[Kind]) -> Kind:
     """Call the flow that is deployed for the plan. If it fails after storing a result, that result is returned."""
     launch = launch or Launch()
@@ -69,7 +56,7 @@ def run_flow(plan: JobPlan, launch: Launch | None, kind: type[Kind]) -> Kind:
     try:
         launch.on_progress(Progress(stage="start", detail="Prefect"))
         with ExitStack() as stack:
-            with warm.starting(machine_is_free=machine_is_free()):
+            with warm.starting():
                 stack.enter_context(prefect_api(log_file(run_id)))
                 deployed = resolve_name(plan.entry_point)
             from ..flows.settings import call

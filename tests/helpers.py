@@ -17,6 +17,9 @@ import psutil
 import pytest
 
 from benchgate.deployments import detached, server
+from benchgate.deployments.local import run_flow
+from benchgate.results.check.record import CheckResult
+from benchgate.runtime.plans.answer_check import plan_check
 
 BENCHGATE = str(Path(sys.executable).with_name("benchgate"))
 
@@ -35,6 +38,10 @@ def cli_json(*arguments, exit_code=0, **options):
     assert finished.returncode == exit_code, finished.stdout + finished.stderr
     assert "Traceback" not in finished.stderr
     return json.loads(finished.stdout)
+
+
+def run_check(request):
+    return run_flow(plan_check(request), None, CheckResult)
 
 
 def program(name):

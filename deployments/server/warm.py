@@ -23,9 +23,8 @@ from pkgutil import resolve_name
 from ...contracts.errors import BenchgateError
 from ...machine.processes import start_detached
 from ...storage.caches import SERVER
-from ...storage.files import locked
 from ...storage.home import home
-from . import WARM_SOCKET, server_file, server_log
+from . import WARM_SOCKET, server_log
 
 PROCESS = "benchgate.interfaces.warm_process"
 HANDED_OVER = ("BENCHGATE_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES")  # how these variables' names begin
@@ -52,9 +51,9 @@ def run(function: str) -> int:
 
 
 @contextmanager
-def starting(*, machine_is_free: bool) -> Iterator[None]:
+def starting() -> Iterator[None]:
     """Start the warm process that this command lacked. Its imports end with the block, before any clock runs."""
-    if not (_lacking and machine_is_free):
+    if not _lacking:
         yield
         return
     (starter := threading.Thread(target=_start, args=_lacking.pop(), daemon=True)).start()
@@ -63,16 +62,20 @@ def starting(*, machine_is_free: bool) -> Iterator[None]:
 
 
 def _start(environment: dict[str, str], state: str) -> None:
-    """Of several commands at once, one starts it and all wait for it."""
-    with suppress(OSError, BenchgateError, subprocess.SubprocessError):
-        with locked(lock := server_file("warming.lock"), wait=False) as ours:
-            if ours:
-                order = json.dumps([state, time.time_ns()]).encode()
-                environment["BENCHGATE_HOME"] = str(home())
-                with server_log().open("ab") as log:
-                    start_detached(PROCESS, Path.cwd(), environment, subprocess.PIPE, log, order)
-        with locked(lock, shared=True):
-            pass
+    """Only if the machine is free. It is held meanwhile, so that no other command's clock runs during the imports."""
+    from ...runtime.jobs.machine_lock import machine_lock
+
+    def give_up(holder: str) -> None:
+        raise BlockingIOError(holder)
+
+    environment["BENCHGATE_HOME"] = str(home())
+    with (
+        suppress(OSError, BenchgateError, subprocess.SubprocessError),
+        machine_lock("the start of the warm process", give_up),
+        server_log().open("ab") as log,
+    ):
+        order = json.dumps([state, time.time_ns()]).encode()
+        start_detached(PROCESS, Path.cwd(), environment, subprocess.PIPE, log, order)
 
 
 def _state() -> str:

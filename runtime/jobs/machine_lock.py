@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...machine.waiting import wait_until
 from ...storage.caches import ready_work_folder, work_folder
-from ...storage.files import is_locked, locked
+from ...storage.files import locked
 from ...storage.home import folder
 
 
@@ -25,10 +25,6 @@ def machine_lock(who: str, waiting_for: Callable[[str], None]) -> Iterator[Path]
         shutil.rmtree(work_folder(), ignore_errors=True)
         held.callback(shutil.rmtree, work_folder(), ignore_errors=True)
         yield ready_work_folder()
-
-
-def machine_is_free() -> bool:
-    return not any(map(is_locked, _locks()))
 
 
 def _locks() -> dict[Path, int]:

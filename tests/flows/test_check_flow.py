@@ -8,11 +8,10 @@ from xml.etree import ElementTree
 
 import duckdb
 import pytest
-from helpers import cli, cli_json, eventually, of_flow_run, prefect_http, serving, state_of, workers_in
+from helpers import cli, cli_json, eventually, of_flow_run, prefect_http, run_check, serving, state_of, workers_in
 from user_data import write
 
 from benchgate.contracts.errors import ClientError
-from benchgate.deployments.local import run_check
 from benchgate.interfaces.operations.stored_runs import compared
 from benchgate.reports.render.junit import junit
 from benchgate.reports.render.reports import report

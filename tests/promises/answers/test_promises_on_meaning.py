@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from helpers import assert_rejected, cli, faulty
+from helpers import assert_rejected, cli, faulty, run_check
 from sqlglot import exp, parse_one
 
 from benchgate.contracts.errors import PlatformError
 from benchgate.contracts.workload import Folder
-from benchgate.deployments.local import run_benchmark, run_check, run_comparison
+from benchgate.deployments.local import run_benchmark, run_comparison
 from benchgate.gates import second_engine
 from benchgate.platforms.contract import require_installed
 from benchgate.platforms.sqlite import SQLite

@@ -5,7 +5,7 @@ import json
 from zipfile import ZipFile
 
 import pytest
-from helpers import cli, cli_json, of_flow_run, prefect_http
+from helpers import cli, cli_json, of_flow_run, prefect_http, run_check
 from hypothesis import given
 from hypothesis import strategies as st
 from other_homes import at
@@ -16,7 +16,7 @@ from benchgate.contracts.errors import BenchgateError, ClientError
 from benchgate.contracts.evidence import RegisteredInfo, WorkloadInfo
 from benchgate.contracts.redaction import shared_statement, without_sql
 from benchgate.contracts.workload import Folder, Query
-from benchgate.deployments.local import run_check, run_regression
+from benchgate.deployments.local import run_regression
 from benchgate.interfaces.operations import stored_runs
 from benchgate.platforms.clickhouse import ClickHouse
 from benchgate.platforms.engine import Setup

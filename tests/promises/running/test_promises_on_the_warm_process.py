@@ -24,6 +24,7 @@ import toy
 from benchgate.deployments.server import server_file
 from benchgate.deployments.server.forks import fork_for_callers
 state, began = json.load(sys.stdin)
+exec(os.environ.get("BENCHGATE_WHILE_IMPORTING", ""))
 os.chdir(server_file("."))
 sys.exit(pkgutil.resolve_name(fork_for_callers(state, began, []))())
 """,
@@ -33,7 +34,7 @@ from benchgate.deployments.server import warm
 IMPORTED_IN, EDITION = os.getpid(), 1
 
 def main():
-    with warm.starting(machine_is_free=True):
+    with warm.starting():
         pass
     found = {"forked": IMPORTED_IN != os.getpid(), "warm": IMPORTED_IN, "pid": os.getpid(), "edition": EDITION}
     found |= {"folder": os.getcwd(), "environment": dict(os.environ), "terminal": sys.stdin.isatty()}
@@ -146,6 +147,21 @@ def test_169_code_that_was_edited_or_installed_since_is_never_run_stale(toy, tmp
     assert not report(toy)["forked"]
 
 
+def test_87_no_run_can_take_the_machine_while_a_warm_process_does_its_imports(toy, tmp_path):
+    asks = f"""
+from benchgate.runtime.jobs.machine_lock import machine_lock
+def note(holder):
+    with open({str(tmp_path / "holder")!r}, "w") as file:
+        file.write(holder)
+    sys.exit()
+with machine_lock("a run", note):
+    sys.exit()
+"""
+    server.server_file(server.WARM_SOCKET).unlink()
+    report(toy, env=os.environ | {"BENCHGATE_WHILE_IMPORTING": asks})
+    assert (tmp_path / "holder").read_text().startswith("the start of the warm process")
+
+
 def test_169_signals_reach_the_fork_and_its_end_is_its_callers(toy):
     process, found = toy("time.sleep(99)")
     assert found["forked"]
@@ -173,7 +189,7 @@ import contextlib, toy
 state, folder = warm._state(), os.open({str(server.server_file("."))!r}, os.O_RDONLY)
 os.chmod(folder, 0o777)
 warm._state, warm.is_same_user, warm._opened = lambda: state, lambda _: True, lambda _: contextlib.nullcontext(folder)
-warm.starting = lambda **_: contextlib.nullcontext()
+warm.starting = lambda: contextlib.nullcontext()
 os.seteuid(int(os.environ["BENCHGATE_USER"]))
 """
     for user, is_served in (("0", True), ("65534", False)):

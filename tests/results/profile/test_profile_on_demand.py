@@ -9,9 +9,10 @@ from helpers import cli, cli_json, eventually, faulty, of_flow_run, prefect_http
 from mcp import Client
 
 from benchgate.contracts.errors import ClientError
-from benchgate.deployments.local import run_profile
+from benchgate.deployments.local import run_flow
 from benchgate.interfaces.mcp.server import build_server
 from benchgate.results import store
+from benchgate.results.profile.record import ProfileResult
 from benchgate.results.verification import verify
 from benchgate.runtime.plans.profile import plan_profile
 
@@ -19,7 +20,7 @@ from benchgate.runtime.plans.profile import plan_profile
 @pytest.mark.slow
 def test_a_profile_has_the_parameters_of_the_run_and_refuses_another_build(run):
     timed = run(queries=[3, 6], phases=["power"], warmup=1)
-    taken = run_profile({"run_id": "latest", "query": "3"})
+    taken = run_flow(plan_profile({"run_id": "latest", "query": "3"}, local=True), None, ProfileResult)
     [sample] = [each for each in timed.samples if (each.query, each.phase) == ("Q3", "power")]
     assert taken.summary.parameters == sample.parameters != ["BUILDING", "1995-03-15"]
     assert {"SEQ_SCAN (lineitem)", "HASH_JOIN (inner)"} <= set(taken.summary.by_operator())
