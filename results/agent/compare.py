@@ -83,11 +83,14 @@ def likeness(result: AgentResult) -> Likeness:
     conditions["The runs allowed different times for an answer."] = result.run.timeout
     trial = [f"It is a trial: {'; '.join(result.trial_reasons)}."] if result.trial_reasons else []
     figures = [Figure(name, text) for name, text in zip(FIGURES, _compared_run(result).cells(), strict=True)]
-    cases = [
-        Figure(f"{case.id}: {case.question[:80]}", f"{own.passed}/{own.scored}", score=own.rate, key=_digest([case]))
-        for case, own in zip(result.cases, result.summary.per_case, strict=True)
-    ]
+    cases = [_case_figure(case, own) for case, own in zip(result.cases, result.summary.per_case, strict=True)]
     return Likeness(work, conditions, [*warnings_of(result), *trial], figures, "cases", cases)
+
+
+def _case_figure(case: Case, own: CaseScore) -> Figure:
+    text = f"{own.passed}/{own.scored}" + f", {own.undecided} undecided" * bool(own.undecided)
+    best = (own.passed + own.undecided) / own.scored if own.scored else None
+    return Figure(f"{case.id}: {case.question[:80]}", text, score=own.rate, best=best, key=_digest([case]))
 
 
 def compare(results: Sequence[AgentResult]) -> AgentComparison:

@@ -14,6 +14,7 @@ class Figure:
     text: str
     time: float | None = None  # given only if `compare` reports the ratio of two such figures
     score: float | None = None  # of an agent's case: higher is better
+    best: float | None = None  # the score if all its undecided answers are right
     key: str = ""  # by which it is paired with another run's, if not by its name
 
 

@@ -126,6 +126,9 @@ def test_a_browser_sets_checks_and_agent_runs_side_by_side_and_follows_a_compari
     store.save(
         first.model_copy(update={"summary": unscored, "run": first.run.model_copy(update={"id": id_of(2)})}).signed()
     )
+    open_case = last.model_copy(update={"passed": 0, "undecided": last.scored})
+    summary, run = summary.model_copy(update={"per_case": [*kept, open_case]}), {"id": id_of(4)}
+    store.save(first.model_copy(update={"summary": summary, "run": first.run.model_copy(update=run)}).signed())
     wrong = store.read(store.find("3f75af8e0066"))
     errors = [each.model_copy(update={"status": "error"}) if each.failed else each for each in wrong.summary.per_query]
     summary, run = wrong.summary.model_copy(update={"per_query": errors}), {"id": id_of(3)}
@@ -145,6 +148,8 @@ def test_a_browser_sets_checks_and_agent_runs_side_by_side_and_follows_a_compari
     assert changes("3f75af8e0066", "80c590fb0de2") == [["Q6", "wrong", "right", "mended"]]
     assert changes("3f75af8e0066", id_of(3)) == [["Q6", "wrong", "error", "changed"]]
     assert {changes(id_of(2), run)[0][-1] for run in (first.run.id, id_of(1))} == {"changed"}
+    for run in (first.run.id, id_of(1)):
+        assert changes(run, id_of(4))[0][2:] == [f"0/{last.scored}, {last.scored} undecided", "changed"]
     case, *_, change = changes(first.run.id, id_of(1))[0]
     assert case.startswith(last.id) and change == ("worsened" if last.passed else "improved")
 

@@ -46,9 +46,9 @@ function figuresTable(pairs) {
 function changes(pairs, { made_of, changes: named, better_and_worse: [better, worse] }) {
   const changeOf = ([ours, theirs]) => {
     if (named.length) return valueIn(named, `${ours.text} ${theirs.text}`);
-    if (theirs.score < ours.score) return worse;
-    if (theirs.score > ours.score) return better;
-    return ours.score !== theirs.score ? "changed" : ours.score === 0 && "still failing";
+    if (theirs.best < ours.score) return worse;
+    if (theirs.score > ours.best) return better;
+    return ours.score !== theirs.score || ours.best !== theirs.best ? "changed" : ours.best === 0 && "still failing";
   };
   const groups = [worse, better, "changed", "still failing"].map((word) => [word, pairs.filter((pair) => changeOf(pair) === word)]);
   const said = (word) => element("span", { class: { [worse]: "slower whole", [better]: "faster whole" }[word] ?? null }, word);
