@@ -37,7 +37,10 @@ def deviations_of(plan: Plan, protocol: RunSpec, loaded: Loaded, *, refreshes: b
     if plan.benchmark.may_repeat:
         deviations.append("Where a draw would repeat a query's parameters, unused ones take their place.")
     if plan.request.seed:
-        deviations.append("The seed was chosen, so every query's parameters could be known beforehand.")
+        deviations.append(
+            "The seed was set before the run, by its request or by the first run of its comparison, so every query's "
+            "parameters could be known beforehand."
+        )
     if refreshes and not engine.atomic_refresh:
         deviations.append("A refresh is not atomic across tables: the engine has no multi-table transactions.")
     if loaded.reused:
