@@ -1,7 +1,7 @@
 """The rules for JSON, lists, structs, maps, enums and the other logical types.
 
-Each engine has its own words for these, and holds them in its own way. So `reading` restates what a query does with
-them as a few `operations`, before any other rule, and `writing` says those in the engine's words, after all others.
+Each engine has its own words for these, and holds them in its own way. So the `reading_` modules restate what a query
+does with them as a few `operations`, before any other rule. `writing` says those in the engine's words, after all.
 """
 
 from functools import cache
@@ -9,8 +9,11 @@ from functools import cache
 from sqlglot import exp
 
 from ..patterns import Rules, Translation
-from . import reading, scalars
+from . import scalars
 from .operations import STORED
+from .reading_containers import CONTAINERS
+from .reading_elements import as_joins
+from .reading_json import JSON
 from .writing import WORDS
 
 
@@ -21,7 +24,7 @@ def read(work: Translation) -> None:
         if (stored := statement.stored_column(column)) and (own := known.get((stored[0].name, stored[1]))):
             column.meta[STORED] = own
     for select in list(statement.resolved.find_all(exp.Select)) if has_words else ():
-        reading.as_joins(select, work)
+        as_joins(select, work)
     _rules(has_words, bool(known)).apply(work)
     if known:
         Rules({"a type that the engine holds as text": {exp.Column: scalars.in_usable_type}}).apply(work)
@@ -30,5 +33,5 @@ def read(work: Translation) -> None:
 @cache
 def _rules(has_words: bool, has_columns: bool) -> Rules:
     """JSON may also be in a column of text."""
-    containers = [reading.JSON, *[reading.CONTAINERS] * has_columns] if has_words else []
+    containers = [JSON, *[CONTAINERS] * has_columns] if has_words else []
     return Rules(*containers, scalars.RULES if has_columns else {})

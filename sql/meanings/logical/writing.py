@@ -9,7 +9,7 @@ from sqlglot.errors import UnsupportedError
 
 from ..patterns import Translation
 from .operations import GIVES, name_of, shape
-from .reading import is_json
+from .reading_containers import is_json
 
 KINDS = ("object", "array", "string", "boolean", "null", "number")  # as jsonb_typeof names them
 
