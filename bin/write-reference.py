@@ -1,9 +1,10 @@
-"""Write the pages of commands and request fields from the code: .venv/bin/python -P bin/write-reference.py
+"""Write the pages of commands and request fields, and the results' schemas: .venv/bin/python -P bin/write-reference.py
 
 The text above a page's marker is kept. Names of platforms and benchmarks are left out, as they differ between machines.
 """
 
 import inspect
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,9 +19,12 @@ from benchgate.contracts.answer_check import CheckRequest
 from benchgate.contracts.contests import BisectRequest, ComparisonRequest, RegressionRequest, TryRequest, WatchRequest
 from benchgate.contracts.request import ProfileRequest, ResumeRequest, RunRequest
 from benchgate.interfaces.cli import app
+from benchgate.results.agent_record import AgentResult
+from benchgate.results.record import Result
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 MARKER = "<!-- bin/write-reference.py writes the rest of this page from the code. -->"
+SCHEMAS = {"result.schema.json": Result, "agent-result.schema.json": AgentResult}
 FEWEST_SHARED = 4
 Row = tuple[str, str]
 REQUESTS = {
@@ -178,3 +182,5 @@ def pages() -> dict[Path, str]:
 if __name__ == "__main__":
     for page, text in pages().items():
         page.write_text(text, "utf-8")
+    for name, record in SCHEMAS.items():
+        (FOLDER / name).write_text(json.dumps(record.model_json_schema(mode="serialization"), indent=1) + "\n")

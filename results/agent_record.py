@@ -1,6 +1,5 @@
 """The result of an agent benchmark: one immutable JSON document."""
 
-import json
 from typing import Literal
 
 from pydantic import Field
@@ -220,7 +219,3 @@ class AgentResult(Stored):
             for attempt in self.attempts
         ]
         return rows or [run]
-
-
-if __name__ == "__main__":
-    print(json.dumps(AgentResult.model_json_schema(mode="serialization"), indent=1))

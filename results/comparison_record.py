@@ -10,7 +10,8 @@ from pydantic import Field
 
 from ..contracts.evidence import PlatformInfo, System, Weight
 from ..contracts.sample import Record
-from .record import BenchmarkInfo, Cold, ConcurrencyLevel, Cost, Resources
+from .record import BenchmarkInfo
+from .record.figures import Cold, ConcurrencyLevel, Cost, Resources
 from .rounds.record import Turn
 from .stored import Failure, Rows, SideBySide, Stage, Stored
 from .unconfirmed import Unconfirmed

@@ -15,7 +15,8 @@ from ...results import store
 from ...results.comparison.compare import details_of
 from ...results.comparison_record import Comparison, ComparisonResult, RunDetails
 from ...results.profile.record import ProfileResult
-from ...results.record import Metrics, Result, Timing
+from ...results.record import Result
+from ...results.record.figures import Metrics, Timing
 from ...results.regression.decision import SIDES
 from ...results.regression_record import RegressionResult
 from ...results.stored import Failure, Reportable, Stored, warnings_of

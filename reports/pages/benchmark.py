@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...contracts.counting import counted, first_few, number, size
-from ...results.record import QueryStatistics, Result
+from ...results.record import Result
+from ...results.record.figures import QueryStatistics
 from ...results.stored import warnings_of
 from ..page import Bars, Block, Bullets, Error, Fields, Heading, Page, Table, Text, Timeline, Verdicts, warning_blocks
 from .common import LEVEL_HEADER, cost_unit, environment_blocks, level_cells, result_page, seconds, stored

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ...contracts.counting import grouped, number, size
 from ...contracts.evidence import PlatformInfo, System, is_replacement
 from ...results.comparison_record import Ratio
-from ...results.record import ConcurrencyLevel, Resources, hardware
+from ...results.record import hardware
+from ...results.record.figures import ConcurrencyLevel, Resources
 from ...results.regression_record import Estimate
 from ...results.signers import signer_of
 from ...results.stored import Stored, warnings_of

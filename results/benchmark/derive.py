@@ -5,7 +5,8 @@ from dataclasses import replace
 from ...contracts.errors import BenchgateError
 from ...reference.benchmark import Benchmark
 from ..commands import command
-from ..record import QueryCounts, Resources, Result, Summary
+from ..record import Result
+from ..record.figures import QueryCounts, Resources, Summary
 from ..stored import Failure, status_of
 from ..verdicts import failed_verdicts
 from .facts import Facts

@@ -6,7 +6,8 @@ from typing import Any
 from ...contracts.evidence import PlatformInfo, System
 from ...contracts.sample import Record, Sample
 from .. import method
-from ..record import BenchmarkInfo, FailedQuery, Resumption, RunInfo
+from ..record import BenchmarkInfo, FailedQuery, RunInfo
+from ..record.resumption import Resumption
 from ..stored import Stage, evidence_in
 
 TIMED_PHASES = ("power", "throughput", "concurrency", "cold")

@@ -5,7 +5,8 @@ from statistics import fmean, geometric_mean, quantiles, stdev
 
 from ...reference.benchmark import Benchmark
 from ...reference.geometric_mean import METRICS, MIX, mix_time, score_of_queries
-from ..record import (
+from ..record import power_times
+from ..record.figures import (
     Cold,
     ConcurrencyLevel,
     Cost,
@@ -16,7 +17,6 @@ from ..record import (
     Spread,
     Summary,
     Timing,
-    power_times,
 )
 from .facts import Facts
 

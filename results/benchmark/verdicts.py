@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...contracts.counting import counted, first_few, grouped
-from ..record import Summary, failed_in_words
+from ..record import failed_in_words
+from ..record.figures import Summary
 from ..stored import Failure, failed_stage, stopped
 from ..unconfirmed import unconfirmed_text
 from ..verdicts import Outcome, Verdict, verdict_list

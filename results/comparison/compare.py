@@ -8,7 +8,8 @@ from ..benchmark.facts import facts_of
 from ..benchmark.summary import summarise
 from ..benchmark.warnings import EMPTY_ANSWERS, other_load_warnings
 from ..comparison_record import Comparison, Entry, RunDetails
-from ..record import Resources, Result, failed_in_words
+from ..record import Result, failed_in_words
+from ..record.figures import Resources
 from ..store.plans import are_private
 from ..stored import not_comparable, warnings_of
 from ..unconfirmed import Unconfirmed, reasons, unconfirmed_text

@@ -14,7 +14,8 @@ from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.evidence import PlatformInfo, System, VerifiedData
 from ...contracts.sample import Record
 from ...results.benchmark.facts import Facts
-from ...results.record import RESUMABLE, BenchmarkInfo
+from ...results.record import BenchmarkInfo
+from ...results.record.resumption import RESUMABLE
 from ...results.stored import Stage
 from ...storage.caches import CHECKPOINTS, checkpointed_runs
 from ...storage.files import is_locked, locked, sha256

@@ -10,7 +10,8 @@ from ...contracts.request import ResumeRequest
 from ...contracts.workload import Folder
 from ...results import store
 from ...results.benchmark.facts import Facts
-from ...results.record import RESUMABLE, EarlierRun, Result, Resumption, Reused
+from ...results.record import Result
+from ...results.record.resumption import RESUMABLE, EarlierRun, Resumption, Reused
 from ...results.signing import own_key
 from ...results.stored import Stored, failed_stage
 from ...storage.caches import work_folder

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ....contracts.counting import counted, number, size
 from ....reference.geometric_mean import MIX_NAME
 from ....results.comparison_record import Comparison, FailedRun, Ratio, RunDetails
-from ....results.record import ConcurrencyLevel, Cost
+from ....results.record.figures import ConcurrencyLevel, Cost
 from ...page import Bar, Block, Folded, Panel, Table, Text
 from ..common import UNKNOWN, cost_unit, ratio_cells, ratio_text, seconds, stored
 from .contenders import Contender, took_turns

@@ -3,23 +3,21 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from ..contracts.counting import counted, first_few
-from ..contracts.evidence import PlatformInfo, System, WorkloadInfo
-from ..contracts.sample import Record, Sample
-from ..reference.outline import Outline, find_outline
-from ..workloads.draws import names_in
-from ..workloads.recorded import recorded_outline
-from .stored import Failure, Identity, Point, Rows, Stage, Stored, evidence_in
-from .unconfirmed import Unconfirmed, unconfirmed_queries
-
-# None of them says anything about the engine under test, so resuming gives it no second chance.
-RESUMABLE = ("RUN_INTERRUPTED", "RUN_CANCELLED", "DISK_FULL", "SECOND_ENGINE_FAILED")
-Reused = Literal["data", "database", "qualification", "timings"]
+from ...contracts.counting import counted, first_few
+from ...contracts.evidence import PlatformInfo, System, WorkloadInfo
+from ...contracts.sample import Record, Sample
+from ...reference.outline import Outline, find_outline
+from ...workloads.draws import names_in
+from ...workloads.recorded import recorded_outline
+from ..stored import Failure, Identity, Point, Rows, Stage, Stored, evidence_in
+from ..unconfirmed import Unconfirmed, unconfirmed_queries
+from .figures import Resources, Summary
+from .resumption import Resumption
 
 
 class RunInfo(Identity):
@@ -70,18 +68,6 @@ class BenchmarkInfo(Record):
         return recorded_outline(self.name, self.workload) if self.workload else find_outline(self.name)
 
 
-class QueryCounts(Record):
-    """Timed executions, and one for each failed query. A rejected run counts only those that its error names."""
-
-    total: int
-    passed: int
-    failed: int
-    audited: int = Field(description="Compared with an auditor's answer, and not empty on both sides.")
-    unconfirmed: int = Field(
-        default=0, exclude_if=lambda count: not count, description="No other engine confirmed them. Absent if 0."
-    )
-
-
 class FailedQuery(Record):
     """One that `--keep-going` left out. It has no sample, and is not among the benchmark's `queries`."""
 
@@ -96,133 +82,6 @@ class FailedQuery(Record):
         said = re.sub(rf"^{re.escape(self.query)} failed(?: qualification)?: ", "", said)
         is_the_text = self.error.details.get("blamed", "engine") != "engine"
         return f"{said} {self.error.likely_cause} {self.error.action}" if is_the_text else said
-
-
-class Timing(Record):
-    """Of the queries in the power tests."""
-
-    total_ms: float = Field(description="Mean time of one pass.")
-    geometric_mean_ms: float = Field(description="Over the queries' mean times.")
-    mix_ms: float | None = Field(
-        default=None,
-        exclude_if=lambda ms: ms is None,
-        description="The time of the mix: the sum of each query's mean time times its weight. Absent without weights.",
-    )
-    stdev_ms: float | None = Field(description="Of the passes' times; null for a single pass.")
-
-
-class QueryStatistics(Record):
-    """Of one query or refresh function over the power tests."""
-
-    query: str
-    mean_ms: float
-    stdev_ms: float | None
-    cv: float | None = Field(description="Coefficient of variation: deviation over mean.")
-
-
-class Spread(Record):
-    name: str
-    iterations: list[float]
-    mean: float
-    stdev: float
-
-
-class Metrics(Record):
-    """Each of the benchmark's metrics is a further field, null if the run's phases do not give it."""
-
-    model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, float | None] = Field(init=False)  # pyright: ignore[reportIncompatibleVariableOverride]
-
-    label: str = Field(description="Must accompany the figures wherever they are shown.")
-    iteration: int = Field(description="The lowest-scoring one, whose figures are reported.")
-    spread: dict[str, Spread]
-
-    def figures(self) -> list[tuple[float, Spread]]:
-        """Each metric's value and spread, starting with the benchmark's main metric."""
-        return [(getattr(self, key), spread) for key, spread in self.spread.items()]
-
-
-class Resources(Record):
-    """What the engine used. Each is null where it is unknown, as on a server that does not tell."""
-
-    load_seconds: float | None = Field(default=None, description="For a reused database, of its original load.")
-    storage_bytes: int | None = Field(default=None, description="Of the loaded tables. Null if they are in memory.")
-    design_seconds: float | None = Field(default=None, description="The part of the load for indexes and statistics.")
-    design_bytes: int | None = Field(default=None, description="The part of what is stored that they take.")
-    peak_memory_bytes: int | None = Field(default=None, description="Resident in RAM during the power tests.")
-    cpu_seconds: float | None = Field(default=None, description="User and system time, for one power test on average.")
-    spill_bytes: int | None = Field(default=None, description="Temporary files, for one power test on average.")
-
-
-class Cold(Record):
-    """Each query's first run after the engine has restarted and its files have left the page cache."""
-
-    total_ms: float
-    geometric_mean_ms: float
-    milliseconds: dict[str, float]
-
-
-class ConcurrencyLevel(Record):
-    clients: int
-    queries: int = Field(description="Executions, by all clients together.")
-    queries_per_second: float = Field(description="From the first submission to the last row.")
-    p50_ms: float
-    p95_ms: float
-
-
-class Cost(Record):
-    """In the currency of the price."""
-
-    price_per_hour: float
-    per_pass: float = Field(description="Of the queries of one power test.")
-    per_1000_queries: float = Field(description="Run one after another, as in the power tests.")
-
-
-class Summary(Record):
-    queries: QueryCounts
-    timing: Timing | None
-    validation: Literal["passed", "failed"]
-    tpc_metrics: Metrics | None
-    per_query: list[QueryStatistics]
-    cold: Cold | None = Field(default=None, description="Null unless it was asked for and could be done.")
-    concurrency: list[ConcurrencyLevel] = []
-    cost: Cost | None = Field(default=None, description="Null without a price.")
-
-
-class EarlierRun(Record):
-    id: str
-    code: str = Field(description="The error with which it stopped.")
-    stage: str | None = Field(description="Where it stopped. Null before its first stage or after its last.")
-    timed_queries: int = Field(description="How many queries it had finished timing. 0 if it stopped before that.")
-
-    def __str__(self) -> str:
-        return f"{self.id} ({self.code}{' at ' + self.stage.replace('_', ' ') if self.stage else ''})"
-
-
-class Resumption(Record):
-    first: str = Field(description="The id of the run that was started first.")
-    earlier: list[EarlierRun] = Field(description="That run, and each that resumed it before this one.")
-    took_over: bool = Field(description="False if it stopped in its first checks, and left what was kept untouched.")
-    reused: list[Reused]
-    timed_in: str | None = Field(description="The earlier run in which all timings were taken. Null if in this one.")
-
-    def __str__(self) -> str:
-        *others, last = [f"the {each}" for each in self.reused] or ["nothing"]
-        reused = f"{', '.join(others)} and {last}" if others else last
-        timed = f" All timings were taken in run {self.timed_in}." if self.timed_in else ""
-        return f"This run resumes run {', then '.join(map(str, self.earlier))}. It reused {reused}.{timed}"
-
-    def problems(self, queries: int) -> Iterator[str]:
-        """Of a finished run that timed this many queries."""
-        if [each.id for each in self.earlier[:1]] != [self.first]:
-            yield "it does not list the run that was started first"
-        for each in self.earlier:
-            if each.code not in RESUMABLE:
-                yield f"run {each.id} stopped with {each.code}, and cannot be resumed"
-            if each.timed_queries == queries and not self.timed_in:
-                yield f"run {each.id} had finished its timed tests, and they were run again"
-        if self.timed_in and self.timed_in not in [each.id for each in self.earlier]:
-            yield f"its timings are from run {self.timed_in}, which it does not resume"
 
 
 class Result(Stored):
@@ -349,7 +208,3 @@ def failed_in_words(failed: list[FailedQuery]) -> str:
 
 def hardware(system: System) -> str:
     return f"{system.cpu}, {counted(system.cores, 'core')}, {system.memory_bytes / 1e9:.0f} GB"
-
-
-if __name__ == "__main__":
-    print(json.dumps(Result.model_json_schema(mode="serialization"), indent=1))
