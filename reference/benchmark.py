@@ -141,8 +141,8 @@ class QuerySet(Component, ABC):
     has_stated_answers: ClassVar[bool] = False  # in files that the user may edit; see `stated_answer`
     # Whether a few of its queries with subqueries are known to reveal a cache of subqueries. Otherwise all are tested.
     few_reveal_caches: ClassVar[bool] = False
-    # For a run at scale 1 of these phases: the queries whose answers are shipped, for each set of their parameters.
-    shipped_queries: ClassVar[Mapping[tuple[str, ...], Sequence[str]]] = {}
+    # The queries whose answers at scale 1 are shipped, for each set of their parameters.
+    shipped_queries: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def query(self, query: str, scale: float, seed: int | None) -> Query:

@@ -97,7 +97,7 @@ def shipped_answers(benchmark: Benchmark, phases: tuple[str, ...], engines: Engi
             cache.shipped[key] = ExpectedAnswers(SHIPPED, f"on which {who} agreed", answers).to_bytes()
         found[key] = cache.shipped[key]
 
-    ids, iterations = tuple(benchmark.shipped_queries[phases]), RunRequest().iterations
+    ids, iterations = benchmark.shipped_queries, RunRequest().iterations
     protocol = RunSpec(1, phases, ids, iterations, 0, benchmark.outline.check_streams(1, None, iterations), seed=1)
     for planned in benchmark.passes(protocol, REFRESH_SETS.folder(benchmark.outline.name, 1)):
         changed = set()
@@ -127,7 +127,7 @@ def main(name: str, *scales: str) -> None:
         data = dataset.verify(dataset.generate())
         with _engines(benchmark, data, scratch) as engines:
             write_answers(benchmark, engines)
-        for phases in benchmark.shipped_queries:
+        for phases in (("power",), ("power", "throughput")) if benchmark.shipped_queries else ():
             with _engines(benchmark, data, scratch) as engines:
                 shipped |= shipped_answers(benchmark, phases, engines)
         if shipped:

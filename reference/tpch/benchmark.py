@@ -33,10 +33,7 @@ class TpcH(Benchmark):
     tables = TABLES
     same_bytes = True
     few_reveal_caches = True
-    shipped_queries = {
-        ("power",): ("Q1", "Q4", "Q5", "Q6", "Q9", "Q10", "Q13", "Q14", "Q15", "Q18", "Q21"),  # under 100 sets each
-        ("power", "throughput"): ("Q5", "Q10", "Q13", "Q18", "Q21"),  # up to 25, since the data has twice the states
-    }
+    shipped_queries = ("Q1", "Q4", "Q5", "Q6", "Q9", "Q10", "Q13", "Q14", "Q15", "Q18", "Q21")  # under 100 sets each
 
     def generator(self) -> str:
         return tpcgen.describe()

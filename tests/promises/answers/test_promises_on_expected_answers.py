@@ -45,8 +45,8 @@ def test_161_the_main_job_qualifies_on_shipped_answers_and_they_catch_a_wrong_en
         (metrics["power_at_size"] * metrics["throughput_at_size"]) ** 0.5, abs=0.2
     )
     assert result["summary"]["queries"] == {"total": 198, "passed": 198, "failed": 0, "audited": 198}
-    # 11 queries of the first stream, 5 of the eight others, and two tables after each of six tests
-    assert result["phases"]["audit"]["evidence"]["shipped"] == 11 + 5 * 8 + 2 * 6
+    # 11 queries in each of nine streams, and two tables after each of six tests
+    assert result["phases"]["audit"]["evidence"]["shipped"] == 11 * 9 + 2 * 6
     assert "and shipped answers on which duckdb" in str(result["verdicts"])
     assert cli_json("verify")["verified"]
 
