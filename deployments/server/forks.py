@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ...storage.digests import TICK_SECONDS
 from . import WARM_SOCKET, idle_seconds
 from .warm import MOST_BYTES, MOST_FILES, is_same_user
 
-TICK_NANOSECONDS = 10**7  # of the clock from which files get their times
 Stamps = dict[str, tuple[int, int] | None]
 
 
@@ -27,7 +27,7 @@ def fork_for_callers(state: str, imports_began: int, settings: list[str]) -> str
     modules = [vars(module).get("__file__") for module in list(sys.modules.values())]
     sources = [*sys.path, *filter(None, modules), *settings]
     imported, draft = _stamps(sources), Path(f"{WARM_SOCKET}.{os.getpid()}")
-    if any(stamp and stamp[1] >= imports_began - TICK_NANOSECONDS for stamp in imported.values()):
+    if any(stamp and stamp[1] >= imports_began - TICK_SECONDS * 1e9 for stamp in imported.values()):
         os._exit(0)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     listener.bind(draft.name)
