@@ -82,9 +82,9 @@ def test_161_the_main_job_qualifies_on_shipped_answers_and_they_catch_a_wrong_en
 
 
 @pytest.mark.slow
-def test_168_another_seed_that_draws_the_same_parameters_recalls_the_answers(run, monkeypatch):
+def test_168_another_seed_that_draws_the_same_parameters_recalls_the_answers(any_run, monkeypatch):
     monkeypatch.setattr("benchgate.gates.audit.check_reruns", lambda *_: None)  # which would cache further answers
     request = {"queries": [15], "phases": ["power"]}
     other_seed = next(seed for seed in count(8) if TPCH.query("Q15", 0.01, seed) == TPCH.query("Q15", 0.01, 7))
-    first, second = (run(**request, seed=seed).phases["audit"].evidence for seed in (7, other_seed))
+    first, second = (any_run(**request, seed=seed).phases["audit"].evidence for seed in (7, other_seed))
     assert (first["recalled"], second["recalled"]) == (0, 3)  # the query and two refreshed tables
