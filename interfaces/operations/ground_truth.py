@@ -10,7 +10,7 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import product
+from itertools import accumulate, product
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -127,7 +127,8 @@ def main(name: str, *scales: str) -> None:
         data = dataset.verify(dataset.generate())
         with _engines(benchmark, data, scratch) as engines:
             write_answers(benchmark, engines)
-        for phases in (("power",), ("power", "throughput")) if benchmark.shipped_queries else ():
+        timed = [(phase,) for phase in benchmark.outline.phases if phase not in ("generate", "load")]
+        for phases in accumulate(timed) if benchmark.shipped_queries else ():  # a run may end after any of them
             with _engines(benchmark, data, scratch) as engines:
                 shipped |= shipped_answers(benchmark, phases, engines)
         if shipped:

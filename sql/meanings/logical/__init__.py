@@ -1,7 +1,8 @@
 """The rules for JSON, lists, structs, maps, enums and the other logical types.
 
 Each engine has its own words for these, and holds them in its own way. So the `reading_` modules restate what a query
-does with them as a few `operations`, before any other rule. `writing` says those in the engine's words, after all.
+does with them as a few `operations`, before any other rule, and `writing` says those in the engine's words, after all
+others.
 """
 
 from functools import cache
