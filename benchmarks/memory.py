@@ -25,7 +25,7 @@ import psutil
 from benchgate.storage.files import size_on_disk
 
 BENCHGATE = [sys.executable, "-P", "-m", "benchgate"]
-KINDS = ("harness", "engine", "second engine", "all")
+KINDS = ("harness", "engine", "auditor", "all")
 SAMPLE_SECONDS, SAMPLES_PER_DISK_SAMPLE = 0.25, 4
 MOST_ERROR = 0.3
 
@@ -35,7 +35,7 @@ def kind_of(process, home):
         if ancestor.pid == os.getpid() or ancestor.ppid() == 0:
             break
         if (folder := Path(ancestor.cwd())).is_relative_to(home / "work"):
-            return "second engine" if any(part.startswith("auditor-") for part in folder.parts) else "engine"
+            return "auditor" if any(part.startswith("auditor-") for part in folder.parts) else "engine"
     return "harness"
 
 

@@ -62,7 +62,7 @@ class Attempt(Record):
     cause: str = Field(default="", description="The kind of failure, by which failures are grouped.")
     detail: str = ""
     code: str | None = Field(default=None, description="Of the error, if there was one.")
-    against: str | None = Field(default=None, description="The independent engine whose answer it was compared with.")
+    against: str | None = Field(default=None, description="The auditor whose answer it was compared with.")
     empty: bool = Field(default=False, description="The answer is empty on both engines, which proves nothing.")
     rows: list[dict[str, Any]] = Field(default=[], description="The first that differ: row, found and expected.")
     blamed: str | None = Field(

@@ -64,7 +64,7 @@ class Inexact:
     """
 
     qualification: Tolerance  # the specification's rule, against the reference answer
-    audit: Tolerance  # ours, against a second engine
+    audit: Tolerance  # ours, against an auditor
     rounded: bool = False  # the same holds for a column of floats or text, by the places that its values have
 
 

@@ -1,4 +1,4 @@
-"""The audit gate: replay the timed tests on a second engine, refreshes included, and compare every answer."""
+"""The audit gate: replay the timed tests on an auditor, refreshes included, and compare every answer."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,9 @@ from ..contracts.progress import Report
 from ..contracts.tables import Table
 from ..contracts.workload import Query, Refresh
 from ..platforms.worker.clock import Execution
+from .auditors import Auditors, wrong_answer
 from .empty_answers import proves_nothing
 from .query_failures import Failures, QueriesFailed, note_or_raise
-from .second_engine import SecondEngine, wrong_answer
 from .timings import Rerun
 
 
@@ -45,13 +45,13 @@ class TimedTest:
 
 def audit_tests(
     tests: Sequence[TimedTest],
-    second_engines: Mapping[str, SecondEngine],
+    by_side: Mapping[str, Auditors],
     report: Report,
     reruns: Sequence[Rerun] = (),
     *,
     keep_going: bool = False,
 ) -> Audit:
-    """`second_engines` has one for each side. Sides that share one need each answer computed only once.
+    """`by_side` has one for each side. Sides that share one need each answer computed only once.
 
     With `keep_going`, it still checks the other queries and the refreshes after a wrong answer, and then raises.
     """
@@ -60,14 +60,14 @@ def audit_tests(
     checked, draws = 0, defaultdict[str, dict[Query, None]](dict)
     wrong: Failures | None = {} if keep_going else None
     for test in tests:
-        second = second_engines[test.side]
+        auditors = by_side[test.side]
         for done in test.executions:
             if isinstance(query := done.operation, Refresh):
-                second.refresh(query)
+                auditors.refresh(query)
             elif query.id not in (wrong or ()):
                 report(f"{test}, {query.id}", (checked + unconfirmed) / total)
                 draws[query.id][query] = None
-                if not (opinion := second.check(query, done.answers)):
+                if not (opinion := auditors.check(query, done.answers)):
                     unconfirmed += 1
                 elif opinion.mismatch:
                     what = f"{query.id} in {test}, stream {done.stream}, differs from {opinion.expected.title}"
@@ -75,37 +75,37 @@ def audit_tests(
                     note_or_raise(wrong, query.id, error)
                 else:
                     checked += 1
-                    empty[query.id].append(proves_nothing(query, done.answers, second.benchmark))
-        _check_refreshes(test, second)
+                    empty[query.id].append(proves_nothing(query, done.answers, auditors.benchmark))
+        _check_refreshes(test, auditors)
     if wrong:
         raise QueriesFailed.of(wrong)
-    distinct = list(dict.fromkeys(second_engines.values()))
-    caches = {second.cache for second in distinct if second.cache}
+    distinct = list(dict.fromkeys(by_side.values()))
+    caches = {auditors.cache for auditors in distinct if auditors.cache}
     used = sum((cache.used for cache in caches), Counter[str]())
-    check_reruns(reruns, second_engines)
-    for second in distinct:
-        second.close()
+    check_reruns(reruns, by_side)
+    for auditors in distinct:
+        auditors.close()
     for cache in caches:
         cache.keep()
     return Audit(
-        against=" and ".join(dict.fromkeys(second.title for second in distinct)),
+        against=" and ".join(dict.fromkeys(auditors.title for auditors in distinct)),
         total=total,
         checked=checked,
         empty=sum(map(sum, empty.values())),
         empty_queries=[query for query, own in empty.items() if all(own)],
         same_work=[query for query, own in draws.items() if len(own) > 1 and distinct[0].benchmark.same_work([*own])],
-        refreshes=sum(len(second.refreshes) for second in distinct),
+        refreshes=sum(len(auditors.refreshes) for auditors in distinct),
         recalled=used["recalled"],
         shipped=used["shipped"],
         unconfirmed=unconfirmed,
-        unconfirmed_queries={query: why for second in distinct for query, why in second.unconfirmed.items()},
+        unconfirmed_queries={query: why for auditors in distinct for query, why in auditors.unconfirmed.items()},
     )
 
 
-def check_reruns(reruns: Sequence[Rerun], second_engines: Mapping[str, SecondEngine]) -> None:
+def check_reruns(reruns: Sequence[Rerun], by_side: Mapping[str, Auditors]) -> None:
     """Or an engine could make a fresh form look as quick as its cache, by not working it out."""
     for rerun in reruns:
-        if (opinion := second_engines[rerun.side].check(rerun.query, rerun.answers)) and opinion.mismatch:
+        if (opinion := by_side[rerun.side].check(rerun.query, rerun.answers)) and opinion.mismatch:
             side = f" on the {rerun.side}" if rerun.side else ""
             what = f"{rerun.query.id}, run again in a fresh form{side}, differs from {opinion.expected.title}"
             raise wrong_answer(what, rerun.query, opinion, **_where(rerun.side))
@@ -115,11 +115,11 @@ def _where(side: str) -> dict[str, str]:
     return {"gate": "audit", "side": side} if side else {"gate": "audit"}
 
 
-def _check_refreshes(test: TimedTest, second: SecondEngine) -> None:
+def _check_refreshes(test: TimedTest, auditors: Auditors) -> None:
     from .aggregates import first_difference, profile_query, read_profile
 
-    for state in test.states if second.names else ():  # with no second engine, the whole run is unconfirmed
-        answers = second.answer(profile_query(state.table, keys_only=state.keys_only))
+    for state in test.states if auditors.names else ():  # with no auditor, the whole run is unconfirmed
+        answers = auditors.answer(profile_query(state.table, keys_only=state.keys_only))
         expected = read_profile(state.table, answers, keys_only=state.keys_only)
         if difference := first_difference(state.table, state.profile, expected):
             raise ExecutionError(

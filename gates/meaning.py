@@ -14,8 +14,8 @@ from ..contracts.workload import Query
 from ..platforms.engine import Engine
 from ..reference.benchmark import Estimates
 from .answer_cache import ExpectedAnswers
+from .auditors import Auditors, Blame, Opinion
 from .empty_answers import proves_nothing
-from .second_engine import Blame, Opinion, SecondEngine
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -42,7 +42,7 @@ class Roles:
         return list(dict.fromkeys(filter(None, (self.source, *self.independent, self.installed))))
 
 
-class Meaning(SecondEngine):
+class Meaning(Auditors):
     def __init__(self, roles: Roles, kind_of: Callable[[str], type[Engine]], *arguments: Any) -> None:
         super().__init__(roles.names, *arguments)
         self.roles, self.kind_of = roles, kind_of
@@ -103,7 +103,7 @@ class Meaning(SecondEngine):
         if installed and installed.mismatch and self._vouched(installed.expected.engine, query.id):
             if estimates:
                 return installed
-            return replace(installed, remark="No independent engine gives its answer, nor does the installed build.")
+            return replace(installed, remark="No auditor gives its answer, nor does the installed build.")
         return None
 
     def _of_translation(self, query: Query, found: "list[pa.Table]", qualifying: bool) -> Opinion | None:

@@ -9,9 +9,9 @@ from ..contracts.evidence import Qualification
 from ..contracts.progress import Report
 from ..contracts.workload import Query
 from .answer_cache import ExpectedAnswers
+from .auditors import Auditors, Opinion, wrong_answer
 from .empty_answers import proves_nothing
 from .query_failures import Failures, note_or_raise
-from .second_engine import Opinion, SecondEngine, wrong_answer
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,37 +29,37 @@ class Candidate(Protocol):
     def answer(self, query: Query, limit: float | None, /) -> "list[pa.Table] | BenchgateError": ...
 
 
-def qualify_on_second_engine(
-    engine: Candidate, second: SecondEngine, ids: Sequence[str], report: Report, failures: Failures | None = None
+def qualify_on_auditors(
+    engine: Candidate, auditors: Auditors, ids: Sequence[str], report: Report, failures: Failures | None = None
 ) -> Qualification:
     """Given `failures`, each gate here notes a query's failure there and goes on."""
-    scale = second.data.scale_factor
-    queries = [second.benchmark.query(name, scale, None) for name in ids]
-    stated = {name: own[0] for name in ids if (own := second.benchmark.stated_answer(name))}
+    scale = auditors.data.scale_factor
+    queries = [auditors.benchmark.query(name, scale, None) for name in ids]
+    stated = {name: own[0] for name in ids if (own := auditors.benchmark.stated_answer(name))}
     queries += [query for query in stated.values() if query not in queries]
     try:
-        empty = _check(engine, second, queries, partial(second.check, qualifying=True), report, failures)
+        empty = _check(engine, auditors, queries, partial(auditors.check, qualifying=True), report, failures)
     finally:
-        second.close()
-    against = f"{second.title} on the same data" + f", and the user's own answer to {', '.join(stated)}" * bool(stated)
+        auditors.close()
+    own = f", and the user's own answer to {', '.join(stated)}" if stated else ""
     return Qualification(
         scale_factor=scale,
-        against=against,
-        vouched_by=second.vouched_by,
+        against=f"{auditors.title} on the same data{own}",
+        vouched_by=auditors.vouched_by,
         queries=len(ids),
         empty=empty,
-        unconfirmed=list(second.unconfirmed),
-        why_unconfirmed=second.unconfirmed,
+        unconfirmed=list(auditors.unconfirmed),
+        why_unconfirmed=auditors.unconfirmed,
     )
 
 
 def qualify_on_reference(
-    engine: Candidate, second: SecondEngine, ids: Sequence[str], report: Report, failures: Failures | None = None
+    engine: Candidate, auditors: Auditors, ids: Sequence[str], report: Report, failures: Failures | None = None
 ) -> Qualification:
-    """Both engines must hold the data of scale 1. The second starts only if a limit may have cut a tie."""
+    """Both engines must hold the data of scale 1. The auditor starts only if a limit may have cut a tie."""
     from .answers import first_mismatch
 
-    benchmark = second.benchmark
+    benchmark = auditors.benchmark
 
     def check(query: Query, found: "list[pa.Table]") -> Opinion:
         rules, stored = benchmark.answer_rules(query), benchmark.reference_answers(query)
@@ -68,19 +68,19 @@ def qualify_on_reference(
         if mismatch and any(own.offset or own.limit == len(rows) for rows, own in pairs):
             # The stored answer ends at the limit. Both it and this one must be cuts of the same unlimited answer.
             shown = [rows.select(range(rows.num_columns - own.hidden)) for rows, own in pairs]
-            opinions = (second.check(query, answer, qualifying=True) for answer in (found, shown))
+            opinions = (auditors.check(query, answer, qualifying=True) for answer in (found, shown))
             if all(opinion and not opinion.mismatch for opinion in opinions):
                 mismatch = None
         return Opinion(ExpectedAnswers("reference", "", stored), mismatch)
 
-    empty = _check(engine, second, [benchmark.query(name, 1, None) for name in ids], check, report, failures)
-    second.close()
+    empty = _check(engine, auditors, [benchmark.query(name, 1, None) for name in ids], check, report, failures)
+    auditors.close()
     return Qualification(scale_factor=1, against="the reference answers at scale 1", queries=len(ids), empty=empty)
 
 
 def _check(
     engine: Candidate,
-    second: SecondEngine,
+    auditors: Auditors,
     queries: Sequence[Query],
     opinion_of: Checker,
     report: Report,
@@ -95,12 +95,12 @@ def _check(
         report(query.id, done / len(queries))
         found = engine.answer(query, engine.time_limit + GRACE_SECONDS)
         if isinstance(found, BenchgateError):
-            second.advise(query, found)
+            auditors.advise(query, found)
             note_or_raise(failures, query.id, found)
         elif (opinion := opinion_of(query, found)) and opinion.mismatch:
             wrong[query.id] = query, opinion
         elif opinion:
-            empty[query.id] = empty.get(query.id, True) and proves_nothing(query, found, second.benchmark)
+            empty[query.id] = empty.get(query.id, True) and proves_nothing(query, found, auditors.benchmark)
     errors = {name: wrong_answer(f"{name} failed qualification", *each, gate="qualify") for name, each in wrong.items()}
     if failures is not None:
         failures |= errors
@@ -111,4 +111,4 @@ def _check(
         error.queries = [query for query, _ in wrong.values()]
         error.doubts = {name: doubt for each in errors.values() for name, doubt in each.doubts.items()}
         raise error
-    return [name for name in empty if empty[name] and name not in (*wrong, *second.unconfirmed)]
+    return [name for name in empty if empty[name] and name not in (*wrong, *auditors.unconfirmed)]

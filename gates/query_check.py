@@ -10,13 +10,13 @@ from ..contracts.answers import AnswerRules
 from ..contracts.errors import STOPPED, BenchgateError
 from ..contracts.workload import Query
 from ..reference.benchmark import QuerySet, derived_seed
+from .auditors import Auditors
 from .empty_answers import proves_nothing
-from .second_engine import SecondEngine
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-NO_SECOND_ENGINE = "No other engine confirms its answer"
+NO_AUDITOR = "No other engine confirms its answer"
 NOT_THE_ENGINE: dict[str, tuple[QueryStatus, str]] = {
     "translation": ("unsupported", "Its translation changes its answer"),
     "replacement": ("unsupported", "Its replacement file changes its answer"),
@@ -35,7 +35,7 @@ def attempt(query: Query, status: QueryStatus, **fields: Any) -> Attempt:
     return Attempt(query=query.id, seed=None, parameters=list(query.parameters), status=status, **fields)
 
 
-def judge(query: Query, found: "list[pa.Table] | BenchgateError", second: SecondEngine) -> Attempt:
+def judge(query: Query, found: "list[pa.Table] | BenchgateError", auditors: Auditors) -> Attempt:
     """By the audit's tolerances, which are stricter than those of the qualification."""
     if isinstance(found, BenchgateError):
         return failed(query, found)
@@ -43,21 +43,21 @@ def judge(query: Query, found: "list[pa.Table] | BenchgateError", second: Second
         detail = f"it gave {len(found)} answers instead of {len(query.statements)}"
         return attempt(query, "wrong", cause="The wrong number of answers", detail=detail)
     try:
-        opinion = second.check(query, found)
+        opinion = auditors.check(query, found)
     except BenchgateError as error:
         if error.code in STOPPED:
             raise
-        return attempt(query, "unconfirmed", cause=NO_SECOND_ENGINE, detail=error.message, code=error.code)
+        return attempt(query, "unconfirmed", cause=NO_AUDITOR, detail=error.message, code=error.code)
     if opinion is None:
-        return attempt(query, "unconfirmed", cause=NO_SECOND_ENGINE, detail=second.unconfirmed.pop(query.id))
+        return attempt(query, "unconfirmed", cause=NO_AUDITOR, detail=auditors.unconfirmed.pop(query.id))
     against, mismatch = opinion.expected.title, opinion.mismatch
     if mismatch is None:
-        return attempt(query, "right", against=against, empty=proves_nothing(query, found, second.benchmark))
+        return attempt(query, "right", against=against, empty=proves_nothing(query, found, auditors.benchmark))
     if blame := opinion.blame:
         detail = " ".join(filter(None, (f"{mismatch.description}.", opinion.remark, blame.cause, blame.action)))
         status, cause = NOT_THE_ENGINE[blame.on]
         return attempt(query, status, cause=cause, detail=detail, against=against, rows=mismatch.rows, blamed=blame.on)
-    cause = _kind_of_mistake(found, opinion.expected.answers, second.benchmark.answer_rules(query))
+    cause = _kind_of_mistake(found, opinion.expected.answers, auditors.benchmark.answer_rules(query))
     detail = ". ".join(filter(None, (mismatch.description, opinion.remark)))
     return attempt(query, "wrong", cause=cause, detail=detail, against=against, rows=mismatch.rows)
 

@@ -1,4 +1,4 @@
-"""Where no independent engine can run a query, the engines that took turns must at least agree with each other."""
+"""Where no auditor can run a query, the engines that took turns must at least agree with each other."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from ..contracts.workload import Query
 from ..reference.benchmark import QuerySet
 from .answer_cache import ExpectedAnswers
 from .audit import TimedTest, audit_tests
-from .second_engine import Opinion, SecondEngine, wrong_answer
+from .auditors import Auditors, Opinion, wrong_answer
 from .timings import Rerun
 
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
 
 def audit_sides(
-    tests: Sequence[TimedTest], second_engines: Mapping[str, SecondEngine], report: Report, reruns: Sequence[Rerun] = ()
+    tests: Sequence[TimedTest], by_side: Mapping[str, Auditors], report: Report, reruns: Sequence[Rerun] = ()
 ) -> Audit:
-    found = audit_tests(tests, second_engines, report, reruns)
-    if error := first_disagreement(tests, found.unconfirmed_queries, next(iter(second_engines.values())).benchmark):
+    found = audit_tests(tests, by_side, report, reruns)
+    if error := first_disagreement(tests, found.unconfirmed_queries, next(iter(by_side.values())).benchmark):
         raise error
     return found
 

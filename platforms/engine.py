@@ -183,7 +183,7 @@ class Engine(ABC):
     in_memory: ClassVar[bool] = False  # it holds the tables in memory only
     writes_only_spill: ClassVar[bool] = False  # all that its process writes to disk during a query is temporary
     underlying: ClassVar[str | None] = None  # the engine that computes its answers, which therefore never checks them
-    auditor: ClassVar[str] = "duckdb"  # the second engine that is asked first, unless that is the underlying one
+    auditor: ClassVar[str] = "duckdb"  # the auditor that is asked first, unless that is the underlying one
     disk_factor: ClassVar[float] = 1.0  # peak use, in multiples of the data as compressed Parquet
     memory_factor: ClassVar[float] = 1.0  # likewise, with no `memory_limit`
     spills: ClassVar[bool] = False  # at any scale it keeps within `memory_limit`, and puts the rest on disk

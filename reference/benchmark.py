@@ -136,7 +136,7 @@ class Estimates:
 class QuerySet(Component, ABC):
     """The queries' texts and parameters, their reference answers, and the rules for comparing answers."""
 
-    has_reference_answers: ClassVar[bool] = True  # at scale 1. Without them, a second engine qualifies at every scale
+    has_reference_answers: ClassVar[bool] = True  # at scale 1. Without them, an auditor qualifies at every scale
     may_repeat: ClassVar[bool] = True  # false if consecutive seeds already go through all parameters before repeating
     has_stated_answers: ClassVar[bool] = False  # in files that the user may edit; see `stated_answer`
     # Whether a few of its queries with subqueries are known to reveal a cache of subqueries. Otherwise all are tested.
@@ -204,7 +204,7 @@ class QuerySet(Component, ABC):
         return False
 
     def with_sort_keys(self, query: Query) -> Query:
-        """The query for a second engine, with the sort keys that it does not return added as last columns."""
+        """The query for an auditor, with the sort keys that it does not return added as last columns."""
         return query
 
     def unlimited(self, query: Query, found: "Sequence[pa.Table]" = ()) -> Query:

@@ -86,7 +86,7 @@ class Outline:
     scaled: bool = True  # false if its files decide its size
     has_generator: bool = True  # false if its data is copied from files on this machine, with no generator to test
     in_key_order: bool = True  # each table's rows ascend by its key, so that their order is no part of the data
-    qualifies_beside_auditor: bool = False  # the engine and the second engine then need their memory at once
+    qualifies_beside_auditor: bool = False  # the engine and the auditor then need their memory at once
     dialect: str = ""  # of a user's SQL, whose meaning the engine of that dialect decides
     fixed_queries: tuple[str, ...] = ()  # those that make a run a trial, because their parameters cannot vary
     weights: Mapping[str, float] = field(default_factory=dict)  # how often each query runs, if the user says

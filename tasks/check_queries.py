@@ -6,7 +6,7 @@ from ..contracts.answer_check import FAILURES, STATUSES
 from ..runtime.context import Context, RunContext
 from ..runtime.evidence import QueriesChecked, Reproduced, VerifiedLoad
 from ..runtime.execution.attempts import Attempts
-from ..runtime.execution.auditing import second_engine
+from ..runtime.execution.auditing import auditors_for
 from ..runtime.execution.wrong_answers import keep_disputes, keep_text
 from ..runtime.plans.answer_check import CheckPlan
 from ..runtime.reproducers.cases import write_case
@@ -15,10 +15,10 @@ from .stage import stage
 
 @stage("check_queries")
 def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> QueriesChecked:
-    """Run every query with every set of parameters, and compare each answer with an independent engine's."""
+    """Run every query with every set of parameters, and compare each answer with an auditor's."""
     plan, run, loaded = context.job.plan, RunContext(context.job), verified.load
-    database, second = loaded.database, second_engine(run, loaded)
-    attempts, made, failing = Attempts(plan, database, second), [], []
+    database, auditors = loaded.database, auditors_for(run, loaded)
+    attempts, made, failing = Attempts(plan, database, auditors), [], []
     for done, name in enumerate(run.plan.queries):
         run.progress(name, done / len(run.plan.queries))
         own = list(attempts.of(name))
@@ -29,12 +29,12 @@ def check_queries(context: Context[CheckPlan], verified: VerifiedLoad) -> Querie
         elif query and worst.status in FAILURES:
             keep_text(run, query, doubt="")
             failing.append((worst, query))
-    second.keep_answers()
-    keep_disputes(run, second)
-    second.close()
+    auditors.keep_answers()
+    keep_disputes(run, auditors)
+    auditors.close()
     database.close()
     return QueriesChecked(
-        vouched_by=second.vouched_by,
+        vouched_by=auditors.vouched_by,
         executions=len(made),
         restarts=database.recoveries,
         attempts=made,

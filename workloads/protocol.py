@@ -10,7 +10,7 @@ from ..reference.geometric_mean import METRICS, WITH_MIX, Weights, score_of_quer
 
 METHOD = (
     "The files are read once into typed Parquet, and their fingerprint with the queries is the workload's identity. "
-    "The engine of the queries' dialect runs them as written, and an independent engine must agree. Any other engine "
+    "The engine of the queries' dialect runs them as written, and an auditor must agree. Any other engine "
     "gets a translation, which must give that source engine's answer. After the warm-up, "
     "each iteration runs the queries once, in order, with fresh parameters. Another engine then confirms every "
     "timed answer. The metric is the geometric mean of the times in milliseconds. Lower is better, and the slowest "

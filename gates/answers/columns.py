@@ -12,7 +12,7 @@ from ...contracts.answers import AnswerRules, Inexact, Tolerance, nine_digits_al
 from .values import as_instants, parsed, places_written, scale_of
 
 LEAST_PLACES = 2  # SQL leaves a quotient's places to the engine, and the TPC asks for two
-LEAST_EXPECTED_PLACES = 4  # with fewer, the second engine's decimal is a sum, which is exact
+LEAST_EXPECTED_PLACES = 4  # with fewer, the auditor's decimal is a sum, which is exact
 
 
 @dataclass(frozen=True)

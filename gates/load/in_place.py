@@ -51,7 +51,7 @@ def tables_in_place(
 
 
 def check_unchanged(data: VerifiedData) -> None:
-    """After the timed tests, and before a second engine reads what may be the same files."""
+    """After the timed tests, and before an auditor reads what may be the same files."""
     for root, expected in data.in_place.digests.items() if data.in_place else ():
         if difference := difference_of(digests_under(root), expected):
             raise _changed(difference)

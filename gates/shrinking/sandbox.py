@@ -16,7 +16,7 @@ class Sandbox:
 
     start: Callable[[], Worker]
     file_of: Callable[[Part], Path]
-    drops: bool  # false for a built-in second engine, whose `load` replaces a table
+    drops: bool  # false for a built-in auditor, whose `load` replaces a table
     replaces: bool = True
     worker: Worker | None = None
     held: Subset = field(default_factory=dict)

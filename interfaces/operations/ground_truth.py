@@ -24,11 +24,11 @@ from ...contracts.workload import Query, Refresh
 from ...gates.aggregates import profile_query
 from ...gates.answer_cache import SHIPPED, SHIPPED_BY, AnswerCache, ExpectedAnswers
 from ...gates.answers import first_mismatch
+from ...gates.auditors import Auditors
 from ...gates.data import Dataset, part_files
 from ...gates.data.fingerprint import fingerprint
 from ...gates.data.inspection import combine, inspect_file
 from ...gates.data.pinned_files import write_pinned_files
-from ...gates.second_engine import SecondEngine
 from ...platforms.auditors import AUDITORS
 from ...platforms.engine import Setup
 from ...platforms.worker import Worker
@@ -39,7 +39,7 @@ from ...storage.caches import REFRESH_SETS
 from ...storage.files import sha256
 from ...storage.names import plugins
 
-Engines = tuple[SecondEngine, SecondEngine]  # DuckDB and Polars
+Engines = tuple[Auditors, Auditors]  # DuckDB and Polars
 
 
 def pin_data(benchmark: Benchmark, scale: float) -> None:
@@ -65,7 +65,7 @@ def _engines(benchmark: Benchmark, data: VerifiedData, scratch: Path) -> Iterato
     def start(name: str) -> Worker:
         return Worker(targets[name], Setup(Path(mkdtemp(dir=scratch))), scratch / "log", time_limit=3600)
 
-    duckdb, polars = (SecondEngine([name], benchmark, data, start) for name in SHIPPED_BY)
+    duckdb, polars = (Auditors([name], benchmark, data, start) for name in SHIPPED_BY)
     with closing(duckdb), closing(polars):
         yield duckdb, polars
 

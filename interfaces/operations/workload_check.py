@@ -72,14 +72,14 @@ def check_workload(name: str, platforms: Sequence[str], report: Report) -> Workl
     with machine_lock("a workload check", lambda holder: report(f"waiting for {holder}", None)) as scratch:
         trial = Trial(workload, scratch, report)
         failures = {own: trial.failures(own, hosted, queries) for own, (_, hosted) in engines.items()}
-        second = {own: trial.second_engines(engine, queries) for own, (engine, _) in engines.items()}
+        auditors = {own: trial.auditors(engine, queries) for own, (engine, _) in engines.items()}
     checks = [
         QueryCheck(
             query=query,
             source=contents.queries[query].source,
             parameters={each: len(workload.values[each]) for each in contents.parameters[query]},
             runs_on=(able := [own for own in engines if query in queries and query not in failures[own]]),
-            confirmed_by={own: second[own].get(query) for own in able},
+            confirmed_by={own: auditors[own].get(query) for own in able},
             fails_on={own: found[query] for own, found in failures.items() if query in found},
             problem=problems.get(query),
             notes=[

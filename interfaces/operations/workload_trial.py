@@ -85,14 +85,14 @@ class Trial:
         self.workload, self.scratch, self.report = workload, scratch, report
         self.samples = {name: scratch / f"{number}.parquet" for number, name in enumerate(workload.data.files)}
         self.notes: list[str] = []
-        self.of_second_engines: dict[str, dict[str, str]] = {}
+        self.of_auditors: dict[str, dict[str, str]] = {}
         for name, sample in self.samples.items():
             file = pq.ParquetFile(workload.data.files[name])
             first = next(file.iter_batches(SAMPLE_ROWS), None)
             pq.write_table(pa.Table.from_batches([first] if first else [], file.schema_arrow), sample)
 
-    def second_engines(self, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:
-        """For each query: the source engine, or for that one itself the first independent engine that can run it."""
+    def auditors(self, engine: type[Engine], queries: dict[str, Query]) -> dict[str, str]:
+        """For each query: the source engine, or for that one itself the first auditor that can run it."""
         outline, found = self.workload.outline, dict[str, str]()
         if not is_source_engine(engine, None, outline):
             stated = {query: "answers/" for query in queries if self.workload.stated_answer(query)}
@@ -113,11 +113,11 @@ class Trial:
         return dict.fromkeys(able, source.name)
 
     def _able(self, name: str, target: str, queries: dict[str, Query], form: Callable[[Query], Query]) -> list[str]:
-        """The queries that a second engine can run in that form. Each engine is asked once."""
-        if name not in self.of_second_engines:
+        """The queries that an auditor can run in that form. Each engine is asked once."""
+        if name not in self.of_auditors:
             formed = {query: form(each) for query, each in queries.items()}
-            self.of_second_engines[name] = self.failures(name, Hosted(target), formed)
-        return [query for query in queries if query not in self.of_second_engines[name]]
+            self.of_auditors[name] = self.failures(name, Hosted(target), formed)
+        return [query for query in queries if query not in self.of_auditors[name]]
 
     def failures(self, name: str, engine: Hosted, queries: dict[str, Query]) -> dict[str, str]:
         """The error of each query that the engine cannot run."""

@@ -20,7 +20,7 @@ FILE = "benchmark.db"
 FOR_QUERIES = "statement."  # starts a setting that is an option of each query, and not of the database
 PACKAGE_PREFIX = "adbc_driver_"
 INFO = {0: "vendor", 1: "version", 100: "driver", 101: "driver_version"}  # by their codes in adbc.h
-# A server may go by its own name and have one of the second engines inside. Only that engine answers its statement.
+# A server may go by its own name and have an auditor's engine inside. Only that engine answers its statement.
 PROBES = {
     "duckdb": "select library_version from pragma_version()",
     "clickhouse": "select dummy from system.one",

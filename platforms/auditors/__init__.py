@@ -1,4 +1,4 @@
-"""The second engines that check answers. They read the verified files in place and are never timed.
+"""The auditors that check answers. They read the verified files in place and are never timed.
 
 A refresh leaves the files alone: deleted keys are filtered out of each scan, and inserted rows are kept apart.
 """
@@ -27,7 +27,7 @@ POLARS_MOST_ROWS = 2**31  # half of what its 32-bit row index can count, since a
 
 
 def auditors_of(engine: type[Engine]) -> tuple[str, ...]:
-    """The installed second engines that are independent of this one, starting with the one that it prefers."""
+    """The installed auditors that are independent of this one, starting with the one that it prefers."""
     names = (name for name in installed() if name not in underlying_engines(engine))
     return tuple(sorted(names, key=lambda name: name != engine.auditor))
 
@@ -43,12 +43,12 @@ def can_count(engine: type[Engine], rows: float) -> bool:
 
 
 def installed() -> dict[str, str]:
-    """Each second engine that can run here, with the release of its package."""
+    """Each auditor that can run here, with the release of its package."""
     return {name: release for name, package in PACKAGES.items() for release in releases(package).values()}
 
 
 def underlying_engines(engine: type[Engine]) -> set[str]:
-    """All that the class and its bases declare. One that declares none counts as each second engine that it names."""
+    """All that the class and its bases declare. One that declares none counts as each auditor that it names."""
     found = set()
     for attributes in map(vars, engine.__mro__):
         if declared := attributes.get("underlying"):

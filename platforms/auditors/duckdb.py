@@ -1,4 +1,4 @@
-"""DuckDB as a second engine."""
+"""DuckDB as an auditor."""
 
 from collections import defaultdict
 from collections.abc import Sequence

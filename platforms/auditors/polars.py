@@ -1,4 +1,4 @@
-"""Polars as a second engine."""
+"""Polars as an auditor."""
 
 import os
 from collections import defaultdict

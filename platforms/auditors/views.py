@@ -1,4 +1,4 @@
-"""DataFusion and ClickHouse as second engines: each table is a view over its files and those of the refreshes."""
+"""DataFusion and ClickHouse as auditors: each table is a view over its files and those of the refreshes."""
 
 from abc import abstractmethod
 from collections import defaultdict

@@ -35,7 +35,7 @@ def _figures(result: CheckResult) -> Iterator[str]:
     yield from differences("verdicts", *passed)
     for each in result.attempts:
         if each.status == "right" and not each.against:
-            yield f"{each.query} is called right, but no independent engine confirmed it"
+            yield f"{each.query} is called right, but no auditor confirmed it"
 
 
 def _parameters(result: CheckResult) -> Iterator[str]:

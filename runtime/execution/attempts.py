@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from ...contracts.answer_check import Attempt
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.workload import Query
+from ...gates.auditors import Auditors
 from ...gates.query_check import attempt, failed, judge, seeds_of
-from ...gates.second_engine import SecondEngine
 from ..database import Database
 from ..plans.answer_check import CheckPlan
 from ..plans.platform_choices import unsupported_queries
@@ -23,7 +23,7 @@ UNCHECKABLE = "No engine could confirm its answer"
 class Attempts:
     plan: CheckPlan
     database: Database
-    second: SecondEngine
+    auditors: Auditors
     lost: BenchgateError | None = None  # why the engine could not be started again
 
     def of(self, name: str) -> Iterator[tuple[Attempt, Query | None]]:
@@ -74,7 +74,7 @@ class Attempts:
         except ClientError as error:
             detail = error.likely_cause.removeprefix(f"{query.id}: ")
             return attempt(query, "unconfirmed", cause=UNCHECKABLE, detail=detail, code=error.code)
-        return judge(query, found, self.second)
+        return judge(query, found, self.auditors)
 
     def _answer(self, query: Query) -> "list[pa.Table] | BenchgateError":
         try:

@@ -9,9 +9,9 @@ from ...contracts.answers import count_factor
 from ...contracts.errors import PlatformError
 from ...contracts.evidence import PlatformInfo, VerifiedData
 from ...gates.answer_cache import AnswerCache
-from ...gates.auditor import fill_platform
+from ...gates.auditors import Auditors
 from ...gates.meaning import Meaning, Roles
-from ...gates.second_engine import SecondEngine
+from ...gates.named_auditor import fill_platform
 from ...platforms.auditors import installed, underlying_engines
 from ...platforms.engine import Engine, EngineInfo
 from ...platforms.worker import Worker
@@ -25,10 +25,10 @@ from ..jobs.buckets import reaching
 from ..plans.auditors import Auditor, audit_budget, choose, find_auditor, installed_source_engine, is_source_engine
 from .adapters import adapter_digest
 
-AUDIT_SECONDS = 3600  # up to scale 10: when a second engine's query is taken to hang
+AUDIT_SECONDS = 3600  # up to scale 10: when an auditor's query is taken to hang
 
 
-def second_engine(run: RunContext, tested: Tested) -> SecondEngine:
+def auditors_for(run: RunContext, tested: Tested) -> Auditors:
     """The auditor that the request names, which must have qualified, or else the built-in ones."""
     plan, data, platform = run.plan, tested.data, tested.platform
     cache = AnswerCache(plan.outline.name, data, plan.outline.declarations(), plan.benchmark.shipped_answers_file)
@@ -41,9 +41,9 @@ def second_engine(run: RunContext, tested: Tested) -> SecondEngine:
     return judging(run, plan.engine, platform, is_installed, auditors, data, cache)
 
 
-def second_engines(context: Context[TurnsPlan], sides: Mapping[str, Tested]) -> dict[str, SecondEngine]:
+def auditors_by_side(context: Context[TurnsPlan], sides: Mapping[str, Tested]) -> dict[str, Auditors]:
     """For each side that took turns. They share a cache, so that each answer is computed once."""
-    engines = {side: second_engine(RunContext(context.job, side), tested) for side, tested in sides.items()}
+    engines = {side: auditors_for(RunContext(context.job, side), tested) for side, tested in sides.items()}
     first = next(iter(engines.values()))
     for each in engines.values():
         each.cache = first.cache and first.cache.shared_with(each.cache)
@@ -61,7 +61,7 @@ def judging(
     auditors: Sequence[Auditor],
     data: VerifiedData,
     cache: AnswerCache | None = None,
-) -> SecondEngine:
+) -> Auditors:
     """`info` is what the running engine says that it is. Unless `is_installed`, it is another build than ours."""
     if not (outline := run.plan.outline).dialect:
         return asking(run, auditors, data, cache)
@@ -102,7 +102,7 @@ def asking(
     data: VerifiedData,
     cache: AnswerCache | None = None,
     roles: Roles | None = None,
-) -> SecondEngine:
+) -> Auditors:
     by_name = {each.name: each for each in auditors}
 
     def start(name: str) -> Worker:
@@ -110,7 +110,7 @@ def asking(
 
     platforms = {each.name: partial(_fill, run, each, data) for each in auditors if each.source}
     given = run.plan.benchmark, data, start, cache, platforms
-    return Meaning(roles, lambda name: by_name[name].engine, *given) if roles else SecondEngine(tuple(by_name), *given)
+    return Meaning(roles, lambda name: by_name[name].engine, *given) if roles else Auditors(tuple(by_name), *given)
 
 
 def _is_source(auditor: Auditor, outline: Outline) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 from ...contracts.errors import BenchgateError, ClientError
 from ...contracts.workload import Query
+from ...gates.auditors import Auditors, WrongAnswer
 from ...gates.query_failures import QueriesFailed
-from ...gates.second_engine import SecondEngine, WrongAnswer
 from ...results.store import plans
 from ...results.withheld import NO_PLAN
 from ..context import Context, RunContext
@@ -42,10 +42,10 @@ def keep_sql_and_plans(run: RunContext, tested: Tested, errors: Iterable[Benchga
         error.action = f"{error.action} See the SQL and its plan: {command}"
 
 
-def keep_disputes(run: RunContext, second: SecondEngine) -> None:
+def keep_disputes(run: RunContext, auditors: Auditors) -> None:
     """Where another engine disputes an answer, keep the texts that the two engines got."""
-    for query, name, engine, why in second.disputed.values():
-        theirs = engine.statements(second.benchmark.as_original(query))
+    for query, name, engine, why in auditors.disputed.values():
+        theirs = engine.statements(auditors.benchmark.as_original(query))
         keep_text(run, query, why, "".join(f"\n\n-- {name} got:\n{sql}" for sql in theirs))
 
 

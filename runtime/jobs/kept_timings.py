@@ -65,7 +65,7 @@ def read_timings(content: bytes) -> tuple[list[TimedTest], list[Rerun]]:
 
 
 def _operation(operation: Operation) -> dict[str, Operation]:
-    """A query loses its translator, since the audit gives it the second engine's."""
+    """A query loses its translator, since the audit gives it the auditor's."""
     if isinstance(operation, Query):
         return {"query": replace(operation, translate=None)}
     return {"refresh": _moved(operation, lambda file: Path(os.path.relpath(file, home())))}

@@ -33,7 +33,7 @@ class Auditor:
     target: str  # its class, as a worker takes it
     engine: type[Engine]
     settings: Mapping[str, str] = field(default_factory=dict)
-    # Of a platform, which holds the tables as it would under test. None for a built-in second engine.
+    # Of a platform, which holds the tables as it would under test. None for a built-in auditor.
     source: RunRequest | None = None
     registration: Registration | None = None
 
@@ -95,7 +95,7 @@ def too_many_rows(rows: float) -> PlatformError:
     return PlatformError(
         "AUDITOR_CANNOT_COPE",
         f"The largest table has about {rows:,.0f} rows, and Polars is not asked above {POLARS_MOST_ROWS:,}.",
-        "Its row index has 32 bits, and no other independent engine is installed or named.",
+        "Its row index has 32 bits, and no other auditor is installed or named.",
         f"Name a cluster with --auditor trino:connection=NAME, or run: {install_command('polars[rt64]')}",
     )
 

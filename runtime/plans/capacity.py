@@ -86,7 +86,7 @@ def needs(
         tested = engine.memory(size) + (small and engine.memory(small))
     if auditor:
         disk, audit = disk + auditor.disk(size), auditor.memory(size)
-    # The engine has closed before the audit. But without reference answers, it qualifies beside the second engine.
+    # The engine has closed before the audit. But without reference answers, it qualifies beside the auditor.
     engines = tested + audit if outline.qualifies_beside_auditor else max(tested, audit)
     memory = max(HARNESS_MEMORY_BYTES, WAITING_HARNESS_BYTES + engines)
     advice = _about_audit(auditor) if auditor and audit > tested else _about_engine(engine) if engine else ""

@@ -81,7 +81,7 @@ class Script:
             yield f"Expected, as {expected.title} answers:"
             yield from (line for answer in expected.answers for line in answer_lines(answer))
         else:
-            yield "No independent engine gave an answer to compare with."
+            yield "No auditor gave an answer to compare with."
         yield ""
         yield f"Found, on {self.plan.engine.title} {self.platform.version}:"
         if found is None:

@@ -1,4 +1,4 @@
-"""Run a failed query again on a subset of the data, on the engine under test and on independent engines."""
+"""Run a failed query again on a subset of the data, on the engine under test and on auditors."""
 
 import shutil
 from contextlib import suppress
@@ -13,15 +13,15 @@ from ...contracts.answer_check import Attempt
 from ...contracts.errors import BenchgateError
 from ...contracts.workload import Query
 from ...gates.answer_cache import ExpectedAnswers
+from ...gates.auditors import Auditors
 from ...gates.meaning import Meaning
 from ...gates.query_check import cause_key, failed, judge
-from ...gates.second_engine import SecondEngine
 from ...gates.shrinking.parts import Part, Subset
 from ...gates.shrinking.sandbox import Sandbox
 from ...platforms.worker import Worker
 from ..context import RunContext
 from ..evidence import Loaded
-from ..execution.auditing import second_engine
+from ..execution.auditing import auditors_for
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 FOLDER = "reproduce"
 
 
-class SecondEngineOn(SecondEngine):
+class AuditorOn(Auditors):
     """The same rules for comparing answers, on a subset of the data."""
 
-    def __init__(self, like: SecondEngine, name: str, sandbox: Sandbox, subset: Subset) -> None:
+    def __init__(self, like: Auditors, name: str, sandbox: Sandbox, subset: Subset) -> None:
         super().__init__([name], like.benchmark, like.data, like.start)
         self.sandbox, self.subset = sandbox, subset
 
@@ -46,7 +46,7 @@ class Shown:
 
     failure: Attempt
     found: "list[pa.Table] | None"  # None after an error or a hang
-    expected: ExpectedAnswers | None  # None if no independent engine gave an answer
+    expected: ExpectedAnswers | None  # None if no auditor gave an answer
 
 
 class Trials:
@@ -55,13 +55,13 @@ class Trials:
         self.numbers, self.files = count(), WeakKeyDictionary[Part, Path]()
         self.folder = run.folder(FOLDER)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.second = second_engine(run, loaded)
+        self.auditors = auditors_for(run, loaded)
         self.engine = Sandbox(lambda: loaded.database.beside(f"{FOLDER}/engine").worker, self._file_of, drops=True)
-        names = sorted(self.second.names, key=lambda name: not (failure.against or "").startswith(f"{name} "))
-        if isinstance(self.second, Meaning) and failure.against:  # no translation has a vote
+        names = sorted(self.auditors.names, key=lambda name: not (failure.against or "").startswith(f"{name} "))
+        if isinstance(self.auditors, Meaning) and failure.against:  # no translation has a vote
             names = names[:1]
         self.others = {
-            name: Sandbox(partial(self.second.start, name), self._file_of, name in self.second.platforms)
+            name: Sandbox(partial(self.auditors.start, name), self._file_of, name in self.auditors.platforms)
             for name in names
         }
         self.needs_rows = False  # set once the expected answer has had some, so that the fault stays the same one
@@ -83,14 +83,14 @@ class Trials:
         return Shown(again, None, None) if cause_key(again) == cause_key(self.failure) else None
 
     def confirm(self, subset: Subset, limit: float) -> Shown | None:
-        """In new processes. A wrong answer must not be one that a further independent engine gives too."""
+        """In new processes. A wrong answer must not be one that a further auditor gives too."""
         self.restart()
         if not (shown := self.show(subset, limit)):
             return None
         if shown.found is None:
-            expected = next(filter(None, (self._expected(self._second(name, subset)) for name in self.others)), None)
+            expected = next(filter(None, (self._expected(self._auditor(name, subset)) for name in self.others)), None)
             return Shown(shown.failure, None, expected)
-        statuses = (judge(self.query, shown.found, self._second(name, subset)).status for name in list(self.others)[1:])
+        statuses = (judge(self.query, shown.found, self._auditor(name, subset)).status for name in [*self.others][1:])
         return None if next((each for each in statuses if each != "unconfirmed"), None) == "right" else shown
 
     def as_sent(self, subset: Subset) -> tuple[str, ...]:
@@ -112,9 +112,9 @@ class Trials:
     def _wrong(self, subset: Subset, found: "list[pa.Table]") -> Shown | None:
         from ...gates.answers import is_empty
 
-        second = self._second(next(iter(self.others)), subset)
-        again = judge(self.query, found, second)
-        if again.status != "wrong" or not (expected := self._expected(second)):
+        auditors = self._auditor(next(iter(self.others)), subset)
+        again = judge(self.query, found, auditors)
+        if again.status != "wrong" or not (expected := self._expected(auditors)):
             return None
         has_rows = not all(map(is_empty, expected.answers))
         if self.needs_rows and not has_rows:
@@ -122,19 +122,19 @@ class Trials:
         self.needs_rows |= has_rows
         return Shown(again, found, expected)
 
-    def _second(self, name: str, subset: Subset) -> SecondEngine:
-        return SecondEngineOn(self.second, name, self.others[name], subset)
+    def _auditor(self, name: str, subset: Subset) -> Auditors:
+        return AuditorOn(self.auditors, name, self.others[name], subset)
 
-    def _expected(self, second: SecondEngine) -> ExpectedAnswers | None:
-        """Without the sort keys that only the second engine returns."""
-        benchmark, [name] = second.benchmark, second.names
+    def _expected(self, auditors: Auditors) -> ExpectedAnswers | None:
+        """Without the sort keys that only the auditor returns."""
+        benchmark, [name] = auditors.benchmark, auditors.names
         try:
-            answers = second.answer(benchmark.with_sort_keys(self.query))
+            answers = auditors.answer(benchmark.with_sort_keys(self.query))
         except BenchgateError as error:
             return self.loaded.database.raise_if_stopped(error)
         rules = benchmark.answer_rules(self.query)
         shown = [rows.select(range(rows.num_columns - own.hidden)) for rows, own in zip(answers, rules, strict=True)]
-        return ExpectedAnswers(name, second.titles[name].removeprefix(f"{name} "), shown)
+        return ExpectedAnswers(name, auditors.titles[name].removeprefix(f"{name} "), shown)
 
     def _file_of(self, part: Part) -> Path:
         """Each has a new name, so that no engine reads a cached copy of an earlier one."""

@@ -1,4 +1,4 @@
-"""What a second engine must return when LIMIT or OFFSET may have cut a tie."""
+"""What an auditor must return when LIMIT or OFFSET may have cut a tie."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime

@@ -2,7 +2,7 @@
 
 Engines round a half up, away from zero or to the even digit, and a float that should be a half may fall on either side.
 They keep different numbers of places in a quotient of decimals, and floats that cancel leave a little of their last
-digits. How far that moves an answer depends on the rows, so a second engine computes it: each step that rounds is
+digits. How far that moves an answer depends on the rows, so an auditor computes it: each step that rounds is
 pushed down, or up, by as much as it can be off.
 """
 

@@ -30,7 +30,7 @@ def check_platform(run: RunContext, system: SystemChecked) -> PlatformChecked:
     registered = registration and RegisteredInfo(**registration.recorded())
     platform = PlatformInfo(name=request.platform, registered=registered, data=data, **live, **design, **in_force)
     auditors = run.plan.auditors(run.plan.outline.largest_table_rows * run.plan.scale, platform.underlying)
-    second = auditors[0].name if auditors else "none"
+    first = auditors[0].name if auditors else "none"
     if auditors:
         auditors[0].url()  # a connection that is not stored must not wait until the data is made
-    return PlatformChecked(platform=platform, database=database, second_engine=second, kit=kit)
+    return PlatformChecked(platform=platform, database=database, second_engine=first, kit=kit)

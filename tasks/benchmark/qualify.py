@@ -1,11 +1,11 @@
 from contextlib import closing
 
 from ...contracts.evidence import Qualification
-from ...gates.qualification import qualify_on_reference, qualify_on_second_engine
+from ...gates.qualification import qualify_on_auditors, qualify_on_reference
 from ...gates.query_failures import Failures
 from ...runtime.context import RunContext
 from ...runtime.evidence import Loaded, Qualified, Tested, VerifiedLoad
-from ...runtime.execution.auditing import second_engine
+from ...runtime.execution.auditing import auditors_for
 from ...runtime.execution.passed_checks import passed_qualification
 from ...runtime.execution.storage import placed
 from ...runtime.execution.wrong_answers import keep_disputes, keep_sql_and_plans, showing_sql
@@ -27,27 +27,27 @@ def qualify(run: RunContext, verified: VerifiedLoad) -> Qualified:
         loaded.database.live()
         keep_sql_and_plans(run, loaded, failures.values())
         return Qualified(**dict(found.without(failures)), failures=failures, load=loaded)
-    if not found.unconfirmed:  # the second engine may only have run out of memory
+    if not found.unconfirmed:  # the auditor may only have run out of memory
         passed.keep(found.model_dump())
     return Qualified(**dict(found), load=loaded)
 
 
 def _on_test_database(run: RunContext, loaded: Loaded, failures: Failures | None) -> Qualification:
-    plan, database, second = run.plan, loaded.database, second_engine(run, loaded)
+    plan, database, auditors = run.plan, loaded.database, auditors_for(run, loaded)
     if plan.scale == 1 and plan.benchmark.has_reference_answers:
-        return qualify_on_reference(database, second, plan.queries, run.progress, failures)
+        return qualify_on_reference(database, auditors, plan.queries, run.progress, failures)
     try:
-        return qualify_on_second_engine(database, second, plan.queries, run.progress, failures)
+        return qualify_on_auditors(database, auditors, plan.queries, run.progress, failures)
     finally:
-        second.keep_answers()
-        keep_disputes(run, second)
+        auditors.keep_answers()
+        keep_disputes(run, auditors)
 
 
 def _at_scale_one(run: RunContext, loaded: Loaded, failures: Failures | None) -> Qualification:
     dataset = dataset_of(run, 1)
     data = placed(run, dataset.verify(dataset.generate()))
-    second = second_engine(run, Tested(platform=loaded.platform, data=data, auditor=loaded.auditor))
+    auditors = auditors_for(run, Tested(platform=loaded.platform, data=data, auditor=loaded.auditor))
     with closing(loaded.database.beside("qualification")) as database:
         database.load(data)
         database.check()
-        return qualify_on_reference(database, second, run.plan.queries, run.progress, failures)
+        return qualify_on_reference(database, auditors, run.plan.queries, run.progress, failures)

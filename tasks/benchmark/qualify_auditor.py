@@ -2,7 +2,7 @@ from contextlib import closing
 
 from ...contracts.evidence import PlatformInfo, RegisteredInfo, VerifiedData
 from ...contracts.workload import Refresh
-from ...gates.auditor import check_auditor
+from ...gates.named_auditor import check_auditor
 from ...reference.benchmark import RunSpec
 from ...runtime.context import RunContext
 from ...runtime.evidence import AuditorQualified, PlatformChecked

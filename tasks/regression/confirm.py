@@ -9,7 +9,7 @@ from ...results.regression.decision import SIDES, Findings, Mix
 from ...results.store.plans import keep_sides
 from ...runtime.context import Context, RunContext
 from ...runtime.evidence import Confirmed, Loaded, Screened, ScreenedChecked
-from ...runtime.execution.auditing import second_engines
+from ...runtime.execution.auditing import auditors_by_side
 from ...runtime.execution.deviations import deviations_of
 from ...runtime.execution.profiles import take_profile_pairs
 from ...runtime.execution.rounds import RoundRunner
@@ -62,7 +62,7 @@ def _will_fail_audit(context: Context[RegressionPlan], screened: Screened) -> bo
     if not first_disagreement(screened.tests, work.queries, work.benchmark):
         return False
     try:
-        audit_sides(screened.tests, second_engines(context, screened.loads), context.progress)
+        audit_sides(screened.tests, auditors_by_side(context, screened.loads), context.progress)
     except ExecutionError:
         return True
     return False

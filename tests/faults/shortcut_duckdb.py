@@ -1,4 +1,4 @@
-"""The real DuckDB, which drops rows from queries with mad(). No built-in second engine can run that function."""
+"""The real DuckDB, which drops rows from queries with mad(). No built-in auditor can run that function."""
 
 from benchgate.platforms.duckdb import DuckDB, DuckDBSession
 

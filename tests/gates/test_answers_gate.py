@@ -45,7 +45,7 @@ def test_an_engine_that_ignores_the_parameters_fails_the_audit(run):
 
 
 @pytest.mark.slow
-def test_a_repeated_seed_recalls_the_second_engines_answers_and_still_catches_a_wrong_one(run, home, monkeypatch):
+def test_a_repeated_seed_recalls_the_auditors_answers_and_still_catches_a_wrong_one(run, home, monkeypatch):
     monkeypatch.setattr("benchgate.gates.audit.check_reruns", lambda *_: None)  # which would cache further answers
     request = {"queries": [15, 6], "phases": ["power"]}
     first, again = (run(**request).phases["audit"].evidence for _ in range(2))

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchgate.contracts.errors import ExecutionError
-from benchgate.gates.second_engine import SecondEngine
+from benchgate.gates.auditors import Auditors
 from benchgate.platforms.auditors import AUDITORS
 from benchgate.platforms.contract import data, require_installed
 from benchgate.platforms.engine import Setup
@@ -65,11 +65,11 @@ def test_a_lack_of_memory_is(tmp_path):
         assert failed.value.likely_cause == "The engine ran out of memory."
 
 
-def test_the_second_engine_passes_on_the_cause(tmp_path):
+def test_the_auditor_passes_on_the_cause(tmp_path):
     empty = SimpleNamespace(tables={})
-    second = SecondEngine(["duckdb"], empty, empty, lambda name: start(AUDITORS[name], tmp_path))
+    auditors = Auditors(["duckdb"], empty, empty, lambda name: start(AUDITORS[name], tmp_path))
     with pytest.raises(ExecutionError, match="SECOND_ENGINE_FAILED") as failed:
-        second.answer(data.query("select no_such_function(1)"))
+        auditors.answer(data.query("select no_such_function(1)"))
     assert "calls a function" in failed.value.likely_cause and "memory" not in failed.value.action
 
 

@@ -9,9 +9,9 @@ from workload_folders import outline_of, shop
 
 from benchgate.contracts.errors import ClientError
 from benchgate.contracts.workload import Query
+from benchgate.gates.auditors import Auditors
 from benchgate.gates.data import Dataset
 from benchgate.gates.load import load_tables
-from benchgate.gates.second_engine import SecondEngine
 from benchgate.platforms.auditors import AUDITORS
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.engine import Setup
@@ -61,17 +61,17 @@ PLATFORMS = [
 
 @pytest.fixture
 def engines(tmp_path):
-    """Given a folder and a platform: its workload, the loaded engine, and a second engine."""
+    """Given a folder and a platform: its workload, the loaded engine, and an auditor."""
     with ExitStack() as held:
 
         def start(target):
             return held.enter_context(Worker(target, Setup(Path(mkdtemp(dir=tmp_path))), tmp_path / "log", 300))
 
-        def loaded(folder, platform, second="duckdb"):
+        def loaded(folder, platform, auditor="duckdb"):
             dataset = Dataset(workload := outline_of(folder).load(), 1)
             data, engine = dataset.verify(dataset.generate()), start(plugins.find("platform", platform).value)
             load_tables(engine, workload.tables, data)
-            return workload, engine, SecondEngine([second], workload, data, lambda name: start(AUDITORS[name]))
+            return workload, engine, Auditors([auditor], workload, data, lambda name: start(AUDITORS[name]))
 
         yield loaded
 
@@ -80,12 +80,12 @@ def engines(tmp_path):
 def test_every_translation_gives_an_answer_that_another_engine_confirms(engines, tmp_path, platform):
     files = {f"queries/{name}.sql": sql for name, sql in QUERIES.items()}
     folder = shop(tmp_path / "shop", {**files, "workload.toml": SETTINGS})
-    workload, engine, second = engines(folder, platform, "datafusion" if platform == "duckdb" else "duckdb")
+    workload, engine, auditors = engines(folder, platform, "datafusion" if platform == "duckdb" else "duckdb")
     problems = {}
     for name in QUERIES:
         for seed in range(8 if name == "parameters" else 1):
             done = engine.attempt(query := workload.query(name, 1, seed))
-            opinion = done and second.check(query, done.answers)
+            opinion = done and auditors.check(query, done.answers)
             if not opinion or opinion.mismatch:
                 problems[name] = opinion.mismatch.description if opinion else "unconfirmed" if done else "failed"
     assert problems == {}
@@ -106,10 +106,10 @@ def test_a_query_keeps_the_meaning_of_its_own_dialect(engines, tmp_path, platfor
 def test_a_cut_tie_is_checked_even_if_the_whole_answer_is_too_large(engines, tmp_path, monkeypatch, order):
     monkeypatch.setattr(answer_size, "MOST_VALUES", 90)
     folder = shop(tmp_path / "shop", {"q.sql": f"select id, city from sales {order} limit 4 offset 2"})
-    workload, engine, second = engines(folder, "duckdb")
+    workload, engine, auditors = engines(folder, "duckdb")
 
     def mismatch(sql):
-        return second.check(workload.query("q", 1, None), engine.answer(Query("other", (), (sql,)))).mismatch
+        return auditors.check(workload.query("q", 1, None), engine.answer(Query("other", (), (sql,)))).mismatch
 
     assert not mismatch("select id, city from sales where paid order by id desc limit 4")
     assert mismatch("select id, 'Oslo' from sales where paid order by id desc limit 4")

@@ -1,4 +1,4 @@
-"""An answer is confirmed by an independent engine or by none, and a correct engine is never rejected."""
+"""An answer is confirmed by an auditor or by none, and a correct engine is never rejected."""
 
 from contextlib import ExitStack
 from dataclasses import replace
@@ -12,10 +12,10 @@ from helpers import assert_rejected
 from benchgate.contracts.errors import ExecutionError
 from benchgate.contracts.workload import Query
 from benchgate.gates.answers import compare
+from benchgate.gates.auditors import Auditors
 from benchgate.gates.data import Dataset
 from benchgate.gates.load import load_tables
 from benchgate.gates.qualification import qualify_on_reference
-from benchgate.gates.second_engine import SecondEngine
 from benchgate.platforms import auditors
 from benchgate.platforms.auditors import AUDITORS, auditors_of
 from benchgate.platforms.contract import require_installed
@@ -44,7 +44,7 @@ def data(run, subject):
 
 @pytest.fixture
 def start(tmp_path):
-    """Gives a worker for a second engine's name, or for any `module:Class`."""
+    """Gives a worker for an auditor's name, or for any `module:Class`."""
     with ExitStack() as workers:
         yield lambda name: workers.enter_context(
             Worker(AUDITORS.get(name, name), Setup(tmp_path / mkdtemp(dir=tmp_path)), tmp_path / "log", 300)
@@ -64,7 +64,7 @@ def test_43_nor_is_an_engine_that_another_adapter_wraps(declared):
     assert auditors_of(type("Wrapper", (Engine,), declared))[0] == "polars"
 
 
-def test_43_what_no_independent_engine_can_run_is_unconfirmed_and_says_so(run, subject, monkeypatch):
+def test_43_what_no_auditor_can_run_is_unconfirmed_and_says_so(run, subject, monkeypatch):
     monkeypatch.setitem(AUDITORS, "polars", "unusual_duckdb:PolarsWithoutSorting")
     monkeypatch.setattr(auditors, "PACKAGES", {"duckdb": "duckdb", "polars": "polars"})
     result = run()
@@ -110,7 +110,7 @@ def test_48_a_limit_may_cut_a_tie_elsewhere_than_the_stored_answer(subject, data
     def qualify(stored_sql):
         stored = engine.answer(Query("", (), (stored_sql,)))
         monkeypatch.setattr(benchmark, "reference_answers", lambda _: stored)
-        return qualify_on_reference(engine, SecondEngine(["polars"], benchmark, data, start), [name], lambda *_: None)
+        return qualify_on_reference(engine, Auditors(["polars"], benchmark, data, start), [name], lambda *_: None)
 
     monkeypatch.setattr(benchmark, "query", lambda *_: Query(name, (), (sql,)))
     monkeypatch.setattr(

@@ -13,8 +13,8 @@ from helpers import cli_json
 from benchgate.contracts.errors import ExecutionError
 from benchgate.gates.answer_cache import AnswerCache
 from benchgate.gates.audit import TimedTest, audit_tests
+from benchgate.gates.auditors import Auditors
 from benchgate.gates.data import Dataset
-from benchgate.gates.second_engine import SecondEngine
 from benchgate.platforms.auditors import AUDITORS, PolarsAuditor
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
@@ -59,10 +59,10 @@ def test_161_the_main_job_qualifies_on_shipped_answers_and_they_catch_a_wrong_en
 
     def audit(answers):
         done = [Execution(0, refresh, 0, 1, []) for refresh in refreshes] + [Execution(0, query, 0, 1, answers)]
-        auditor = SecondEngine(["duckdb"], TPCH, data, lambda _: pytest.fail("It was started."), cache_after(data))
+        auditor = Auditors(["duckdb"], TPCH, data, lambda _: pytest.fail("It was started."), cache_after(data))
         return audit_tests([TimedTest("power", 3, done)], {"": auditor}, lambda *_: None)
 
-    with closing(SecondEngine(["polars"], TPCH, data, start)) as engine:
+    with closing(Auditors(["polars"], TPCH, data, start)) as engine:
         with pytest.raises(ExecutionError, match="Q4 in power test 3, stream 0, differs from shipped answers"):
             audit(engine.answer(query))  # it has left out its refreshes
         for refresh in refreshes:

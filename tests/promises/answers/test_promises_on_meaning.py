@@ -9,7 +9,7 @@ from sqlglot import exp, parse_one
 from benchgate.contracts.errors import PlatformError
 from benchgate.contracts.workload import Folder
 from benchgate.deployments.local import run_benchmark, run_comparison
-from benchgate.gates import second_engine
+from benchgate.gates import auditors
 from benchgate.platforms.contract import require_installed
 from benchgate.platforms.sqlite import SQLite
 from benchgate.results import store
@@ -80,8 +80,8 @@ def test_110_a_fault_that_every_translation_shares_is_never_qualified(workload, 
 
 
 def test_110_a_right_translation_qualifies_and_the_source_engine_is_asked_once(workload, monkeypatch):
-    request, started, start = workload("sqlite", {"q.sql": TOTALS}), [], second_engine.SecondEngine._up_to_date
-    monkeypatch.setattr(second_engine.SecondEngine, "_up_to_date", lambda *a: started.append(a[1]) or start(*a))
+    request, started, start = workload("sqlite", {"q.sql": TOTALS}), [], auditors.Auditors._up_to_date
+    monkeypatch.setattr(auditors.Auditors, "_up_to_date", lambda *a: started.append(a[1]) or start(*a))
     first = run_benchmark(request)
     assert (first.status, "sqlite" in started) == ("qualified", True), first.error
     assert "The source engine, sqlite 3." in first.verdicts[1].text

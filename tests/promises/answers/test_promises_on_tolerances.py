@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchgate.contracts.workload import Folder
+from benchgate.gates.auditors import Auditors
 from benchgate.gates.meaning import Meaning, Roles
-from benchgate.gates.second_engine import SecondEngine
 from benchgate.platforms.duckdb import DuckDB
 from benchgate.reference.outline import find_outline
 
@@ -48,7 +48,7 @@ class InProcess:
 
 @pytest.fixture
 def judge(tmp_path):
-    """Given the files of a workload on the table t: the workload, and a second engine."""
+    """Given the files of a workload on the table t: the workload, and an auditor."""
     with closing((engine := InProcess()).database):
 
         def judge(files):
@@ -57,7 +57,7 @@ def judge(tmp_path):
                 (tmp_path / name).parent.mkdir(exist_ok=True)
                 (tmp_path / name).write_text(text)
             workload = find_outline(Folder(tmp_path)).load()
-            return workload, SecondEngine(
+            return workload, Auditors(
                 ["duckdb"], workload, None, lambda _: engine, platforms={"duckdb": lambda _: None}
             )
 
@@ -91,14 +91,14 @@ def nested(luck):
 @pytest.mark.parametrize("seed", range(6))
 def test_96_an_error_just_beyond_what_rounding_explains_is_rejected_and_any_way_of_rounding_passes(judge, seed):
     luck = random.Random(seed)
-    workload, second = judge({"q.sql": nested(luck)})
+    workload, auditors = judge({"q.sql": nested(luck)})
     query = workload.query("q", 1, None)
     answers = {halves: InProcess(halves).answer(query)[0] for halves in HALVES}
-    assert [halves for halves, answer in answers.items() if second.check(query, [answer]).mismatch] == []
+    assert [halves for halves, answer in answers.items() if auditors.check(query, [answer]).mismatch] == []
     for row in (0, luck.randrange(answers["up"].num_rows)):
         for halves, sign in (("up", 1), ("down", -1)):
             planted = with_value(answers[halves], row, lambda v, sign=sign: v + sign * 1e-6 * (abs(v) or 1))
-            assert second.check(query, planted).mismatch, (row, halves)
+            assert auditors.check(query, planted).mismatch, (row, halves)
 
 
 def test_96_halves_may_also_decide_groups_filters_and_order(judge):
@@ -109,11 +109,11 @@ def test_96_halves_may_also_decide_groups_filters_and_order(judge):
         "select g, sum(round(x) - round(x * 3)) as v from t group by g",
         "select id, round(x)::int as v from t",
     ]
-    workload, second = judge({f"q{number}.sql": sql for number, sql in enumerate(texts)})
+    workload, auditors = judge({f"q{number}.sql": sql for number, sql in enumerate(texts)})
     for number, sql in enumerate(texts):
         query = workload.query(f"q{number}", 1, None)
         for halves in ("even", "down", *["either"] * (number >= 2)):
-            assert not second.check(query, InProcess(halves).answer(query)).mismatch, (sql, halves)
+            assert not auditors.check(query, InProcess(halves).answer(query)).mismatch, (sql, halves)
 
 
 @pytest.mark.parametrize(
@@ -131,19 +131,21 @@ def test_96_halves_may_also_decide_groups_filters_and_order(judge):
     ],
 )
 def test_96_no_other_tolerance_is_wider_than_its_cause(judge, value, wrong):
-    workload, second = judge({"q.sql": f"select {value} as v from t"})
+    workload, auditors = judge({"q.sql": f"select {value} as v from t"})
     [answer] = InProcess().answer(query := workload.query("q", 1, None))
-    assert not second.check(query, [answer]).mismatch
-    assert second.check(query, with_value(answer, 0, wrong)).mismatch
+    assert not auditors.check(query, [answer]).mismatch
+    assert auditors.check(query, with_value(answer, 0, wrong)).mismatch
 
 
 @pytest.mark.parametrize(
     "value", ["corr(g, id // 3)", "covar_pop(g, id // 3)", "regr_slope(g, id // 3)", "avg((g - 1) * 0.1e0)"]
 )
 def test_108_what_should_be_zero_may_be_off_by_the_noise_of_its_terms(judge, value):
-    workload, second = judge({"q.sql": f"select {value} as v from t"})
+    workload, auditors = judge({"q.sql": f"select {value} as v from t"})
     [answer] = InProcess().answer(query := workload.query("q", 1, None))
-    passes = [not second.check(query, with_value(answer, 0, lambda _, v=v: v)).mismatch for v in (0, -1.3e-17, 1.3e-10)]
+    passes = [
+        not auditors.check(query, with_value(answer, 0, lambda _, v=v: v)).mismatch for v in (0, -1.3e-17, 1.3e-10)
+    ]
     assert passes == [True, True, False]
 
 

@@ -93,11 +93,11 @@ def test_70_a_run_that_died_while_timing_is_timed_again_whole_on_the_database_as
     assert first.error.details["resume"] == f"benchgate resume {first.run.id}"
     load = Worker.load
 
-    def only_second_engines_load(worker, *arguments):
+    def only_auditors_load(worker, *arguments):
         assert "auditors" in worker.target
         return load(worker, *arguments)
 
-    monkeypatch.setattr(Worker, "load", only_second_engines_load)
+    monkeypatch.setattr(Worker, "load", only_auditors_load)
 
     result = resume_run(first.run.id)
 

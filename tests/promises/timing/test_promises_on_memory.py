@@ -76,7 +76,7 @@ def staged(folder, name, keys):
 
 
 def holding(name, rows, folder, **settings):
-    """A second engine with the table t of so many different keys."""
+    """An auditor with the table t of so many different keys."""
     require_installed(name)
     table = staged(folder, "t", pl.int_range(rows, eager=True))
     worker = Worker(AUDITORS[name], Setup(folder / name, settings), folder / "log", 300)
@@ -85,7 +85,7 @@ def holding(name, rows, folder, **settings):
 
 
 @pytest.mark.slow
-def test_78_polars_as_second_engine_spills_what_passes_its_budget(tmp_path):
+def test_78_polars_as_auditor_spills_what_passes_its_budget(tmp_path):
     sql = "select count(*) as n from (select k, count(*) as c from t group by k) g where c = 1"
     with holding("polars", 6_000_000, tmp_path, memory_limit="16mb") as worker:
         assert worker.answer(Query("groups", (), (sql,)))[0].to_pylist() == [{"n": 6_000_000}]
@@ -94,7 +94,7 @@ def test_78_polars_as_second_engine_spills_what_passes_its_budget(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["polars", "datafusion", "clickhouse"])
-def test_78_rows_that_a_second_engine_keeps_on_disk_can_be_deleted_again(tmp_path, name):
+def test_78_rows_that_an_auditor_keeps_on_disk_can_be_deleted_again(tmp_path, name):
     rows, insertion, deletion = 1_100_000, Insert("t", "select * from new"), Delete("t", ("k",), "select k from old")
     with holding(name, rows, tmp_path) as worker:
         worker.answer(Refresh("add", (), 0, (staged(tmp_path, "new", [-1, -2, -3]),), (insertion,)))

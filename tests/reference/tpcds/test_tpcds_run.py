@@ -29,7 +29,7 @@ def test_the_whole_sequence_passes_every_gate_and_verifies(run, home):
 
 
 @pytest.mark.slow
-def test_every_query_is_audited_and_another_independent_engine_stands_in_where_polars_fails(run, monkeypatch):
+def test_every_query_is_audited_and_another_auditor_stands_in_where_polars_fails(run, monkeypatch):
     require_installed("datafusion")
     monkeypatch.setitem(AUDITORS, "polars", "faulty_polars:PolarsWithoutRollup")
     result = run(phases=["power"])

@@ -11,9 +11,9 @@ from ..contracts.storage import StoredTable
 from ..contracts.tables import Table
 from ..contracts.workload import Query, Refresh
 from ..platforms.worker import Worker
+from .auditors import Auditors, WrongAnswer
 from .load import check_tables
-from .qualification import qualify_on_reference, qualify_on_second_engine
-from .second_engine import SecondEngine, WrongAnswer
+from .qualification import qualify_on_auditors, qualify_on_reference
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class _Candidate:
     """It is asked just as it will be in the audit."""
 
-    auditor: SecondEngine
+    auditor: Auditors
     time_limit: float = 0
 
     def answer(self, query: Query, limit: float | None, /) -> "list[pa.Table]":
@@ -31,11 +31,11 @@ class _Candidate:
 
 
 def check_auditor(
-    auditor: SecondEngine, other: SecondEngine, ids: Sequence[str], refreshes: Sequence[Refresh], report: Report
+    auditor: Auditors, other: Auditors, ids: Sequence[str], refreshes: Sequence[Refresh], report: Report
 ) -> Qualification:
     """`other` is independent of the auditor, and stands in where there is no reference answer."""
     has_reference = other.data.scale_factor == 1 and other.benchmark.has_reference_answers
-    qualify = qualify_on_reference if has_reference else qualify_on_second_engine
+    qualify = qualify_on_reference if has_reference else qualify_on_auditors
     try:
         found = qualify(_Candidate(auditor), other, ids, report)
     except WrongAnswer as error:
@@ -68,7 +68,7 @@ def not_qualified(name: str, problem: str) -> ExecutionError:
     )
 
 
-def _check_refreshes(auditor: SecondEngine, other: SecondEngine, refreshes: Sequence[Refresh]) -> None:
+def _check_refreshes(auditor: Auditors, other: Auditors, refreshes: Sequence[Refresh]) -> None:
     from .aggregates import first_difference, profile_query, read_profile
 
     for refresh in refreshes:

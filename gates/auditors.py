@@ -1,4 +1,4 @@
-"""Compare answers with those of an independent engine, which reads the verified files."""
+"""Compare answers with those of an auditor, which reads the verified files."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
     from .answers import Mismatch
 
-NONE_INSTALLED = "No independent engine is installed: `benchgate list platforms` says how to add DataFusion."
+NONE_INSTALLED = (
+    "No engine that can be the auditor is installed: `benchgate list platforms` says how to add DataFusion."
+)
 FAILURES_ALLOWED = 2  # an engine that has failed this often on a query is not asked for it again
 
 
@@ -46,8 +48,8 @@ class WrongAnswer(ExecutionError):
     doubts: Mapping[str, str] = {}  # by query id: why its text is a likelier cause than the engine, and what to do
 
 
-class SecondEngine:
-    """For each query, the first of the independent engines that can run it. If none can, its answer is unconfirmed."""
+class Auditors:
+    """For each query, the first of the auditors that can run it. If none can, its answer is unconfirmed."""
 
     def __init__(
         self,
@@ -74,7 +76,7 @@ class SecondEngine:
     @property
     def title(self) -> str:
         first, *others = sorted(self.confirmed, key=lambda name: (name == SHIPPED, -len(self.confirmed[name]))) or [""]
-        titles = [self.titles[first]] if first else ["no independent engine"]
+        titles = [self.titles[first]] if first else ["no auditor"]
         return " and ".join([*titles, *(f"{self.titles[n]} (for {', '.join(self.confirmed[n])})" for n in others)])
 
     @property
@@ -97,7 +99,7 @@ class SecondEngine:
         raise self._failed(query)
 
     def check(self, query: Query, found: "list[pa.Table]", *, qualifying: bool = False) -> Opinion | None:
-        """None if no independent engine can run the query."""
+        """None if no auditor can run the query."""
         opinions = (self._opinion(name, query, found, qualifying=qualifying) for name in self.names)
         if not (opinion := next(filter(None, opinions), None)):
             self.unconfirmed[query.id] = self._why_not(query, self.names)
