@@ -6,9 +6,8 @@ from ...results.comparison.gate import MOST_ROWS, GatedComparison
 from ...results.regression_record import Decision, RegressionResult
 from ...results.stored import warnings_of
 from ..page import Block, Page, Table, Text, warning_blocks
-from .change import change_fields
 from .common import deviation_blocks, ratio_cells, replacement_notes
-from .regression import answer_of, operator_changes, query_table
+from .regression import answer_of, change_fields, operator_changes, query_table
 
 STRICT = "--strict fails a check that is inconclusive."
 MAY_BE_CACHED = "--strict fails a check that could not rule out a result cache."
