@@ -1,16 +1,15 @@
 """The five verdicts of a benchmark run, and the sentences that other kinds of result share with them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...contracts.counting import counted, first_few, grouped
 from ..record import failed_in_words
 from ..record.figures import Summary
 from ..stored import Failure, failed_stage, stopped
-from ..unconfirmed import unconfirmed_text
+from ..unconfirmed import unconfirmed_text, unreached
 from ..verdicts import Outcome, Verdict, verdict_list
 from .facts import Facts
-from .rewrites import with_rewrites
 from .status import LEAST_ITERATIONS, SAME_WORK_ADVICE
 
 NO_TIMINGS = (False, "The run was rejected, so it keeps no timings.")
@@ -67,6 +66,23 @@ def _validation(facts: Facts, summary: Summary, error: Failure | None) -> Outcom
     )
 
 
+def with_rewrites(outcome: Outcome, *evidence: Mapping[str, Any]) -> Outcome:
+    """Add the texts that ran in place of queries, from the evidence of `check_rewrites`, to the verdict on answers."""
+    passed, text = outcome
+    tried = {own["source"]: own for each in evidence for own in each.get("queries", {}).values()}
+    if not tried:
+        return outcome
+    databases, not_empty = (min(own[count] for own in tried.values()) for count in ("databases", "not_empty"))
+    each = "at least " * (len(tried) > 1)
+    text += (
+        f" {first_few(list(tried), 3)} gave the original's answer on {counted(databases, 'generated database')}, where "
+        f"{each}{not_empty} answers were not empty."
+    )
+    if few := unreached(*evidence):
+        return False, f"{text} That is too few to confirm {first_few(few)}."
+    return passed, f"{text} That is a test, not a proof."
+
+
 def _reused_checks(facts: Facts) -> str:
     names = {"verify_load": "load check", "qualify": "qualification"}
     reused = [name for stage, name in names.items() if facts.evidence(stage).get("reused")]
@@ -105,8 +121,8 @@ def with_cache_check(outcome: Outcome, evidence: dict[str, Any]) -> Outcome:
         return False, f"{text} The engine ran no query in a fresh form, so a result cache is not ruled out."
     if "unreached" not in evidence:  # before method version 3
         return passed, f"{text} Reruns in a fresh form showed no result cache."
-    if unreached := first_few(evidence["unreached"]):
-        return False, f"{text} No fresh form reached the subqueries of {unreached}, so a cache is not ruled out."
+    if missed := first_few(evidence["unreached"]):
+        return False, f"{text} No fresh form reached the subqueries of {missed}, so a cache is not ruled out."
     return passed, f"{text} Reruns of {first_few(evidence['rerun'], 3)} in a fresh form showed no result cache."
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise, zip_longest
 
 from ...contracts.counting import counted
+from ...contracts.evidence import is_replacement
 from ...contracts.request import RunRequest
 from ...contracts.sample import Sample
 from ...contracts.workload import Pass
@@ -15,7 +16,6 @@ from ..record import BenchmarkInfo, Result, RunInfo
 from ..verdicts import Verdict, check, differences
 from .derive import derived
 from .facts import Facts, facts_of
-from .rewrites import rewrite_problems
 from .verdicts import verdicts
 
 CLOCK_SECONDS = 1e-6
@@ -85,6 +85,21 @@ def data_problems(facts: Facts, benchmark: Benchmark) -> Iterator[str]:
         yield from differences("queries qualified", qualified["queries"], len(facts.benchmark.queries))
         yield from differences("the scale of qualification", qualified["scale_factor"], min(1, scale))
         yield from rewrite_problems(facts)
+
+
+def rewrite_problems(facts: Facts) -> Iterator[str]:
+    tried = facts.evidence("check_rewrites").get("queries", {})
+    replaced = [deviation.split()[0] for deviation in facts.deviations if is_replacement(deviation)]
+    if variant := facts.platform.variant:
+        replaced += [
+            query for query in variant.rewrites if query in facts.benchmark.queries and facts.evidence("qualify")
+        ]
+    for query in dict.fromkeys(replaced) if facts.method_version >= 3 else ():
+        if query not in tried:
+            yield f"{query} ran from a file of its own, which was not tried on generated databases"
+    for query, own in tried.items():
+        if not 0 <= own["not_empty"] <= own["databases"]:
+            yield f"{query} has more answers on generated databases than there were databases"
 
 
 def _figures(facts: Facts, result: Result, benchmark: Benchmark) -> Iterator[str]:

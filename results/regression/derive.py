@@ -8,9 +8,8 @@ from ...contracts.errors import BenchgateError
 from ...reference.geometric_mean import MIX_NAME
 from .. import method
 from ..benchmark.facts import Facts
-from ..benchmark.rewrites import with_rewrites
 from ..benchmark.status import trial_reasons_of
-from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, with_cache_check
+from ..benchmark.verdicts import NO_TIMINGS, data_origin, each_query_varies, with_cache_check, with_rewrites
 from ..benchmark.warnings import audit_warnings, setting_warnings
 from ..commands import command
 from ..profile.operators import ProfilePair

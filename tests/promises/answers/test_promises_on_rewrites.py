@@ -12,7 +12,7 @@ from benchgate.deployments.local import run_benchmark
 from benchgate.platforms.postgresql import PostgreSQL
 from benchgate.results import store
 from benchgate.results.benchmark.facts import facts_of
-from benchgate.results.benchmark.rewrites import rewrite_problems
+from benchgate.results.benchmark.verify_benchmark import rewrite_problems
 from benchgate.results.verification import verify
 
 pytestmark = pytest.mark.slow
