@@ -12,10 +12,10 @@ from ...contracts.sample import Record
 from ...storage.files import new_file
 from .. import store
 from ..signing import own_key, sign
-from ..store.plans import are_private
+from ..store.plans import are_private, to_send
 from ..stored import Stored
 from ..withheld import withheld
-from . import bundle, signed_plans
+from . import bundle
 
 
 class ExportedRun(Record):
@@ -39,7 +39,7 @@ def export_bundle(files: Sequence[Path], target: Path, *, private_plans: bool = 
             for file, result in _with_their_runs(files):
                 copy = _safe_copy(file, result, private_plans)
                 archive.writestr(f"results/{result.run.id}.json", copy or file.read_bytes())
-                if plans := (private_plans or not are_private(result)) and signed_plans.to_send(result):
+                if plans := (private_plans or not are_private(result)) and to_send(result):
                     archive.writestr(f"plans/{result.run.id}.json", json.dumps(plans, indent=1))
                 runs.append(ExportedRun(id=result.run.id, title=result.title, plans=bool(plans), withheld=bool(copy)))
                 named += result.parts

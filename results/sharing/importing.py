@@ -17,13 +17,12 @@ from ...storage.home import check_writable, folder
 from .. import store
 from ..signers import Signer
 from ..signing import canonical
+from ..store.plans import SignedPlans, keep_received, signed_in
 from ..stored import Status, Stored
 from ..verdicts import check
 from ..verification import verify
 from ..withheld import withheld
-from . import signed_plans
 from .bundle import EXPORT_AGAIN, Member, unpack
-from .signed_plans import SignedPlans
 
 NOTHING = "Nothing was imported."
 Show = Callable[[Stored], object]
@@ -125,7 +124,7 @@ def _holds(file: Path, digest: bytes) -> bool:
 
 
 def _checked_plans(member: Member, results: dict[str, Verified]) -> SignedPlans:
-    plans = signed_plans.read(member.copy)
+    plans = signed_in(member.copy)
     owner = plans and results.get(plans.run_id)
     if not (plans and owner and owner.run.signer.public_key == plans.signature.public_key):
         message = f"The plans {member.name} are not as the signer of their result signed them. {NOTHING}"
@@ -137,7 +136,7 @@ def _store_all(results: list[Verified], plans: list[SignedPlans]) -> None:
     """A result goes in after its plans and its runs, so that a killed import leaves none without them."""
     with ExitStack() as undo:
         for each in plans:
-            for file in signed_plans.keep(each):
+            for file in keep_received(each):
                 undo.callback(file.unlink)
         for result in sorted(results, key=lambda each: bool(each.parts)):
             store.write(result.target, store.read_document(result.member.copy))
