@@ -19,9 +19,8 @@ from ...results.history.change_points import SHORTEST_SEGMENT
 from ...results.stored import Point
 from ...storage.files import locked, writing
 from ...storage.home import folder
+from .contents import FOLDER, RUNS, Note, signer_mark, write_data, write_run, write_series
 from .own_files import OwnFiles, digest
-from .run_files import FOLDER, RUNS, Note, signer_mark, write_data, write_run
-from .series_files import write_series
 
 SITE = Path(__file__).with_name("site")
 NOTES = f"{FOLDER}/notes.txt"
