@@ -1,7 +1,5 @@
 """Agents' runs side by side, case by case."""
 
-import hashlib
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -13,9 +11,10 @@ from pydantic import Field
 
 from ...agents.records import Case
 from ...contracts.sample import Record
+from ...storage.files import sha256_of_values
 from ..agent_record import AgentResult, CaseScore, Interval
 from ..comparison.likeness import Figure, Likeness, differing, version_conditions
-from ..stored import Rows, SideBySide, Status, not_comparable, warnings_of
+from ..stored import Rows, SideBySide, Status, evidence_in, not_comparable, warnings_of
 from .summary import Z
 
 SIGNIFICANCE = 0.05
@@ -73,10 +72,11 @@ class AgentComparison(SideBySide):
 
 
 def likeness(result: AgentResult) -> Likeness:
+    data = evidence_in(result.phases, "verify_data")  # on which the SQL match ran
     work = {
         "cases": f"{len(result.cases)} with digest {_digest(result.cases)}",
         "evaluator": result.evaluator.name,
-        "data": _data_of(result),
+        "data": data["fingerprint"][:12] if data else None,
         "repeats": result.run.repeats,  # the sign test needs rates that are equally coarse
     }
     conditions = version_conditions("agent", result.method_version)
@@ -112,13 +112,7 @@ def _digest(cases: list[Case]) -> str:
     content = sorted(
         (c.task, c.rubric, *map(sorted, (c.expected, c.wrong, c.must_call, c.must_not_call))) for c in cases
     )
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
-
-
-def _data_of(result: AgentResult) -> str | None:
-    """The fingerprint of the data on which the SQL match ran."""
-    stage = result.phases.get("verify_data")
-    return stage.evidence["fingerprint"][:12] if stage and stage.evidence else None
+    return sha256_of_values(*content)[:12]
 
 
 def _compared_run(result: AgentResult) -> ComparedRun:
