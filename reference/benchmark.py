@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import count
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -78,6 +79,8 @@ class DataSource(Component, ABC):
     control_scale: ClassVar[float] = 0.01  # a small pinned scale, which tests the generator for a scale with no pins
     same_bytes: ClassVar[bool] = False  # its generator writes the same bytes everywhere, so digests can be pinned
     has_own_files: ClassVar[bool] = False  # which an engine may read in place; see `own_files`
+    scale_per_part: ClassVar[float | None] = None  # if its generator can write the data in parts
+    printed_as_integers: ClassVar[str] = ""  # a pattern for the decimal columns that the official generator prints so
 
     @abstractmethod
     def generator(self) -> str:
@@ -99,7 +102,7 @@ class DataSource(Component, ABC):
 
     def parts(self, scale: float) -> int:
         """Into how many independent pieces generation is split."""
-        return 1
+        return ceil(scale / self.scale_per_part) if self.scale_per_part else 1
 
     def domains(self, table: str, scale: float) -> "Domains":
         """The checks on a table's values and foreign keys. Types, lengths and keys follow from its definition."""
@@ -109,7 +112,9 @@ class DataSource(Component, ABC):
 
     def as_generator_prints(self, rows: "pl.LazyFrame") -> "pl.LazyFrame":
         """Cast the columns that the official generator prints in another form, such as a decimal as an integer."""
-        return rows
+        import polars as pl
+
+        return rows.with_columns(pl.col(self.printed_as_integers).cast(pl.Int64)) if self.printed_as_integers else rows
 
     def variant(self, scale: float, rows: Mapping[str, int]) -> str | None:
         """The known generator, other than the official one, whose tables have these numbers of rows."""

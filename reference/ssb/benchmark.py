@@ -1,7 +1,6 @@
 """SSB: its data, its queries, and its passes with their score."""
 
 from collections.abc import Mapping, Sequence
-from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,19 +17,16 @@ if TYPE_CHECKING:
     from ..schema import Domains
 
 
-SCALE_PER_PART = 10
 SORT_KEYS = {"Q1": (), "Q2": (2, 3), "Q3": (3, 4), "Q4.1": (1, 2), "Q4": (1, 2, 3)}  # by query, or else by flight
 
 
 class Ssb(Benchmark):
     tables = TABLES
+    scale_per_part = 10
     few_reveal_caches = True
 
     def generator(self) -> str:
         return f"benchgate's verified port of {variants.OURS}"
-
-    def parts(self, scale: float) -> int:
-        return ceil(scale / SCALE_PER_PART)
 
     def generate(self, scale: float, part: int, folder: Path) -> None:
         from .generator import generate

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,12 +20,9 @@ from .kit.streams import UNREPEATABLE, Drawn, Template, draw
 from .tables import TABLES
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from ..schema import Domains
 
 
-SCALE_PER_PART = 5
 SPARE_DRAWS, SPARE_STREAMS = 6, 8  # dsqgen takes seconds for a stream at large scales, so the search is bounded
 LEAST_OFFICIAL_SCALE = 1000
 
@@ -34,13 +30,12 @@ LEAST_OFFICIAL_SCALE = 1000
 class TpcDs(Benchmark):
     tables = TABLES
     same_bytes = True
+    scale_per_part = 5
+    printed_as_integers = "^.*_gmt_offset$"
     few_reveal_caches = True
 
     def generator(self) -> str:
         return tpcgen.describe()
-
-    def parts(self, scale: float) -> int:
-        return ceil(scale / SCALE_PER_PART)
 
     def generate(self, scale: float, part: int, folder: Path) -> None:
         which = ("--tables", ",".join(table.name for table in TABLES), "--parts", self.parts(scale), "--part", part)
@@ -53,11 +48,6 @@ class TpcDs(Benchmark):
         from .schemas import domains
 
         return domains(next(each for each in TABLES if each.name == table), scale)
-
-    def as_generator_prints(self, rows: "pl.LazyFrame") -> "pl.LazyFrame":
-        import polars as pl
-
-        return rows.with_columns(pl.col("^.*_gmt_offset$").cast(pl.Int64))
 
     @cached_property
     def kit(self) -> Path:

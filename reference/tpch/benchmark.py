@@ -1,7 +1,6 @@
 """TPC-H: its data, its queries, and its passes with their score."""
 
 from collections.abc import Sequence
-from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,12 +15,9 @@ from .rules import RULES
 from .tables import TABLES
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from ..schema import Domains
 
 
-SCALE_PER_PART = 5  # each part pays for the generator's start, about two seconds
 # A dictionary of these columns' values would only slow down writing and reading.
 SELDOM_REPEATED = (
     *("l_orderkey", "l_partkey", "l_suppkey", "l_extendedprice", "l_comment"),
@@ -32,14 +28,13 @@ SELDOM_REPEATED = (
 class TpcH(Benchmark):
     tables = TABLES
     same_bytes = True
+    scale_per_part = 5  # each part pays for the generator's start, about two seconds
+    printed_as_integers = "^l_quantity$"
     few_reveal_caches = True
     shipped_queries = ("Q1", "Q4", "Q5", "Q6", "Q9", "Q10", "Q13", "Q14", "Q15", "Q18", "Q21")  # under 100 sets each
 
     def generator(self) -> str:
         return tpcgen.describe()
-
-    def parts(self, scale: float) -> int:
-        return ceil(scale / SCALE_PER_PART)
 
     def generate(self, scale: float, part: int, folder: Path) -> None:
         # The generator truncates rows x scale in floats, where 10000 x 0.57 is just under 5700.
@@ -63,11 +58,6 @@ class TpcH(Benchmark):
         from .schemas import domains
 
         return domains(scale)[table]
-
-    def as_generator_prints(self, rows: "pl.LazyFrame") -> "pl.LazyFrame":
-        import polars as pl
-
-        return rows.with_columns(pl.col("^l_quantity$").cast(pl.Int64))
 
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         values = parameters(int(query[1:]), scale, seed)

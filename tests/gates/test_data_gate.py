@@ -42,7 +42,7 @@ def test_at_an_unpinned_scale_the_generator_proves_itself_and_later_changes_are_
 @pytest.mark.prefect
 def test_data_made_in_parts_by_mapped_tasks_has_the_same_fingerprints(run, home, monkeypatch):
     shutil.rmtree(home / "data")
-    monkeypatch.setattr("benchgate.reference.tpch.benchmark.SCALE_PER_PART", 0.005)
+    monkeypatch.setattr("benchgate.reference.tpch.benchmark.TpcH.scale_per_part", 0.005)
     result, api = run(phases=["generate"]), prefect_http()
     assert result.phases["verify_data"].evidence["pinned"] is True
     assert len(list(home.glob("data/tpch/sf0.01/lineitem/*.parquet"))) == 2

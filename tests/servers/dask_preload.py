@@ -6,12 +6,12 @@ from pathlib import Path
 from benchgate.reference.tpch import benchmark
 from benchgate.runtime.data import dask_worker
 
-genuine, USUAL_SCALE_PER_PART = benchmark.TpcH.generate, benchmark.SCALE_PER_PART
+genuine, USUAL_SCALE_PER_PART = benchmark.TpcH.generate, benchmark.TpcH.scale_per_part
 
 
 def generate(self, scale, part, folder):
     setting = Path("scale_per_part")
-    benchmark.SCALE_PER_PART = float(setting.read_text()) if setting.exists() else USUAL_SCALE_PER_PART
+    benchmark.TpcH.scale_per_part = float(setting.read_text()) if setting.exists() else USUAL_SCALE_PER_PART
     with Path("begun").open("a") as begun:
         print(part, file=begun)
     while Path("hold").exists():

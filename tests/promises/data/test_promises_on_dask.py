@@ -46,7 +46,7 @@ def failing(code, words):
 
 @pytest.fixture
 def in_two_parts(dask, monkeypatch):
-    monkeypatch.setattr("benchgate.reference.tpch.benchmark.SCALE_PER_PART", 0.005)
+    monkeypatch.setattr("benchgate.reference.tpch.benchmark.TpcH.scale_per_part", 0.005)
     dask.tell_workers("scale_per_part", "0.005")
 
 
