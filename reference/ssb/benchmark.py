@@ -9,7 +9,7 @@ from ...contracts.sample import Sample
 from ...contracts.workload import Query
 from ..benchmark import Benchmark, RunSpec, Score
 from ..geometric_mean import HEADLINE, score_of_queries
-from . import FLIGHTS, sizes, variants
+from . import FLIGHTS, sizes
 from .parameters import parameters
 from .tables import TABLES
 
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 
 SORT_KEYS = {"Q1": (), "Q2": (2, 3), "Q3": (3, 4), "Q4.1": (1, 2), "Q4": (1, 2, 3)}  # by query, or else by flight
+OURS = "electrum/ssb-dbgen 219403a, run once per table"
+LINES_OF_A_SINGLE_RUN: dict[tuple[str, float], int] = {("electrum", 1): 6_001_171, ("eyalroz", 1): 6_001_173}
+FORK_BY_DAYS = {sizes.DAYS: "electrum", sizes.DAYS + 1: "eyalroz"}
 
 
 class Ssb(Benchmark):
@@ -26,7 +29,7 @@ class Ssb(Benchmark):
     few_reveal_caches = True
 
     def generator(self) -> str:
-        return f"benchgate's verified port of {variants.OURS}"
+        return f"benchgate's verified port of {OURS}"
 
     def generate(self, scale: float, part: int, folder: Path) -> None:
         from .generator import generate
@@ -50,7 +53,21 @@ class Ssb(Benchmark):
         return domains(scale)[table]
 
     def variant(self, scale: float, rows: Mapping[str, int]) -> str | None:
-        return variants.variant(scale, rows, self.row_counts(scale))
+        """Other output of ssb-dbgen that is in circulation, told apart by its row counts."""
+        official = self.row_counts(scale)
+        if any(rows.get(table) != official[table] for table in ("customer", "supplier", "part")):
+            return None
+        days, lines = rows.get("date", 0), rows.get("lineorder", 0)
+        fork = FORK_BY_DAYS.get(days)
+        if fork and lines == LINES_OF_A_SINGLE_RUN.get((fork, scale)):
+            return f"{fork}/ssb-dbgen, with all tables made in one run"
+        if lines != official["lineorder"]:
+            return None
+        if fork == "eyalroz":
+            return "eyalroz/ssb-dbgen, run once per table"
+        if scale < 1 and days == int(sizes.DAYS * scale):
+            return "ssb-dbgen below scale 1, where it cuts the date table short and most orders lose their date"
+        return None
 
     def query(self, query: str, scale: float, seed: int | None) -> Query:
         values, function = parameters(query, scale, seed), query.lower().replace(".", "_")
@@ -71,7 +88,7 @@ class Ssb(Benchmark):
 
     def deviations(self, protocol: RunSpec) -> list[str]:
         deviations = [
-            f"Data comes from a port of ssb-dbgen, not from the program itself. It reproduces {variants.OURS}; "
+            f"Data comes from a port of ssb-dbgen, not from the program itself. It reproduces {OURS}; "
             "other variants give other answers.",
             "Timed passes use other constants than the paper's, of the same expected selectivity. "
             "The paper's are used to qualify.",

@@ -14,8 +14,7 @@ from benchgate.contracts.sample import Sample
 from benchgate.gates.answers import first_mismatch, is_empty
 from benchgate.reference.benchmark import RunSpec
 from benchgate.reference.ssb import OUTLINE
-from benchgate.reference.ssb.parameters import parameters
-from benchgate.reference.ssb.trade import any_trade
+from benchgate.reference.ssb.parameters import any_trade, parameters
 from benchgate.reference.ssb.words import BRANDS, CITIES_OF
 
 SSB = OUTLINE.load()
