@@ -46,6 +46,7 @@ class Meaning(Auditors):
     def __init__(self, roles: Roles, kind_of: Callable[[str], type[Engine]], *arguments: Any) -> None:
         super().__init__(roles.names, *arguments)
         self.roles, self.kind_of = roles, kind_of
+        self._bounds = bounds_in_words(roles.count_factor)
         self.vouched: dict[tuple[str, str], bool] = {}  # by engine and query id
         self.agreed: dict[str, str] = {}  # query id -> the engine that last agreed, which is asked first
         self.estimated: dict[str, None] = {}  # the ids of the queries whose estimates were checked
@@ -64,10 +65,6 @@ class Meaning(Auditors):
         if self.estimated:
             text += f" The estimates in {', '.join(self.estimated)} were checked against exact values. {self._bounds}"
         return text + f" Your own answer settled {stated}." * bool(stated)
-
-    @property
-    def _bounds(self) -> str:
-        return bounds_in_words(self.roles.count_factor)
 
     def check(self, query: Query, found: "list[pa.Table]", *, qualifying: bool = False) -> Opinion | None:
         opinion = (self._of_source if self.roles.is_source else self._of_translation)(query, found, qualifying)

@@ -152,16 +152,14 @@ class Outline:
     def _range(self, name: str) -> Sequence[str]:
         """An id may have dashes of its own, so it is tried first, and then each dash in turn."""
         splits = [(name[:at], name[at + 1 :]) for at in range(1, len(name) - 1) if name[at] == "-"]
-        splits = sorted((each for each in splits if any(map(self._known_id, each))), key=self._has_unknown_id)
+        splits = [each for each in splits if any(map(self._known_id, each))]
+        splits.sort(key=lambda ends: not all(map(self._known_id, ends)))
         if self._known_id(name) or not splits:
             return [self.query_id(name)]
         first, last = (self.queries.index(self.query_id(end)) for end in splits[0])
         if first > last:
             raise invalid("queries", f"The range {name} runs backwards.", f"Write {'-'.join(reversed(splits[0]))}.")
         return self.queries[first : last + 1]
-
-    def _has_unknown_id(self, names: Sequence[str]) -> bool:
-        return not all(map(self._known_id, names))
 
     def _known_id(self, name: str) -> str | None:
         return find_query(name, self.queries)

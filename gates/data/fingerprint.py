@@ -33,11 +33,6 @@ def fingerprint(row_hashes: Iterable[int]) -> str:
     return f"{sum(row_hashes) % 2**64:016x}"
 
 
-def as_integers(column: pl.Series) -> NDArray[np.int64]:
-    """Integers as they are, decimals unscaled, dates as days since 1970, and NULL as 0."""
-    return column.to_physical().cast(pl.Int64).fill_null(0).to_numpy()
-
-
 def _words(column: pl.Series) -> Words:
     """One for each value. A float gives its bits, the same for every NaN, and a timestamp its microseconds."""
     if column.dtype == pl.String:
@@ -50,7 +45,8 @@ def _words(column: pl.Series) -> Words:
         halves = np.frombuffer(array.buffers()[1], np.int64)[2 * array.offset : 2 * (array.offset + len(array))]
         low, high = halves[::2], halves[1::2]
         return low.view(np.uint64) + _mix((high - (low >> 63)).view(np.uint64))  # the low half, if that holds it
-    return as_integers(column).view(np.uint64)
+    # Integers as they are, decimals unscaled, dates as days since 1970, and NULL as 0.
+    return column.to_physical().cast(pl.Int64).fill_null(0).to_numpy().view(np.uint64)
 
 
 def _mix(words: Words) -> Words:

@@ -90,7 +90,8 @@ def inspect_file(
 
 def check_pinned_file(benchmark: DataSource, scale: float, table: Table, file: Path, rows: int) -> None:
     """Its digest vouches for its rows. What is left is that they are of the schema as it is defined today."""
-    _validate(table, value_schema(table, benchmark.domains(table.name, scale)), _first_row(file), bad_data)
+    first_row = pl.read_parquet(file, n_rows=1, glob=False, hive_partitioning=False)
+    _validate(table, value_schema(table, benchmark.domains(table.name, scale)), first_row, bad_data)
     if (found := pq.read_metadata(file).num_rows) != rows:
         raise bad_data(table.name, f"{file.name} has {counted(found, 'row')}, and the official file has {rows:,}")
 
@@ -134,10 +135,6 @@ def batches(table: Table, file: Path) -> Iterator[pl.DataFrame]:
                 yield pl.DataFrame(batch)
     except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
         raise bad_data(table.name, f"{file.name} cannot be read ({str(error).strip()[:120]})") from error
-
-
-def _first_row(file: Path) -> pl.DataFrame:
-    return pl.read_parquet(file, n_rows=1, glob=False, hive_partitioning=False)
 
 
 def _batch_rows(table: Table, metadata: pq.FileMetaData) -> int:

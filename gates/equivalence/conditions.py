@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import permutations
 from random import Random
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+import duckdb
 from sqlglot import exp
 
 from ...contracts.tables import Column
@@ -22,9 +23,6 @@ from ...storage.tables.arrow import table_of
 from .constraints import Row
 from .logical_values import Keys
 from .values import DAY_ONE, Pattern
-
-if TYPE_CHECKING:
-    import duckdb
 
 Name = tuple[str, str]  # of a table and its column
 LIKE_ONE_ROW = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Median, exp.AnyValue, exp.Lag, exp.Lead, exp.FirstValue)
@@ -60,7 +58,7 @@ class Condition:
 class Calculator:
     """Evaluates constants and conditions on the harness's own DuckDB."""
 
-    def __init__(self, connection: "duckdb.DuckDBPyConnection") -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection, self.known = connection, {}
 
     def value(self, sql: str) -> Any:

@@ -11,7 +11,7 @@ import pyarrow.dataset as ds
 from ...contracts.design import Built
 from ...contracts.evidence import InPlace, VerifiedData
 from ...contracts.storage import StoredTable
-from ...contracts.tables import Column, Table, sql_name
+from ...contracts.tables import Table, sql_name
 from ...platforms.duckdb import read_parquet
 from ...storage.scratch_duckdb import scratch_duckdb
 from ...storage.tables.arrow import arrow_schema
@@ -67,19 +67,13 @@ def _write(connection: duckdb.DuckDBPyConnection, table: Table, rows: str, place
 
 
 def _can_name_folders(connection: duckdb.DuckDBPyConnection, table: Table, rows: str) -> bool:
-    def is_odd(column: Column) -> str:
-        name = column.sql_name
-        return (
-            f"not regexp_full_match({name}, '{PLAIN_TEXT}') or {name} ilike 'null'"
-            if column.kind == "text"
-            else "false"
-        )
-
     columns = [column for column in table.columns if table.layout and column.name in table.layout.partition]
     is_plain = all(c.kind in ("int32", "int64", "date", "text") and c.name == c.sql_name for c in columns)
     if not is_plain or len(columns) == len(table.columns):
         return False
     values = f"select distinct {', '.join(column.name for column in columns)} from {rows}"
-    counts = f"select count(*), count(*) filter ({' or '.join(map(is_odd, columns))}) from ({values})"
+    texts = (column.name for column in columns if column.kind == "text")
+    is_odd = " or ".join(f"not regexp_full_match({name}, '{PLAIN_TEXT}') or {name} ilike 'null'" for name in texts)
+    counts = f"select count(*), count(*) filter ({is_odd or 'false'}) from ({values})"
     [(partitions, odd)] = connection.sql(counts).fetchall()
     return partitions <= MOST_PARTITIONS and not odd
