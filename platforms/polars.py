@@ -1,11 +1,13 @@
 """Polars, embedded, through its SQL interface, on tables held in memory or read in place."""
 
 import os
+import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any
 
 from ..contracts.storage import Address, ObjectStore, StoredTable
-from ..contracts.tables import Table
+from ..contracts.tables import Column, Table, sql_name
 from ..contracts.workload import (
     COMMA_JOINS,
     CORRELATED_SUBQUERIES,
@@ -16,11 +18,10 @@ from ..contracts.workload import (
     Query,
     Staged,
 )
-from . import polars_in_place as in_place
+from ..storage.object_store import as_uri, iceberg_properties, is_remote, storage_options
 from .engine import COUNT, IN_MEMORY, Engine, EngineInfo, Option, Session, Setup
 from .limits import Limit
-from .polars_profile import profile_of
-from .profile import EngineProfile
+from .profile import EngineProfile, Operator, seconds_after
 from .releases import Releases, is_older
 from .table_sql import Rows, create_from_values
 
@@ -37,9 +38,44 @@ def read_frame(files: Sequence[Address], store: ObjectStore | None = None) -> "p
     """Integers are widened, because Polars lets a sum of 32-bit ones wrap around without an error."""
     import polars as pl
 
-    reach = in_place.access(files[0], store)
+    reach = access(files[0], store)
     rows = pl.scan_parquet(list(map(str, files)), glob=False, hive_partitioning=False, **reach)
     return rows.cast({pl.Int32: pl.Int64}).collect()
+
+
+def access(address: Address, store: ObjectStore | None) -> dict[str, Any]:
+    """The arguments with which Polars reaches an object, and looks for no other credentials."""
+    if store and is_remote(address):
+        return {"storage_options": storage_options(store), "credential_provider": None}
+    return {}
+
+
+def scan_table(table: Table, stored: StoredTable, store: ObjectStore | None) -> "pl.LazyFrame":
+    """Integers are widened, because Polars lets a sum of 32-bit ones wrap around without an error."""
+    import polars as pl
+
+    if stored.format == "delta":
+        rows = pl.scan_delta(as_uri(stored.location), **access(stored.location, store))
+    elif stored.format == "iceberg":
+        properties = store and iceberg_properties(store) | storage_options(store)
+        rows = pl.scan_iceberg(str(stored.metadata), storage_options=properties)
+    else:
+        in_paths = {stored.name_of(c): _type(c) for c in table.columns if stored.name_of(c) in stored.partitions}
+        hive = {"hive_partitioning": bool(in_paths), "hive_schema": in_paths or None}
+        rows = pl.scan_parquet(list(stored.files), glob=False, **hive, **access(stored.location, store))
+    if not stored.is_plain:
+        rows = rows.select(pl.col(stored.name_of(column)).alias(column.name) for column in table.columns)
+    return rows.cast({c.name: _type(c) for c in table.columns if c.kind == "int32" or c.name in stored.casts})
+
+
+def _type(column: Column) -> "pl.DataType":
+    import polars as pl
+
+    if column.kind == "decimal":
+        return pl.Decimal(column.size, column.scale)
+    if column.kind in ("timestamp", "timestamptz"):
+        return pl.Datetime("us", "UTC" if column.kind == "timestamptz" else None)
+    return {"text": pl.String, "date": pl.Date, "float64": pl.Float64, "bool": pl.Boolean}.get(column.kind, pl.Int64)()
 
 
 class PolarsSession(Session):
@@ -59,7 +95,18 @@ class PolarsSession(Session):
         return "\n\n".join(lazy.explain() for lazy in self.planned(query))
 
     def profile(self, query: Query) -> EngineProfile:
-        return profile_of(self.planned(query))
+        """From `LazyFrame.profile` before release 2, and since then from the log of metrics."""
+        import polars as pl
+
+        queries = self.planned(query)
+        if is_older(pl.__version__, "2"):
+            note = "Before release 2, Polars profiles only its in-memory engine, and gives no rows and no tree."
+            return EngineProfile([operator for lazy in queries for operator in _nodes(lazy)], note)
+        lines = [line for lazy in queries for line in _logged_metrics(lazy).splitlines()]
+        if operators := [operator for line in lines if (operator := _operator(line))]:
+            return EngineProfile(operators, "Polars gives no tree. An operator's time is summed over its threads.")
+        note = "Polars measures operators only in its streaming engine, so only the whole time is known."
+        return EngineProfile([], note)
 
     def planned(self, query: Query) -> "list[pl.LazyFrame]":
         import polars as pl
@@ -91,12 +138,16 @@ class PolarsSession(Session):
     def _write(self, change: Insert | Delete) -> None:
         """A scan stays at the version of the table that it first saw."""
         table, stored, scan = self.attached[change.table]
+        uri, reach = as_uri(stored.location), access(stored.location, self.store)
         if isinstance(change, Insert):
-            in_place.append(stored, self._collect_as(change.select, scan.collect_schema()), self.store)
+            self._collect_as(change.select, scan.collect_schema()).write_delta(uri, mode="append", **reach)
         else:
             keys = self._collect_as(change.select, scan.select(change.columns).collect_schema())
-            in_place.remove(stored, keys, self.store)
-        self.attached[change.table] = table, stored, in_place.scan_table(table, stored, self.store)
+            same = " and ".join(f"kept.{name} = gone.{name}" for name in map(sql_name, keys.columns))
+            options = {"predicate": same, "source_alias": "gone", "target_alias": "kept"}
+            merge = keys.unique().write_delta(uri, mode="merge", delta_merge_options=options, **reach)
+            merge.when_matched_delete().execute()
+        self.attached[change.table] = table, stored, scan_table(table, stored, self.store)
 
     def _collect(self, sql: str) -> "pl.DataFrame":
         import polars as pl
@@ -167,10 +218,36 @@ class Polars(Engine):
         self.tables[table.name] = read_frame(files, self.setup.object_store)
 
     def attach(self, table: Table, stored: StoredTable) -> None:
-        self.attached[table.name] = table, stored, in_place.scan_table(table, stored, self.setup.object_store)
+        self.attached[table.name] = table, stored, scan_table(table, stored, self.setup.object_store)
 
     def session(self) -> Session:
         return PolarsSession(self.tables, self.attached, self.setup.object_store)
 
     def close(self) -> None:
         self.tables.clear()
+
+
+def _nodes(query: Any) -> list[Operator]:
+    timings = query.profile()[1].rows()
+    return [Operator(re.split(r"[^\w-]", name.lstrip("."))[0], 0, (end - start) / 1e6) for name, start, end in timings]
+
+
+def _logged_metrics(query: "pl.LazyFrame") -> str:
+    """Polars writes them to standard error, from Rust."""
+    standard_error = os.dup(2)
+    with TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        os.environ["POLARS_LOG_METRICS"] = "1"
+        os.dup2(log.fileno(), 2)
+        try:
+            query.collect()
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+            del os.environ["POLARS_LOG_METRICS"]
+        log.seek(0)
+        return log.read()
+
+
+def _operator(line: str) -> Operator | None:
+    found = re.match(r"([\w\[\]-]+): tot\(.*\bsent\(row=(\d+)", line)
+    return Operator(found[1], 0, seconds_after("tot(", line), int(found[2])) if found else None
