@@ -10,6 +10,7 @@ from ...contracts.design import Index, Step
 from ...contracts.tables import Table, sql_name
 from ...contracts.workload import Query
 from ...sql.dialects import ANY_DIALECT, rendered
+from ...storage.object_store import arrow_dataset
 from .. import duckdb
 from ..engine import Execute
 from ..postgresql import explain_analyze
@@ -60,14 +61,8 @@ class Vendor:
 
     def rows(self, table: Table, files: Sequence[Path]) -> "pa.RecordBatchReader":
         """With plain strings, since few drivers take string views."""
-        import pyarrow as pa
-        from pyarrow import dataset
-
-        parts = dataset.dataset(list(map(str, files)), format="parquet")
-        fields = map(parts.schema.field, table.column_names)
-        plain = pa.schema(field.with_type(pa.string()) if field.type == pa.string_view() else field for field in fields)
-        scanner = parts.scanner(table.column_names, batch_size=self.batch_rows, batch_readahead=2)
-        return scanner.to_reader().cast(plain)
+        parts = arrow_dataset(files, None)
+        return parts.scanner(table.column_names, batch_size=self.batch_rows, batch_readahead=2).to_reader()
 
     def indexes(self, table: Table, name: str) -> Iterable[Step]:
         return ()
