@@ -13,14 +13,10 @@ from .duckdb import DuckDBAuditor
 from .polars import PolarsAuditor
 from .views import ClickHouseAuditor, DataFusionAuditor
 
-__all__ = ["AUDITORS", "ClickHouseAuditor", "DataFusionAuditor", "DuckDBAuditor", "PolarsAuditor", "auditors_of"]
-
 # By the name of the underlying engine, in the order in which they are asked.
 AUDITORS = {
-    "duckdb": f"{__name__}:DuckDBAuditor",
-    "polars": f"{__name__}:PolarsAuditor",
-    "datafusion": f"{__name__}:DataFusionAuditor",
-    "clickhouse": f"{__name__}:ClickHouseAuditor",
+    str(auditor.underlying): f"{__name__}:{auditor.__name__}"
+    for auditor in (DuckDBAuditor, PolarsAuditor, DataFusionAuditor, ClickHouseAuditor)
 }
 PACKAGES = {"duckdb": "duckdb", "polars": "polars", "datafusion": "datafusion", "clickhouse": "chdb"}
 POLARS_MOST_ROWS = 2**31  # half of what its 32-bit row index can count, since a join may give more rows than it reads
