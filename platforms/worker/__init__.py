@@ -7,6 +7,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache, partial
+from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
@@ -26,7 +28,7 @@ from ..profile import EngineProfile
 from .clock import Execution, first_row
 from .host import CLOSE_SECONDS
 from .process import Interrupted, SpareProcesses, WorkerProcess
-from .transfers import RefreshSets
+from .transfers import uploaded
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -52,7 +54,7 @@ class Worker:
         self.target, self.design = target, setup.design
         setup = replace(setup, tables=[table.laid_out(self.design) for table in setup.tables])
         self.url, self.secrets = setup.url, setup.secrets
-        self.python, self.refresh_sets = python, RefreshSets(setup)
+        self.python, self.uploaded_once = python, cache(partial(uploaded, setup))
         self.private_sql: dict[tuple[str, ...], tuple[str, ...]] = {}  # as it was sent, by query id and parameters
         self.started = monotonic()
         self.while_waiting = while_waiting
@@ -72,7 +74,7 @@ class Worker:
 
     def run_startup_sql(self) -> None:
         """In one more session, which shows that it can be repeated."""
-        self._ask("run_startup_sql", patience=self.time_limit + SILENCE_SECONDS)
+        self._ask("run_startup_sql", patience=self.time_limit)
 
     def load(self, table: Table, files: Sequence[Address]) -> float:
         """Load a table, and return the seconds that it took."""
@@ -89,16 +91,14 @@ class Worker:
     def finish_load(self, tables: Sequence[Table]) -> float:
         """Open a session and read a row of each table. Returns the seconds that it took, which belong to the load."""
         reads = Stream(0, tuple(self._translated(first_row(table.sql_name)) for table in tables))
-        return sum(done.seconds for done in self._ask("run", [[reads]], float("inf")))
+        return sum(done.seconds for done in self._ask("run", [[reads]], inf))
 
     def run(self, waves: Sequence[Sequence[Stream]], progress: Callable[[int], None] | None = None) -> list[Execution]:
         """Run and time the waves. `progress` is called periodically with the number of operations done."""
         asked = [operation for wave in waves for stream in wave for operation in stream.operations]
         sent = [[Stream(each.number, tuple(map(self._translated, each.operations))) for each in wave] for wave in waves]
         with self._naming_what_ran([stream for wave in waves for stream in wave]):
-            done = self._ask(
-                "run", sent, self.time_limit, patience=self.time_limit + SILENCE_SECONDS, progress=progress
-            )
+            done = self._ask("run", sent, self.time_limit, patience=self.time_limit, progress=progress)
         return [replace(execution, operation=operation) for execution, operation in zip(done, asked, strict=True)]
 
     def answer(self, operation: Operation, limit: float | None = None) -> "list[pa.Table]":
@@ -107,7 +107,7 @@ class Worker:
     def untimed(self, operation: Operation, limit: float | None = None) -> Execution:
         """Work that is no part of a test. Its limit in seconds only ends a hang."""
         limit, stream = limit or self.untimed_limit, Stream(0, (self._translated(operation),))
-        return self._ask("run", [[stream]], limit, patience=limit + SILENCE_SECONDS)[0]
+        return self._ask("run", [[stream]], limit, patience=limit)[0]
 
     def attempt(self, query: Query) -> Execution | None:
         """Run and time one query. None if the engine reports an error, which here does not end the worker."""
@@ -123,38 +123,38 @@ class Worker:
         self, inserts: Sequence[str], queries: Sequence[Query], limit: float
     ) -> "list[list[pa.Table] | BenchgateError] | None":
         """As `answer_or_error`, after inserts that are then rolled back. None if the engine refuses one of those."""
-        sent, patience = list(map(self._translated, queries)), len(queries) * limit + SILENCE_SECONDS
-        done = self._ask("attempt_with_rows", inserts, sent, limit, patience=patience)
+        sent = list(map(self._translated, queries))
+        done = self._ask("attempt_with_rows", inserts, sent, limit, patience=len(queries) * limit)
         return done and [each.answers if isinstance(each, Execution) else self._error(each) for each in done]
 
     def _attempt(self, query: Query, limit: float) -> Execution | dict[str, Any]:
         with self._naming_what_ran([Stream(0, (query,))]):
-            return self._ask("attempt", self._translated(query), limit, patience=limit + SILENCE_SECONDS)
+            return self._ask("attempt", self._translated(query), limit, patience=limit)
 
     def planning_seconds(self, query: Query) -> float:
         """How long the engine takes to explain the query. Zero if it cannot."""
-        return self._ask("planning_seconds", self._translated(query), patience=self.time_limit + SILENCE_SECONDS)
+        return self._ask("planning_seconds", self._translated(query), patience=self.time_limit)
 
     def explain(self, queries: Sequence[Query]) -> dict[str, str]:
-        return self._ask("explain", list(map(self._translated, queries)), patience=self.time_limit + SILENCE_SECONDS)
+        return self._ask("explain", list(map(self._translated, queries)), patience=self.time_limit)
 
     def profile(self, query: Query) -> tuple[float | None, EngineProfile]:
         """With the seconds that the profiled run took. If the engine reports an error, the note says so."""
-        return self._ask("profile", self._translated(query), patience=3 * self.untimed_limit + SILENCE_SECONDS)
+        return self._ask("profile", self._translated(query), patience=3 * self.untimed_limit)
 
     def stored_bytes(self) -> int | None:
-        return self._ask("stored_bytes", patience=self.untimed_limit + SILENCE_SECONDS)
+        return self._ask("stored_bytes", patience=self.untimed_limit)
 
     def spilled_bytes(self, writes_are_counted: bool) -> int | None:
         """A running total. `writes_are_counted` says whether the kernel counts what is written to its folder."""
-        return self._ask("spilled_bytes", writes_are_counted, patience=self.untimed_limit + SILENCE_SECONDS)
+        return self._ask("spilled_bytes", writes_are_counted, patience=self.untimed_limit)
 
     def keep_tables(self) -> None:
         self._ask("keep_tables")
 
     def statements(self, query: Query) -> tuple[str, ...]:
         """As the engine gets them, after the adapter's rewriting."""
-        return self._ask("statements", self._translated(query), patience=self.untimed_limit + SILENCE_SECONDS)
+        return self._ask("statements", self._translated(query), patience=self.untimed_limit)
 
     @contextmanager
     def _naming_what_ran(self, streams: Sequence[Stream]) -> Iterator[None]:
@@ -169,7 +169,8 @@ class Worker:
         """Our own work on the text, which is done here so that it stays off the clock."""
         if isinstance(operation, Refresh):
             changes = tuple(replace(each, select=rendered(each.select, self.rendering)) for each in operation.changes)
-            return self.refresh_sets.uploaded(replace(operation, changes=changes))
+            staged = tuple(replace(each, uri=self.uploaded_once(each.file)) for each in operation.staged)
+            return replace(operation, changes=changes, staged=staged)
         sent = operation.for_engine(pkgutil.resolve_name(self.target)) if operation.is_private else operation
         if operation.is_private:
             self.private_sql[(sent.id, *sent.parameters)] = sent.statements
@@ -185,11 +186,7 @@ class Worker:
         return error
 
     def _ask(
-        self,
-        method: str,
-        *arguments: object,
-        patience: float = float("inf"),
-        progress: Callable[[int], None] | None = None,
+        self, method: str, *arguments: object, patience: float = inf, progress: Callable[[int], None] | None = None
     ) -> Any:
         """Any failure ends the worker, since nothing that it does afterwards could be trusted."""
         try:
@@ -210,7 +207,7 @@ class Worker:
         return content
 
     def _receive(self, patience: float) -> tuple[str, Any]:
-        deadline, limit = monotonic() + patience, patience - SILENCE_SECONDS
+        deadline = monotonic() + patience + SILENCE_SECONDS
         while not self.channel.poll(0.5):
             self.while_waiting()
             if self.process.poll() is not None:
@@ -219,7 +216,7 @@ class Worker:
                 self._host.kill()
                 raise ExecutionError(
                     "QUERY_TIMEOUT",
-                    f"The engine stopped responding for longer than the time limit of {limit:g} s.",
+                    f"The engine stopped responding for longer than the time limit of {patience:g} s.",
                     "It hangs, or the machine is swapping.",
                     "Retry with a longer timeout or a smaller scale.",
                 )

@@ -150,10 +150,12 @@ class Host:
         return outcomes
 
     def planning_seconds(self, query: Query) -> float:
+        start = time.perf_counter()
         try:
-            return self.clock.planning_seconds(query)
+            self.clock.explain(query)
         except Exception:
             return 0.0
+        return time.perf_counter() - start
 
     def explain(self, queries: Sequence[Query]) -> dict[str, str]:
         """If the engine cannot explain a query, the text says so instead of giving a plan."""
@@ -238,8 +240,8 @@ class Host:
                 for operation, seconds in filter(None, (each.running() for each in streams)):
                     if seconds > self.time_limit:
                         # An engine that cannot cancel keeps one stream going after another has failed.
-                        earlier = self.clock.failures[:1] if self.opened else []
-                        self._send("error", self._reported("run", *earlier or [_overdue(operation, self.time_limit)]))
+                        first = next(iter(self.clock.failures), _overdue(operation, self.time_limit))
+                        self._send("error", self._reported("run", first))
                         return
                 if streams:
                     self._send("progress", sum(len(each.answers) for each in streams))

@@ -1,14 +1,12 @@
 """Bring files to where an engine can read them, in a form that it can. All of it is off the clock."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
 from ...contracts.errors import ExecutionError
 from ...contracts.storage import Address
 from ...contracts.tables import Table
-from ...contracts.workload import Refresh
 from ...storage import object_store
 from ..engine import Engine, Setup
 
@@ -42,21 +40,12 @@ def with_only_its_columns(engine: Engine, table: Table, files: Sequence[Path]) -
     return copies
 
 
-class RefreshSets:
-    """Each is uploaded before its test begins, so that a cluster needs none of this machine's folders."""
-
-    def __init__(self, setup: Setup) -> None:
-        self.store, self.folder = setup.object_store, setup.object_scratch
-        self.uris: dict[Path, str | None] = {}
-
-    def uploaded(self, refresh: Refresh) -> Refresh:
-        return replace(refresh, staged=tuple(replace(each, uri=self._uri(each.file)) for each in refresh.staged))
-
-    def _uri(self, file: Path) -> str | None:
-        if self.store and self.folder and file not in self.uris:
-            sent = object_store.upload(file, f"{self.folder}.refresh/{uuid4().hex}/rows.parquet", self.store)
-            if object_store.digest(sent.uri, self.store) != sent:
-                message = f"The refresh set {sent.uri} is not the one that was uploaded."
-                raise ExecutionError("DATA_VERIFICATION_FAILED", message, "It was damaged on its way.", "Run again.")
-            self.uris[file] = sent.uri
-        return self.uris.get(file)
+def uploaded(setup: Setup, file: Path) -> str | None:
+    """The URI of a refresh set. It is sent before its test, so that a cluster needs none of this machine's folders."""
+    if not ((store := setup.object_store) and setup.object_scratch):
+        return None
+    sent = object_store.upload(file, f"{setup.object_scratch}.refresh/{uuid4().hex}/rows.parquet", store)
+    if object_store.digest(sent.uri, store) != sent:
+        message = f"The refresh set {sent.uri} is not the one that was uploaded."
+        raise ExecutionError("DATA_VERIFICATION_FAILED", message, "It was damaged on its way.", "Run again.")
+    return sent.uri
