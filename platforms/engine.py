@@ -17,14 +17,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from ..contracts.design import Design
 from ..contracts.errors import PlatformError, install_command
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
-from ..contracts.tables import Column, Kind, Table
+from ..contracts.tables import Column, Kind, Table, sql_name
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
 from ..sql.dialects import rendered
 from .builder import Builder
 from .limits import Limit
 from .profile import EngineProfile
 from .releases import Releases
-from .table_sql import Rows, create_and_insert
+from .table_sql import Rows, index_steps, inserts, script
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -254,7 +254,10 @@ class Engine(ABC):
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:
         """The statements that create and fill a table, in a script that reproduces a failure without benchgate."""
-        return create_and_insert(table, rows, cls.dialect)
+        key = f", primary key ({', '.join(map(sql_name, table.key))})" if table.key else ""
+        create = f"create table {table.sql_name} ({table.sql_columns}{key})"
+        indexes = index_steps(table) if table.layout else ()
+        return script(table, create, inserts(table.sql_name, rows, cls.dialect), indexes)
 
     @abstractmethod
     def describe(self) -> EngineInfo: ...

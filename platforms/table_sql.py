@@ -79,12 +79,6 @@ def inserts(name: str, rows: Rows, dialect: str) -> list[str]:
     return [f"insert into {name} {values(batch, dialect)}" for batch in batches]
 
 
-def create_and_insert(table: Table, rows: Rows, dialect: str) -> list[str]:
-    key = f", primary key ({', '.join(map(sql_name, table.key))})" if table.key else ""
-    create = f"create table {table.sql_name} ({table.sql_columns}{key})"
-    return script(table, create, inserts(table.sql_name, rows, dialect), index_steps(table) if table.layout else ())
-
-
 def script(table: Table, create: str, filling: Iterable[str], own: Iterable[Step] = ()) -> list[str]:
     """What a `Builder` would run, around the statements that fill the table."""
     layout = table.layout or Layout()

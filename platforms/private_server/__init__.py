@@ -110,7 +110,7 @@ class PrivateServer:
             if is_ready():
                 return
             time.sleep(0.05)
-        lines = self._stop().replace(self.password, "***").strip().splitlines()
+        lines = self.close().replace(self.password, "***").strip().splitlines()
         errors = [line for line in lines if re.search(r"\b(error|fatal|panic)\b", line, re.IGNORECASE)]
         said = " ".join(line.strip()[:300] for line in errors[:SHOWN_LINES] or lines[-SHOWN_LINES:])
         raise PlatformError(
@@ -123,10 +123,7 @@ class PrivateServer:
     def keep(self) -> None:
         self.kept.write_text(self.password)  # only the server's owner may enter the folder
 
-    def close(self) -> None:
-        self._stop()
-
-    def _stop(self) -> str:
+    def close(self) -> str:
         """Returns the last lines of the server's log."""
         assert self.process.stdin and self.process.stdout
         self.process.stdin.close()

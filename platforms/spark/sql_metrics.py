@@ -1,7 +1,7 @@
 """Read the operators of a DataFrame that has been run from Spark's SQL metrics."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ..profile import Operator, descend
@@ -42,8 +42,7 @@ def _listed(collection: Any) -> Iterator[Any]:
         yield items.next()
 
 
-def _operator(title: str, depth: int, metrics: Iterable[Metric]) -> Operator:
-    metrics = list(metrics)
+def _operator(title: str, depth: int, metrics: list[Metric]) -> Operator:
     times = [value * SECONDS_IN[kind] for _, kind, value in metrics if kind in SECONDS_IN]
     rows = next((value for key, _, value in metrics if key == "numOutputRows"), None)
     name, _, rest = re.sub(r" \(\d+\)$", "", title.strip()).partition(" ")

@@ -60,7 +60,8 @@ class Registration:
     def digest(self) -> str:
         """Of all but the declared secrets' values. It is keyed if any other value is hidden."""
         own = replace(self, secret_environment=dict.fromkeys(self.secret_environment, HIDDEN))
-        text = json.dumps(own._given(), sort_keys=True)
+        given = {name: value for name, value in asdict(own).items() if value and name != "format"}
+        text = json.dumps(given, sort_keys=True)
         keyed = self._looks_secret() if self.format == 1 else own != self._shared(stars)
         return (hmac_signer()(text) if keyed else hashlib.sha256(text.encode()).hexdigest())[:12]
 
@@ -82,9 +83,6 @@ class Registration:
         shown["environment"] |= shown.pop("secret_environment")
         jars = {jar: sha256(Path(jar)) if Path(jar).is_file() else "missing" for jar in self.jars}
         return shown | {"jars": jars, "digest": self.digest}
-
-    def _given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value and name != "format"}
 
     def _declared_secrets(self) -> list[str]:
         return [each for each in self.secret_environment.values() if len(each) >= SHORTEST_SECRET]
