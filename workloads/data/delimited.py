@@ -58,15 +58,8 @@ class TextFile:
 
 
 class DelimitedReader:
-    def __init__(
-        self,
-        connection: duckdb.DuckDBPyConnection,
-        table: SourceTable,
-        declared: Table | None,
-        scratch: Path,
-        notes: list[str],
-    ) -> None:
-        self.connection, self.name, self.options = connection, table.name, table.options
+    def __init__(self, table: SourceTable, declared: Table | None, scratch: Path, notes: list[str]) -> None:
+        self.name, self.options = table.name, table.options
         self.scratch, self.notes = scratch, notes
         self.headers = Headers(table.name, table.options, declared)
         self.quote = "" if self.options.backslash_escapes else self.options.quote

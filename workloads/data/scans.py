@@ -11,6 +11,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ...contracts.counting import grouped
 from ...contracts.tables import Table, folded
 from ...platforms.duckdb import read_parquet
 from ...platforms.engine import quoted
@@ -21,7 +22,7 @@ from ...storage.tables.copy_text import COPY_TEXT
 from ...storage.tables.parquet import has_split_bytes, rewritten
 from ...storage.tables.text_forms import member
 from .casts import identifier
-from .delimited import CsvOptions, DelimitedReader, duckdb_compression, file_list
+from .delimited import DelimitedReader, duckdb_compression, file_list
 from .discovery import SourceTable
 from .errors import ambiguous, distinct_columns, setting, shown, toml_list, unreadable
 
@@ -69,9 +70,7 @@ class Scanner:
         names = self._names([column.name for column in columns])
         empty = pa.schema(zip(names, (column.type for column in columns), strict=True)).empty_table()
         types = [str(kind) for kind in self.connection.from_arrow(empty).types]
-        groups: dict[object, list[DataFile]] = defaultdict(list)
-        for own, file in self._parquet_files():
-            groups[own, tuple(file.names.items()), _apart(own, file)].append(file)
+        groups = grouped(((own, tuple(f.names.items()), _apart(own, f)), f) for own, f in self._parquet_files())
         selects = []
         for files in groups.values():
             stored = files[0].names
@@ -144,11 +143,8 @@ class Scanner:
             raise unreadable(self.table.name, problem, action, "Engines differ in which of the two they read.")
 
     def _delimited(self) -> list[Field]:
-        reader = DelimitedReader(self.connection, self.table, self.declared, self.scratch, self.notes)
-        groups: dict[CsvOptions, list[DataFile]] = defaultdict(list)
-        for file in self.table.files:
-            if layout := reader.open(file.path):
-                groups[layout].append(file)
+        reader = DelimitedReader(self.table, self.declared, self.scratch, self.notes)
+        groups = grouped((layout, file) for file in self.table.files if (layout := reader.open(file.path)))
         if not groups:
             if not self.declared:
                 action = "Give it a header line, or declare its columns in schema.sql."
