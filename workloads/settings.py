@@ -94,10 +94,7 @@ class Settings(BaseModel):
     def _examples(self) -> dict[str, Any]:
         return {name: rows[0][0] if (rows := self.listed(name)) else 1 for name in self._keys}
 
-    @field_validator("dialect")
-    @classmethod
-    def _known_dialect(cls, given: str) -> str:
-        return known_dialect(given)
+    _known_dialect = field_validator("dialect")(known_dialect)
 
     @field_validator("queries")
     @classmethod

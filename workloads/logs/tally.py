@@ -104,12 +104,9 @@ class Tally:
     def _forget_the_lightest(self) -> None:
         ranked, self.shapes, self._characters = self.heaviest(), {}, 0
         for key, shape in ranked:
-            if len(self.shapes) >= MOST_SHAPES // 2:
-                self.leave_out(RARE, shape.seconds, shape.calls)
-                continue
             if self._characters > MOST_CHARACTERS // 2:
                 shape.samples = {next(iter(shape.samples)): None}
-            if self._characters > MOST_CHARACTERS * 3 // 4:
+            if len(self.shapes) >= MOST_SHAPES // 2 or self._characters > MOST_CHARACTERS * 3 // 4:
                 self.leave_out(RARE, shape.seconds, shape.calls)
                 continue
             self.shapes[key] = shape

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
-from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -101,7 +100,7 @@ class SQLite(Source):
         row, block, size = pa.struct([(column.name, column.type) for column in table.columns]), [], 0
         cursor = self.connection.execute(table.select(column.sql for column in table.columns))
         at_once = 16 if any(column.type == BINARY for column in table.columns) else 512
-        while rows := list(islice(cursor, at_once)):
+        while rows := cursor.fetchmany(at_once):
             block.append(pa.RecordBatch.from_struct_array(pa.array(rows, row)))
             if (size := size + block[-1].get_total_buffer_size()) > BLOCK_BYTES:
                 yield block
