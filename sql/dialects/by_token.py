@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlglot import ErrorLevel, tokenize, transpile
 
-from ..statements import quoted
+from ..statements import edited, quoted
 
 # A pattern of whole tokens -> what replaces them. None starts in a quoted text or a comment.
 Replacements = dict[str, str | Callable[[re.Match[str]], str]]
@@ -25,14 +25,13 @@ POLARS_1: Replacements = {
 
 def replaced(sql: str, dialect: str, replacements: Replacements) -> str:
     patterns = {re.compile(pattern, re.IGNORECASE): new for pattern, new in replacements.items()}
-    pieces, done = [], 0
+    edits = []
     for at in (token.start for token in tokenize(sql, dialect)):
         is_member = sql[at] == "." and re.match(r"\w", sql[at - 1 : at])  # as in pair.1
-        if at >= done and not is_member and (found := next(filter(None, (p.match(sql, at) for p in patterns)), None)):
+        if not is_member and (found := next(filter(None, (p.match(sql, at) for p in patterns)), None)):
             new = patterns[found.re]
-            pieces += sql[done:at], new(found) if callable(new) else found.expand(new)
-            done = found.end()
-    return "".join([*pieces, sql[done:]])
+            edits.append((at, found.end(), new(found) if callable(new) else found.expand(new)))
+    return edited(sql, edits)
 
 
 def transpiled(sql: str, dialect: str) -> str:

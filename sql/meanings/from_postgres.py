@@ -92,6 +92,14 @@ def _of_a_pattern(text: exp.Expr, pattern: exp.Expr) -> exp.Expr | None:
     return fill("case when regexp_matches(:x, :y) then :z end", x=text, y=pattern, z=first_group(text, pattern))
 
 
+def _of_floats(call: exp.WithinGroup, _: Translation) -> exp.Expr | None:
+    key = isinstance(call.this, exp.PercentileCont) and call.expression.expressions[0]
+    if not (key and key.this.is_type("decimal")):
+        return None
+    key.set("this", exp.cast(key.this, "double"))
+    return call
+
+
 SPELLINGS: Topics = {
     "the format of a date": {exp.TimeToStr: formats.read},
     "an interval": {"cast(:const as interval)": _interval},
@@ -126,20 +134,10 @@ MEANINGS: Topics = {
             "else cast(floor((:x - :y) * :int / (:z - :y)) as bigint) + 1 end"
         ),
     },
-    "a percentile of decimals": {
-        exp.WithinGroup: lambda node, _: _of_floats(node) if isinstance(node.this, exp.PercentileCont) else None
-    },
+    "a percentile of decimals": {exp.WithinGroup: _of_floats},
     "a regular expression": {
         exp.SimilarTo: _similar_to,
         "substring(:x from :const)": lambda call, _: _of_a_pattern(call.this, call.args["start"]),
         "(regexp_match(:x, :const))[1]": lambda element, _: _of_a_pattern(*element.this.unnest().expressions),
     },
 }
-
-
-def _of_floats(percentile: exp.WithinGroup) -> exp.Expr | None:
-    key = percentile.expression.expressions[0]
-    if not key.this.is_type("decimal"):
-        return None
-    key.set("this", exp.cast(key.this, "double"))
-    return percentile

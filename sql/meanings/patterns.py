@@ -71,10 +71,9 @@ class Rules:
                     words = f"{topic} ({function[0]})" if function and not self.verbatim else topic
                     found[_kind(pattern)].append((words, pattern, replacement))
                 else:
-                    for kind in key if isinstance(key, tuple) else [key]:
-                        found[(exp.Anonymous, kind) if isinstance(kind, str) else (kind, "")].append(
-                            (topic, None, replacement)
-                        )
+                    for each in key if isinstance(key, tuple) else [key]:
+                        kind = (exp.Anonymous, each) if isinstance(each, str) else (each, "")
+                        found[kind].append((topic, None, replacement))
         return found
 
     def apply(self, work: Translation) -> None:

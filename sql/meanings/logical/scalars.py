@@ -126,11 +126,9 @@ def _of_intervals(call: exp.Expr, work: Translation) -> exp.Expr | None:
     if isinstance(call, exp.Extract | exp.TimeToUnix):
         is_epoch = isinstance(call, exp.TimeToUnix) or call.name.lower() == "epoch"
         return fill(":x / 1e6", x=length) if is_epoch else None
-    return (
-        None
-        if isinstance(call.parent, exp.Window | exp.Filter)
-        else operation("interval", "interval", type(call)(this=length))
-    )
+    if isinstance(call.parent, exp.Window | exp.Filter):
+        return None
+    return operation("interval", "interval", type(call)(this=length))
 
 
 def _part_of_a_time(call: exp.Expr, work: Translation) -> exp.Expr | None:
