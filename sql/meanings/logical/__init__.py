@@ -12,8 +12,7 @@ from sqlglot import exp
 from ..patterns import Rules, Translation
 from . import scalars
 from .operations import STORED
-from .reading_containers import CONTAINERS
-from .reading_elements import as_joins
+from .reading_containers import CONTAINERS, as_joins
 from .reading_json import JSON
 from .writing import WORDS
 
