@@ -17,7 +17,6 @@ from benchgate.platforms.duckdb import DuckDB
 from benchgate.platforms.engine import Setup
 from benchgate.platforms.worker import Worker
 from benchgate.storage.names import plugins
-from benchgate.workloads.queries import answer_size
 
 QUERIES = {
     "any_rows": "select id, city from SALES limit 7",
@@ -104,7 +103,7 @@ def test_a_query_keeps_the_meaning_of_its_own_dialect(engines, tmp_path, platfor
 
 @pytest.mark.parametrize("order", ["", "order by paid desc"])
 def test_a_cut_tie_is_checked_even_if_the_whole_answer_is_too_large(engines, tmp_path, monkeypatch, order):
-    monkeypatch.setattr(answer_size, "MOST_VALUES", 90)
+    monkeypatch.setattr("benchgate.workloads.queries.MOST_VALUES", 90)
     folder = shop(tmp_path / "shop", {"q.sql": f"select id, city from sales {order} limit 4 offset 2"})
     workload, engine, auditors = engines(folder, "duckdb")
 

@@ -8,21 +8,27 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from ...contracts.errors import invalid
 from ...contracts.progress import ProgressMeter, Report
 from ...contracts.sample import Record
+from ...platforms.clickhouse import ClickHouse
+from ...platforms.mysql import MySQL
+from ...platforms.postgresql import PostgreSQL
 from ...storage.files import new_folder
 from ...storage.scratch_duckdb import scratch_duckdb
 from ..data.declared import DeclaredSchema
 from ..logs import Logged, read_log, write_queries
 from ..settings import FILE
+from . import duckdb, sqlite
 from .copying import Copied, copy_table, has_changed
 from .inventory import Inventory
-from .origins import Origin, open_source
 from .schema import Schema, broken_keys
 from .source import Source, Table
 from .starters import write_starters
 
 MEMORY_LIMIT = "500MB"  # of DuckDB, which reads each file back
+Origin = Path | str  # a file, or a server's URL
+SOURCES = "a connection to PostgreSQL, MySQL, MariaDB or ClickHouse, or a DuckDB or SQLite file"
 
 
 class Size(Record):
@@ -108,6 +114,42 @@ def pull(
         log=logged,
         notes=notes,
     )
+
+
+def open_source(origin: Origin, scratch: DuckDBPyConnection) -> Source:
+    """Only the driver of that source is imported."""
+    if isinstance(origin, Path):
+        return _open_file(origin, scratch)
+    scheme = origin.partition(":")[0].lower()
+    if scheme in PostgreSQL.schemes:
+        PostgreSQL.check_installed(origin)
+        from . import postgresql
+
+        return postgresql.PostgreSQL(origin)
+    if scheme in MySQL.schemes:
+        MySQL.check_installed(origin)
+        from . import mysql
+
+        return mysql.MySQL(origin)
+    if scheme in ClickHouse.schemes:
+        from . import clickhouse
+
+        return clickhouse.ClickHouse(origin)
+    raise invalid("source", f"benchgate cannot pull from a {scheme} connection.", f"Give --from {SOURCES}.")
+
+
+def _open_file(file: Path, scratch: DuckDBPyConnection) -> Source:
+    try:
+        with file.open("rb") as opened:
+            header = opened.read(20)
+    except OSError as error:
+        raise invalid("source", f"{file} cannot be read: {error.strerror}.", f"Give --from {SOURCES}.") from None
+    if header.startswith(b"SQLite format 3\0"):
+        return sqlite.SQLite(file.resolve(), is_in_wal_mode=header[18:] == b"\2\2")
+    if header[8:12] == b"DUCK":
+        return duckdb.DuckDB(file.resolve(), scratch)
+    action = f"Give --from {SOURCES}. Restore a dump first. Parquet and CSV files need no pull: put them in the folder."
+    raise invalid("source", f"{file} is neither a DuckDB nor a SQLite database.", action)
 
 
 def _copy(

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from ...contracts.answers import COUNT_FACTORS, OLD_DUCKDB_FACTOR, RANK_ERROR, AnswerRules
+from ...contracts.errors import ClientError
 from ...contracts.workload import AsWritten, Query
 from ...platforms.engine import Engine
 from ...reference.benchmark import Estimates
 from ...sql.bounds.cut_ties import narrowed, without_limit
 from ...sql.bounds.estimates import estimated_columns, exact, extremes, rounded_columns
 from ...sql.bounds.rounding import other_roundings
+from ...sql.determinism import row_range
 from ...sql.estimates import estimates_in
-from ...sql.resolution import resolve
+from ...sql.resolution import Statement, resolve
 from ...sql.rules import answer_rules, sort_keys, text_columns, with_sort_keys
 from ...sql.statements import analysing, if_possible
 from ...sql.translation import differences_by_design, written_out
@@ -23,13 +25,13 @@ from ...sql.work import work_differs
 from ..contents import Contents
 from ..data.source import FolderData
 from ..scratch import blank_answers, scratch_answer
-from .answer_size import is_too_large, most_rows, too_large
 from .stated_answers import read_answer
 from .texts import EngineTexts
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+MOST_VALUES = 20_000_000  # of an answer, as rows times columns. A run keeps each in memory until it is confirmed
 Form = Callable[[exp.Query], exp.Query]
 TIES_BROKEN = (
     "Tied rows could change its answer, so every engine gets further sort keys in its windows and subqueries, and MIN "
@@ -70,13 +72,13 @@ class WorkloadQueries(EngineTexts):
         statement = self._statement(query)
         whole = without_limit(statement.resolved)
         if query.id not in self.too_large_unlimited:
-            self.too_large_unlimited[query.id] = is_too_large(statement, whole, self.data)
+            self.too_large_unlimited[query.id] = _is_too_large(statement, whole, self.data)
         if self.too_large_unlimited[query.id]:
             inexact, columns = answer_rules(statement).inexact, found[0].columns[: len(whole.selects)] if found else []
             exact = {n: column.to_pylist() for n, column in enumerate(columns, 1) if n not in inexact}
-            if not (whole := narrowed(statement.resolved, exact, most_rows(whole))):
+            if not (whole := narrowed(statement.resolved, exact, _most_rows(whole))):
                 action = "Add sort keys until no rows tie, or return a column of integers or text."
-                raise too_large(query.id, "Without its LIMIT, which may cut a tie, the answer to", action)
+                raise _too_large(query.id, "Without its LIMIT, which may cut a tie, the answer to", action)
         return self._rewritten(query, whole, None if self.too_large_unlimited[query.id] else _keyed_and_whole)
 
     def other_roundings(self, query: Query) -> Iterator[Query]:
@@ -106,7 +108,7 @@ class WorkloadQueries(EngineTexts):
         if query not in self.empty_answers:
             statement = self._statement(query)
             whole = _keyed_and_whole(statement.resolved)
-            self.empty_answers[query] = list(blank_answers(statement, whole.limit(most_rows(whole)), self.data))
+            self.empty_answers[query] = list(blank_answers(statement, whole.limit(_most_rows(whole)), self.data))
         return iter(self.empty_answers[query])
 
     def same_work(self, draws: Sequence[Query]) -> bool:
@@ -127,10 +129,10 @@ class WorkloadQueries(EngineTexts):
                 return
             self.answer_rules(self.with_sort_keys(query))
             resolved = statement.resolved
-            if estimates_in(resolved) and is_too_large(statement, without_limit(resolved), self.data):
-                raise too_large(query.id, "Without any LIMIT, the answer to", "Filter it, or use the exact functions.")
-            if is_too_large(statement, resolved, self.data):
-                raise too_large(query.id, "The answer to", "Aggregate it, filter it, or give it ORDER BY and LIMIT.")
+            if estimates_in(resolved) and _is_too_large(statement, without_limit(resolved), self.data):
+                raise _too_large(query.id, "Without any LIMIT, the answer to", "Filter it, or use the exact functions.")
+            if _is_too_large(statement, resolved, self.data):
+                raise _too_large(query.id, "The answer to", "Aggregate it, filter it, or give it ORDER BY and LIMIT.")
 
     def stated_answer(self, query: str) -> "tuple[Query, pa.Table] | None":
         if (stated := self.contents.answers.get(query)) and query not in self.stated:
@@ -169,3 +171,39 @@ class WorkloadQueries(EngineTexts):
 
 def _keyed_and_whole(query: exp.Query) -> exp.Query:
     return without_limit(with_sort_keys(query))
+
+
+def _most_rows(query: exp.Query) -> int:
+    return MOST_VALUES // max(1, len(query.selects))
+
+
+def _is_too_large(statement: Statement, query: exp.Query, data: FolderData) -> bool:
+    """`query` is the resolved statement, or a variant of it. DuckDB counts only if its form leaves a doubt.
+
+    It may give the count up: what makes an answer huge, such as a cross join, shows soon.
+    """
+    most = _most_rows(query)
+    if (bound := _most_possible(query, data)) is not None and bound <= most:
+        return False
+    unsorted = query.copy()
+    unsorted.set("order", None)
+    return bool(scratch_answer(statement, exp.select("1").from_(unsorted.subquery()).limit(1).offset(most), data))
+
+
+def _too_large(name: str, what: str, action: str) -> ClientError:
+    message = f"{what} {name} has more than {MOST_VALUES:,} values, counting rows times columns."
+    cause = "Every timed answer is kept in memory and compared. A missing join condition often makes one this large."
+    return ClientError("WORKLOAD_ANSWER_TOO_LARGE", message, cause, action, source=name)
+
+
+def _most_possible(query: exp.Query, data: FolderData) -> int | None:
+    if (limit := row_range(query)[0]) is not None and limit <= _most_rows(query):
+        return limit
+    aggregates = isinstance(query, exp.Select) and any(
+        call.parent_select is query and not call.find_ancestor(exp.Window) for call in query.find_all(exp.AggFunc)
+    )
+    if aggregates and not query.args.get("group"):
+        return 1
+    if query.find(exp.Join, exp.SetOperation, exp.UDTF, exp.GenerateSeries, exp.Cube, exp.Rollup, exp.GroupingSets):
+        return None
+    return max(data.rows.values())

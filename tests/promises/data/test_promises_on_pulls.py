@@ -23,8 +23,7 @@ from shops import PASSWORD, SHOPS
 from benchgate.contracts.errors import BenchgateError
 from benchgate.runtime.failures import structured
 from benchgate.storage.scratch_duckdb import scratch_duckdb
-from benchgate.workloads.pull import pull
-from benchgate.workloads.pull.origins import open_source
+from benchgate.workloads.pull import open_source, pull
 
 pytestmark = pytest.mark.slow
 
