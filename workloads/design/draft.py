@@ -51,9 +51,6 @@ class Draft:
     def quoted(self, name: str) -> str:
         return sql_name(name, "`" if self.dialect in BACKTICKS else '"')
 
-    def written(self, clause: Clause) -> str:
-        return clause.with_names_folded(self.table.column_names)
-
     def feature(self, what: str, keys: Clause, name: str = "") -> Feature:
         """`keys` is a list of columns, each of which may have a direction, a prefix's length or a collation."""
         columns, items = [], keys.inside().items()

@@ -93,7 +93,7 @@ class Reader:
         code = re.sub(r"\bpg_catalog\.|(?<![\w$])\d+\.\d*", "", clause.code)
         if re.search(r"\.|\b(select|tablespace|directory|dictget\w*|joinget\w*)\b", code):
             raise NotBuilt("refers to something outside the table")
-        return draft.written(clause)
+        return clause.with_names_folded(draft.table.column_names)
 
     def _create_table(self, created: ddl.CreateTable) -> None:
         old = self._draft(created.name)

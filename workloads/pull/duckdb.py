@@ -45,7 +45,7 @@ class DuckDB(Source):
 
     def describe(self, table: Listed) -> Table:
         return Table(
-            f"pulled.{identifier(table.schema)}.{identifier(table.name)}",
+            f"pulled.{table.quoted()}",
             [_column(*each) for each in self._about(table, "column_name, data_type", "columns")],
             self._about(table, "sql", "tables")[0][0],
             [sql.rstrip(";") for (sql,) in self._about(table, "sql", "indexes")],

@@ -80,7 +80,7 @@ class MySQL(Source):
         yield  # closing the connection ends it
 
     def describe(self, table: Listed) -> Table:
-        name, schema = _name(table), identifier(table.schema, "`")
+        name, schema = table.quoted("`"), identifier(table.schema, "`")
         self.rows(f"select * from {name} as {MARK} limit 0")
         [(_, create)] = self.rows(f"show create table {name}")
         create = re.sub(r"(^CREATE TABLE |\) REFERENCES )(?=(`[^`]*`)+ \()", lambda at: f"{at[1]}{schema}.", create)
@@ -90,8 +90,8 @@ class MySQL(Source):
 
     def view(self, view: Listed) -> str:
         """Without its definer. The server leaves the current database out of its text."""
-        [(_, create, *_)] = self.rows(f"show create view {_name(view)}")
-        return re.sub(r"^CREATE .*? VIEW (`[^`]*`\.?)+", lambda _: f"CREATE VIEW {_name(view)}", create)
+        [(_, create, *_)] = self.rows(f"show create view {view.quoted('`')}")
+        return re.sub(r"^CREATE .*? VIEW (`[^`]*`\.?)+", lambda _: f"CREATE VIEW {view.quoted('`')}", create)
 
     def write(self, table: Table, file: Path, advance: Advance) -> None:
         """The server makes each row a line of CSV, since the driver is slow over single values."""
@@ -117,10 +117,6 @@ def _blocks(cursor: pymysql.cursors.SSCursor) -> Iterator[bytearray]:
             block = bytearray(b"\n")
     if len(block) > 1:
         yield block
-
-
-def _name(table: Listed) -> str:
-    return f"{identifier(table.schema, '`')}.{identifier(table.name, '`')}"
 
 
 def _field(column: Column) -> str:

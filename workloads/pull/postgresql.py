@@ -135,13 +135,13 @@ class PostgreSQL(Source):
     @contextmanager
     def snapshot(self, tables: Sequence[Listed]) -> Iterator[None]:
         """It holds pg_dump's locks. A table that was truncated before they were granted would look empty."""
-        locks = (f"lock {_name(table)} in access share mode" for table in tables)
+        locks = (f"lock {table.quoted()} in access share mode" for table in tables)
         # Without a search path, the server's descriptions name every table with its schema.
         with self.explained("Taking a snapshot"), self._transaction("set local search_path = ''", *locks):
             yield
 
     def describe(self, table: Listed) -> Table:
-        oid = f"{quoted(_name(table))}::regclass"
+        oid = f"{quoted(table.quoted())}::regclass"
         [(name, partitioning, is_filtered, has_heirs)] = self.rows(TABLE.format(oid))
         columns = self.rows(COLUMNS.format(oid))
         # It gets the rows of the tables that inherit from it, for which its keys do not hold.
@@ -185,10 +185,6 @@ class PostgreSQL(Source):
         for result in list(iter(libpq.get_result, None)):
             if result.status != pq.ExecStatus.COMMAND_OK:
                 raise psycopg.errors.error_from_result(result)
-
-
-def _name(table: Listed) -> str:
-    return f"{identifier(table.schema)}.{identifier(table.name)}"
 
 
 def _column(name: str, sql_type: str) -> Column:

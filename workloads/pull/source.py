@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ...contracts.redaction import redacted
 from ...platforms.failures import engine_error
+from ..data.casts import identifier
 from .columns import Column
 
 MARK = "benchgate_pull"  # in each statement, so that the next pull tells ours from the user's in the server's log
@@ -35,6 +36,9 @@ class Listed:
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
+
+    def quoted(self, quote: str = '"') -> str:
+        return f"{identifier(self.schema, quote)}.{identifier(self.name, quote)}"
 
 
 @dataclass(frozen=True)
