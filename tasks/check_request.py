@@ -4,8 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from prefect import task
+from prefect import get_client, task
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
+from prefect.exceptions import Abort
+from prefect.logging.loggers import flow_run_logger
 from prefect.runtime import flow_run
 
 from ..contracts.errors import BenchgateError
@@ -15,10 +18,10 @@ from ..runtime.jobs.plan import JobPlan
 from ..runtime.jobs.publish import publish_refusal
 from ..runtime.plans.benchmark import Plan
 from ..runtime.plans.resume import plan_retry
-from .retries import refuse_retry, refuse_retry_if_finished
-from .saved_fields import with_saved_fields
 from .stage import ONCE
 
+FINISHED = {"status:qualified", "status:trial"}
+NO_SECOND_RUN = "This run has finished, so its page stays as it was. To measure again, start a new run."
 Planned = TypeVar("Planned")
 Runnable = TypeVar("Runnable", bound=JobPlan)
 
@@ -29,11 +32,11 @@ def check_request(make: Callable[[Any], Planned], request: object) -> Planned:
     assert context and context.flow and context.flow_run
     run = context.flow_run
     refuse_pauses(context, run.id)
-    refuse_retry_if_finished(run)
+    _refuse_retry_if_finished(run)
     try:
-        return plan_request(make, with_saved_fields(run, request))
+        return plan_request(make, _with_saved_fields(run, request))
     except BenchgateError as error:
-        refuse_retry(run, str(error))
+        _refuse_retry(run, str(error))
         publish_refusal(str(run.id), context.flow.name, request, Failure(**error.as_dict()))
         raise
 
@@ -56,3 +59,53 @@ def runnable(make: Callable[[Any], Runnable]) -> Callable[[Any], Runnable]:
 def or_resumed(make: Callable[[Any], Plan]) -> Callable[[Any], Plan]:
     """Prefect's Retry runs a flow again with the same request. It gets what `resume` would do."""
     return partial(plan_retry, make, flow_run.id) if flow_run.run_count > 1 else make
+
+
+def _refuse_retry_if_finished(run: FlowRun) -> None:
+    """Prefect's Retry would only replace what the flow run's page shows."""
+    if (earlier := _earlier_end(run)) and (earlier.is_completed() or FINISHED & set(run.tags)):
+        _put_back(run, earlier, NO_SECOND_RUN)
+
+
+def _refuse_retry(run: FlowRun, reason: str) -> None:
+    """If an earlier attempt stored a result, the page goes on showing it. Otherwise this returns."""
+    if "status:rejected" in run.tags and "status:refused" not in run.tags and (earlier := _earlier_end(run)):
+        _put_back(run, earlier, reason)
+
+
+def _earlier_end(run: FlowRun) -> State | None:
+    if run.run_count <= 1:
+        return None
+    with get_client(sync_client=True) as client:
+        ends = [state for state in client.read_flow_run_states(run.id) if state.is_final()]
+    return max(ends, key=lambda state: state.timestamp, default=None)
+
+
+def _put_back(run: FlowRun, earlier: State, reason: str) -> None:
+    flow_run_logger(run).warning("Retry did nothing. %s", reason)
+    with get_client(sync_client=True) as client:
+        state = State(type=earlier.type, name=earlier.name, message=earlier.message)
+        client.set_flow_run_state(run.id, state, force=True)
+    raise Abort(reason)
+
+
+def _with_saved_fields(run: FlowRun, request: Any) -> Any:
+    """Prefect puts a schedule's request in place of its deployment's. Here it overrides only the fields that it sets.
+
+    Other runs keep their request whole, since the form of a custom run leaves out a field that was cleared.
+    """
+    if not (run.auto_scheduled and run.deployment_id):
+        return request
+    with get_client(sync_client=True) as client:
+        whole = _merged(client.read_deployment(run.deployment_id).parameters.get("request"), request)
+        if whole != request:
+            client.update_flow_run(run.id, parameters={"request": whole})
+    return whole
+
+
+def _merged(saved: Any, given: Any) -> Any:
+    """The schedule's form sends null for a field that nobody touched. A suite has its run's fields under `run`."""
+    if not (isinstance(saved, dict) and isinstance(given, dict)):
+        return given
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return saved | chosen | ({"run": _merged(saved.get("run"), chosen["run"])} if "run" in chosen else {})
