@@ -12,11 +12,15 @@ def generate(run: RunContext, platform: PlatformChecked | None) -> Generated:
     """Make all the data that is not cached now, while this process is small: the generator takes much memory."""
     plan = run.plan
     made = dataset_of(run, plan.scale).generate()
-    if "power" in plan.phases and plan.scale > 1:
+    if "power" not in plan.phases:
+        return made
+    if plan.scale > 1:
         dataset_of(run, 1).generate()  # for qualification
-    _generate_refreshes(run)
-    if "power" in plan.phases:
-        _check_queries(run)
+    if not (run.side or plan.storage.read_only):  # sides that take turns only run queries
+        run.progress("refresh sets")
+        cache = REFRESH_SETS.folder(plan.outline.name, plan.scale)
+        plan.benchmark.generate_refreshes(plan.scale, plan.request.iterations, plan.streams, cache)
+    _check_queries(run)
     return made
 
 
@@ -32,11 +36,3 @@ def _check_queries(run: RunContext) -> None:
                 raise
     if failures:
         run.job.replan(plan.without(failures, "generate"))
-
-
-def _generate_refreshes(run: RunContext) -> None:
-    plan = run.plan
-    if "power" in plan.phases and not (run.side or plan.storage.read_only):  # sides that take turns only run queries
-        run.progress("refresh sets")
-        cache = REFRESH_SETS.folder(plan.outline.name, plan.scale)
-        plan.benchmark.generate_refreshes(plan.scale, plan.request.iterations, plan.streams, cache)

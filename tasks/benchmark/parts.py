@@ -34,13 +34,10 @@ class MappedDataset(Dataset):
 
 
 def dataset_of(run: RunContext, scale: float) -> Dataset:
-    return MappedDataset(run.plan.benchmark, scale, run.progress, run.bucket, workers=_workers(run))
+    workers = Workers()
+    if connection := run.plan.request.dask:
+        address = connections.scheduler_of(connection)
+        from ...runtime.data.dask_cluster import DaskCluster
 
-
-def _workers(run: RunContext) -> Workers:
-    if not (connection := run.plan.request.dask):
-        return Workers()
-    address = connections.scheduler_of(connection)
-    from ...runtime.data.dask_cluster import DaskCluster
-
-    return DaskCluster(connection, address, run.plan.benchmark)
+        workers = DaskCluster(connection, address, run.plan.benchmark)
+    return MappedDataset(run.plan.benchmark, scale, run.progress, run.bucket, workers=workers)
