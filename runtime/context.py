@@ -69,11 +69,12 @@ class RunContext(Context[Plan | PlanOfRuns]):
 
     def start_engine(self, python: str, url: str | None) -> Database:
         plan = self.plan
+        base = plan.registration.base if plan.registration else plan.request.platform
 
         def start(folder: Path) -> Worker:
             setup = setup_for(plan.engine, folder, plan.settings, plan.registration, url)
             setup = reaching(setup, self.bucket and self.bucket.store, self.object_folder(folder))
-            target = plugins.target(plan.base_platform, plan.registration)
+            target = plugins.target(base, plan.registration)
             worker = self.start_worker(target, setup, plan.time_limit, python, plan.design)
             worker.untimed_limit = max(worker.time_limit, UNTIMED_SECONDS * max(1, plan.scale))
             return worker

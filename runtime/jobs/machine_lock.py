@@ -17,19 +17,15 @@ from ...storage.home import folder
 @contextmanager
 def machine_lock(who: str, waiting_for: Callable[[str], None]) -> Iterator[Path]:
     """Wait for our turn, and yield an empty scratch folder."""
+    across_homes = Path(tempfile.gettempdir()) / "benchgate-machine.lock"
     with ExitStack() as held:
-        for lock, mode in _locks().items():
+        for lock, mode in ((folder() / "machine.lock", 0o644), (across_homes, 0o666)):
             held.enter_context(_in_turn(lock, mode, who, waiting_for))
         if not work_folder().parent.exists():
             held.callback(_remove_if_empty, work_folder().parent)
         shutil.rmtree(work_folder(), ignore_errors=True)
         held.callback(shutil.rmtree, work_folder(), ignore_errors=True)
         yield ready_work_folder()
-
-
-def _locks() -> dict[Path, int]:
-    """With their modes. The second holds across homes."""
-    return {folder() / "machine.lock": 0o644, Path(tempfile.gettempdir()) / "benchgate-machine.lock": 0o666}
 
 
 def _remove_if_empty(path: Path) -> None:

@@ -80,10 +80,6 @@ class Plan(JobPlan):
     own_python: str | None = None
 
     @property
-    def base_platform(self) -> str:
-        return self.registration.base if self.registration else self.request.platform
-
-    @property
     def settings(self) -> dict[str, str]:
         """The request's, over those of a registered platform."""
         return (self.registration.settings if self.registration else {}) | self.request.settings
