@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Timer
@@ -107,10 +107,8 @@ class SQLiteFile(DatabaseFile):
         found = {}
         with closing(read_only(self.file)) as connection:
             for (name,) in connection.execute("select name from sqlite_master where type in ('table', 'view')"):
-                try:
+                with suppress(sqlite3.Error):  # a view of a table that is gone
                     found[name] = [row[1] for row in connection.execute("select * from pragma_table_xinfo(?)", [name])]
-                except sqlite3.Error:  # a view of a table that is gone
-                    continue
         return found
 
 

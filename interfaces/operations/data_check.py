@@ -6,6 +6,7 @@ One reading gives each table's fingerprint. Only tables that differ are read aga
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field
@@ -72,7 +73,7 @@ def check_data(name: str, folder: Path, scale: float | None, report: Report) -> 
     counts, pinned = benchmark.row_counts(scale), benchmark.pinned_fingerprints(scale)
     with ExitStack() as held:
         own = OwnData(benchmark, scale, report, held)
-        due = pinned or {table: evidence.fingerprint for table, evidence in own.verified().tables.items()}
+        due = pinned or {table: evidence.fingerprint for table, evidence in own.verified.tables.items()}
         tables = {table: _judge(reading, counts[table], due[table], own) for table, reading in readings.items()}
     official = all(table.official for table in tables.values())
     return DataCheck(
@@ -93,21 +94,19 @@ class OwnData:
     def __init__(self, benchmark: Benchmark, scale: float, report: Report, held: ExitStack) -> None:
         self.dataset = Dataset(benchmark, scale, report)
         self.held = held
-        self._verified: VerifiedData | None = None
 
+    @cached_property
     def verified(self) -> VerifiedData:
-        if self._verified is None:
-            dataset = self.dataset
-            check_fits(dataset.benchmark.outline, dataset.scale, this_system())
-            turn = machine_lock("a data check", lambda holder: dataset.report(f"waiting for {holder}", None))
-            self.held.enter_context(turn)
-            self._verified = dataset.verify(dataset.generate())
-        return self._verified
+        dataset = self.dataset
+        check_fits(dataset.benchmark.outline, dataset.scale, this_system())
+        turn = machine_lock("a data check", lambda holder: dataset.report(f"waiting for {holder}", None))
+        self.held.enter_context(turn)
+        return dataset.verify(dataset.generate())
 
     def differences_from(self, reader: TableReader) -> list[str]:
         table = reader.table
         try:
-            ours = [DataFile(Path(file)) for file in self.verified().tables[table.name].files]
+            ours = [DataFile(Path(file)) for file in self.verified.tables[table.name].files]
         except PlatformError as error:
             return [f"Its columns were not compared, which takes the official data. {error.message}"]
         self.dataset.report(f"comparing {table.name}", None)
