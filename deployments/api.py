@@ -26,8 +26,7 @@ def prefect_api(log: Path | None = None) -> Iterator[server.Server | None]:
         _log_to(log or log_file("benchgate"))
         if url := settings.PREFECT_API_URL.value():
             _check_reachable(url)
-            stack.callback(_flush)
-            yield None
+            own = None
         else:
             own = stack.enter_context(server.in_use())
             stack.enter_context(server.kept_alive())
@@ -38,8 +37,8 @@ def prefect_api(log: Path | None = None) -> Iterator[server.Server | None]:
                 settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
             }
             stack.enter_context(settings.temporary_settings({**for_ours}, restore_defaults=[settings.PREFECT_API_KEY]))
-            stack.callback(_flush)
-            yield own
+        stack.callback(_flush)
+        yield own
 
 
 def is_unused() -> bool:
