@@ -17,32 +17,35 @@ Logical = Literal[
 
 # Words that some engine, or sqlglot, does not take as a name unless they are quoted.
 _RESERVED = """
-    accessible add all alter analyse analyze and anti any array as asc asensitive asof asymmetric at authorization
+    accessible add all alter analyse analyze and anti any array as asc asensitive asof asymmetric at authorization auto
     autoincrement before between bigint binary bit blob boolean both by call cascade case cast change char character
     check coalesce collate collation column columns commit concurrently condition connect_by_root constraint continue
-    convert create cross cube cume_dist current_catalog current_date current_role current_schema current_time
-    current_timestamp current_user cursor database databases day_hour day_microsecond day_minute day_second dec
-    decimal declare default deferrable delayed delete dense_rank desc describe deterministic distinct distinctrow div
-    do double drop dual each else elseif empty enclosed end escape escaped except exclude exists exit explain external
-    extract false fetch first_value float float4 float8 for force foreign freeze from full fulltext function generated
-    get glob global grant group grouping grouping_id groups having high_priority hour_microsecond hour_minute
-    hour_second if ignore ilike in index inf infile infinity initially inner inout insensitive insert install int int1
-    int2 int3 int4 int8 integer intersect interval into is isnull iterate join json_table key keys kill lag lambda
-    last_value lateral lead leading leave left library like limit linear lines list load localtime localtimestamp lock
-    long longblob longtext loop low_priority lowcardinality manual map match maxvalue mediumblob mediumint mediumtext
-    middleint minus minute_microsecond minute_second mod modifies nan national natural nchar nested none not nothing
-    notnull nth_value ntile null nullable nullif numeric object of offset on only optimize option optionally or order
-    out outer outfile over overlaps overlay parallel partition partitioned_by percent_rank pivot pivot_longer
-    pivot_wider placing portion position positional precision prewhere primary procedure projection purge qualify
-    range rank read read_write reads real recursive references regexp release rename repeat replace require resignal
-    restrict return returning revoke right rlike rollback row row_number rows sample schema schemas second_microsecond
-    select semi sensitive separator serdeproperties session_user set setof sets show signal similar smallint some
-    spatial specific sql sqlexception sqlstate sqlwarning ssl starting stored straight_join struct substring summarize
-    symmetric system system_user table tablesample terminated then time timestamp tinyblob tinyint tinytext to top
-    trailing transaction treat trigger trim true try_cast tuple uncache undo union unique unlock unpack unpivot
-    unsigned update usage use user using utc_date utc_time utc_timestamp values varbinary varchar varcharacter
-    variadic varying verbose virtual when where while window with write xmlattributes xmlconcat xmlelement xmlexists
-    xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize xmltable xor year_month zerofill
+    convert create cross cube cume_dist current_catalog current_date current_path current_role current_schema
+    current_time current_timestamp current_user cursor database databases day_hour day_microsecond day_minute day_second
+    deallocate dec decimal declare default deferrable delayed delete dense_rank desc describe deterministic distinct
+    distinctrow div do double drop dual each else elseif empty enclosed end escape escaped except exclude exists exit
+    explain external extract false fetch first_value float float4 float8 for force foreign freeze from full fulltext
+    function generated get glob global grant group grouping grouping_id groups having high_priority hour_microsecond
+    hour_minute hour_second if ignore ilike in index inf infile infinity initially inner inout insensitive insert
+    install int int1 int2 int3 int4 int8 integer intersect interval into io_after_gtids io_before_gtids is isnull
+    iterate join json_array json_exists json_object json_query json_serialize json_table json_value key keys kill lag
+    lambda last_value lateral lead leading leave left library like limit linear lines list listagg load localtime
+    localtimestamp lock long longblob longtext loop low_priority lowcardinality manual map master_bind
+    master_ssl_verify_server_cert match maxvalue mediumblob mediumint mediumtext middleint minus minute_microsecond
+    minute_second mod modifies nan national natural nchar nested no_write_to_binlog none normalize not nothing notnull
+    nth_value ntile null nullable nullif numeric object of offset on only optimize optimizer_costs option optionally or
+    order out outer outfile over overlaps overlay parallel partition partitioned_by percent_rank pivot pivot_longer
+    pivot_wider placing portion position positional precision prepare prewhere primary procedure projection purge
+    qualify range rank read read_write reads real recursive references regexp release rename repeat replace require
+    resignal restrict return returning revoke right rlike rollback rollup row row_number rows sample schema schemas
+    second_microsecond select semi sensitive separator serdeproperties session_user set setof sets show signal similar
+    skip smallint some spatial specific sql sql_big_result sql_calc_found_rows sql_small_result sqlexception sqlstate
+    sqlwarning ssl starting stored straight_join struct substring summarize symmetric system system_user table
+    tablesample terminated then time timestamp tinyblob tinyint tinytext to top trailing transaction treat trigger trim
+    true try_cast tuple uescape uncache undo union unique unlock unnest unpack unpivot unsigned update usage use user
+    using utc_date utc_time utc_timestamp values varbinary varchar varcharacter variadic varying verbose virtual when
+    where while window with write xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi
+    xmlroot xmlserialize xmltable xor year_month zerofill
 """
 RESERVED_WORDS = frozenset(_RESERVED.split())
 
