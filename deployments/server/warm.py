@@ -30,7 +30,7 @@ PROCESS = "benchgate.interfaces.warm_process"
 HANDED_OVER = ("BENCHGATE_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES")  # how these variables' names begin
 INHERITED = ("Umask", "Uid", "Gid", "Groups", "Cap", "Seccomp", "Cpus_allowed", "Mems_allowed", "THP_enabled")
 PROJECT_SETTINGS = Path(".env"), Path("prefect.toml"), Path("pyproject.toml")  # which Prefect reads as it is imported
-RELAYED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGWINCH", "SIGCONT", "SIGTSTP")
+RELAYED = [signal.Signals[f"SIG{name}"] for name in ("INT", "TERM", "HUP", "QUIT", "WINCH", "CONT", "TSTP")]
 MOST_FILES, MOST_BYTES = 200, 2**17  # in a request
 PATIENCE_SECONDS = 10
 
@@ -39,14 +39,15 @@ _lacking: list[tuple[dict[str, str], str]] = []  # the environment and state of 
 
 def run(function: str) -> int:
     """Call `module:function` as this process's main, in a fork if the warm process agrees. Returns the exit code."""
-    fork = None
+    fork, blocked = None, signal.pthread_sigmask(signal.SIG_BLOCK, RELAYED)  # the fork may run before we can relay
     with ExitStack() as stack:
+        stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
         with suppress(OSError, RuntimeError, ValueError):
             _lacking.append((dict(os.environ), state := _state()))
             connection = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET))
-            fork = _hand_over(connection, state, function), connection
+            fork = _hand_over(connection, state, function, blocked), connection
         if fork:
-            return _wait_for(*fork)
+            return _wait_for(*fork, blocked)
     return resolve_name(function)() or 0
 
 
@@ -102,7 +103,7 @@ def is_same_user(connection: socket.socket) -> bool:
     return user == os.geteuid()
 
 
-def _hand_over(connection: socket.socket, state: str, function: str) -> int:
+def _hand_over(connection: socket.socket, state: str, function: str, blocked: set[int]) -> int:
     """Returns the fork's process id. A warm process that refuses sends none."""
     files = [number for name in os.listdir("/proc/self/fd") if _is_inheritable(number := int(name))]  # noqa: PTH208
     request = {
@@ -112,7 +113,7 @@ def _hand_over(connection: socket.socket, state: str, function: str) -> int:
         "files": files,
         "environment": dict(os.environ),
         "ignored": [each for each in signal.valid_signals() if signal.getsignal(each) == signal.SIG_IGN],
-        "blocked": list(signal.pthread_sigmask(signal.SIG_BLOCK, [])),
+        "blocked": list(blocked),
     }
     message = json.dumps(request).encode()
     if not {0, 1, 2} <= set(files) or len(files) >= MOST_FILES or len(message) > MOST_BYTES:
@@ -126,7 +127,7 @@ def _hand_over(connection: socket.socket, state: str, function: str) -> int:
     return int(connection.recv(32))
 
 
-def _wait_for(fork: int, connection: socket.socket) -> int:
+def _wait_for(fork: int, connection: socket.socket, blocked: set[int]) -> int:
     """Pass signals on, and end as the fork does. If this process is killed, so is the fork."""
 
     def relay(number: int, _: object) -> None:
@@ -137,8 +138,9 @@ def _wait_for(fork: int, connection: socket.socket) -> int:
 
     connection.settimeout(None)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # whoever reads the output is done when the fork closes it
-    for name in RELAYED:
-        signal.signal(signal.Signals[name], relay)
+    for number in RELAYED:
+        signal.signal(number, relay)
+    signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
     if (code := int(connection.recv(32) or -signal.SIGKILL)) < 0:
         with suppress(OSError):  # SIGKILL has no handler to take away
             signal.signal(-code, signal.SIG_DFL)

@@ -163,10 +163,11 @@ with machine_lock("a run", note):
 
 
 def test_169_signals_reach_the_fork_and_its_end_is_its_callers(toy):
-    process, found = toy("time.sleep(99)")
+    slow_to_wait = "wait = warm._wait_for; warm._wait_for = lambda *given: warm.time.sleep(0.5) or wait(*given)"
+    process, found = toy("time.sleep(99)", slow_to_wait)
     assert found["forked"]
     process.send_signal(signal.SIGTSTP)
-    assert eventually(lambda: state_of(found["pid"]) == state_of(process.pid) == "stopped")
+    assert eventually(lambda: state_of(found["pid"]) == state_of(process.pid) == "stopped", 30)
     process.send_signal(signal.SIGCONT)
     assert eventually(lambda: state_of(found["pid"]) != "stopped")
     process.terminate()
