@@ -8,7 +8,7 @@ import tempfile
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,17 +47,18 @@ def ci_tests(pytestconfig):
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """Two processes each start on one half, and take from the other's end when they have finished.
+def pytest_collection_modifyitems(config, items):
+    """Each process starts on an equal share of the list, and takes from another's end when it has finished.
 
-    So one gets the tests on Prefect's server, the other the slow ones with their servers, and both end on quick ones.
+    So one gets the tests on Prefect's server, the others the slow ones with their servers, and all end on quick ones.
     """
+    others = getattr(config, "workerinput", {}).get("workercount", 1) - 1 or 1
     on_prefect = [item for item in items if item.get_closest_marker("prefect")]
-    others = [item for item in items if not item.get_closest_marker("prefect")]
-    slow = [item for item in others if item.get_closest_marker("slow")]
-    quick = [item for item in others if not item.get_closest_marker("slow")]
-    middle = max(0, len(items) // 2 - len(on_prefect))
-    items[:] = [*on_prefect, *quick[:middle], *slow, *quick[middle:]]
+    slow = [item for item in items if item.get_closest_marker("slow") and not item.get_closest_marker("prefect")]
+    quick = iter([item for item in items if not item.get_closest_marker("slow")])
+    shares = [on_prefect, *(slow[len(slow) * n // others : len(slow) * (n + 1) // others] for n in range(others))]
+    size = len(items) // len(shares)
+    items[:] = [*(item for own in shares for item in (*own, *islice(quick, max(0, size - len(own))))), *quick]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -231,7 +232,7 @@ def oracles():
     return ORACLES
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # an idle server takes more processor time than a new start
 def s3(isolated, tmp_path_factory):
     """SeaweedFS on loopback. Tests that use it are slow."""
     from seaweed import seaweed
@@ -248,7 +249,7 @@ def bucket(s3):
     return parse_bucket(s3.url())
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def dask_scheduler(isolated, tmp_path_factory):
     from dask_cluster import dask_cluster
 

@@ -55,10 +55,12 @@ def program(name):
 def eventually(condition, seconds=90):
     """The first true value of the condition."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        asked = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.1)
-    return value
+        time.sleep(0.1 + min(10 * (time.monotonic() - asked), 0.5))  # or asking a server would slow its work down
 
 
 def workers_in(home):

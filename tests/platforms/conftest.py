@@ -16,7 +16,7 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="module")
-def quick_spark():
+def quick_jvms():
     """A JVM that lives for seconds spends half its time in the optimising compiler, and much of the rest verifying."""
     options = "-XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
     with pytest.MonkeyPatch.context() as patch:

@@ -53,7 +53,7 @@ def daemon(folder, ready, program, *arguments):
 
 
 @pytest.fixture(scope="module")
-def master(quick_spark, tmp_path_factory):
+def master(quick_jvms, tmp_path_factory):
     require_installed("spark")
     folder, port = tmp_path_factory.mktemp("cluster"), spare_port()
     url, loopback = f"spark://{LOOPBACK}:{port}", ("--host", LOOPBACK, "--webui-port", 0)

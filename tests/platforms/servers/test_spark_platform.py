@@ -14,7 +14,7 @@ from benchgate.platforms.spark import Spark
 from benchgate.platforms.spark.standalone import check_spark_home
 from benchgate.platforms.worker import Worker
 
-pytestmark = pytest.mark.usefixtures("quick_spark")
+pytestmark = pytest.mark.usefixtures("quick_jvms")
 
 TARGET = "benchgate.platforms.spark:Spark"
 

@@ -31,16 +31,12 @@ exhaustive = pytest.mark.exhaustive
 
 
 @pytest.fixture(scope="module")
-def quick_jvms():
-    """A JVM that lives for a minute spends half its time in the optimising compiler."""
+def quick_trino(quick_jvms):
     require_installed("trino")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
-        yield
 
 
 @pytest.fixture(scope="module")
-def node(quick_jvms, s3, tmp_path_factory):
+def node(quick_trino, s3, tmp_path_factory):
     folder = tmp_path_factory.mktemp("node")
     node = Node(Setup(folder, {"memory_limit": "3gb", "threads": "3"}, object_store=parse_bucket(s3.url()).store))
     yield node
@@ -92,7 +88,7 @@ class TestCluster(TrinoContract):
 
 @pytest.mark.slow
 @exhaustive
-@pytest.mark.usefixtures("quick_jvms")
+@pytest.mark.usefixtures("quick_trino")
 class TestPrivateNode(TrinoContract):
     least_memory = "1536mb"
 
@@ -195,7 +191,7 @@ def test_a_run_on_a_cluster_passes_every_gate_and_leaves_nothing(run, node, url)
 @pytest.mark.slow
 @exhaustive
 @pytest.mark.parametrize("storage", ["native", "parquet", "delta", "iceberg"])
-def test_a_private_node_reads_s3_and_nothing_stays(quick_jvms, run, home, s3, storage):
+def test_a_private_node_reads_s3_and_nothing_stays(quick_trino, run, home, s3, storage):
     cli_json("connection", "add", "bucket", "--replace", input=s3.url())
     result = run(platform="trino", data="bucket", storage=storage, phases=["power"])
     assert result.status == "trial", result.error
@@ -205,7 +201,7 @@ def test_a_private_node_reads_s3_and_nothing_stays(quick_jvms, run, home, s3, st
 @pytest.mark.slow
 @exhaustive
 @pytest.mark.parametrize(("storage", "refreshes"), [("delta", set()), ("iceberg", {"RF1", "RF2"})])
-def test_a_private_node_reads_tables_on_a_disk(quick_jvms, run, storage, refreshes):
+def test_a_private_node_reads_tables_on_a_disk(quick_trino, run, storage, refreshes):
     result = run(platform="trino", storage=storage, queries=[6], phases=["power"])
     assert {sample.query for sample in result.samples} == {"Q6", *refreshes}, result.error
 
@@ -219,7 +215,7 @@ def test_delta_is_refreshed_only_on_an_object_store():
 
 @pytest.mark.slow
 @exhaustive
-def test_a_private_node_finds_its_tables_after_a_restart(quick_jvms, run):
+def test_a_private_node_finds_its_tables_after_a_restart(quick_trino, run):
     result = run(platform="trino", queries=[6], phases=["power"], cold=True)
     assert [sample.query for sample in result.samples if sample.phase == "cold"] == ["Q6"], result.error
 
