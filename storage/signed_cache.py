@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -83,11 +83,6 @@ class SignedCache(OwnFolders):
             return draft.rename(self.vacant(folder))
         finally:
             self.remove(draft)  # half an entry would keep a full disk full
-
-    def prune(self, folders: Iterable[Path], keep: int = 0) -> None:
-        """Remove all of these but the ones that were written last."""
-        for old in sorted(folders, key=lambda folder: -folder.lstat().st_mtime)[keep:]:
-            self.remove(old)
 
     def clear(self) -> int:
         """Returns the bytes freed."""

@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sqlglot import TokenType, tokenize
+from sqlglot.errors import SqlglotError
+
 from ...contracts.errors import invalid
 from ...contracts.request import RunRequest
 from ...platforms.engine import Engine, Setup
@@ -127,14 +130,10 @@ def _driver(given: str) -> str:
 
 def _statements(text: str, dialect: str) -> Iterator[str]:
     """Each without the comments before it."""
-    import sqlglot
-    from sqlglot import TokenType
-    from sqlglot.errors import SqlglotError
-
     if len(text) > LONGEST_SQL:
         raise invalid("sql", f"The start-up SQL is longer than {LONGEST_SQL:,} characters.", "Shorten it.")
     try:
-        tokens = sqlglot.tokenize(f"{text}\n;", dialect or None)
+        tokens = tokenize(f"{text}\n;", dialect or None)
     except SqlglotError:
         raise invalid("sql", "The start-up SQL has a quote or a comment that is not closed.", "Close it.") from None
     start = None

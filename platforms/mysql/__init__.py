@@ -69,7 +69,9 @@ class MySQL(ServerEngine):
 
     @classmethod
     def native_type(cls, column: Column) -> str | None:
-        return tables.native_type(column)
+        """Its enums would compare in one order and sort in another."""
+        own = {"json": "json", "time": "time(6)", "binary": "longblob"}
+        return "json" if column.parts else own.get(column.logical or "")
 
     @classmethod
     def table_script(cls, table: Table, rows: Rows) -> list[str]:

@@ -21,13 +21,6 @@ ROW_ID = ", benchgate_row_id bigint unsigned not null auto_increment invisible p
 DEMANDS_KEY = ("sql_require_primary_key", "innodb_force_primary_key")  # MySQL's setting, and MariaDB's
 
 
-def native_type(column: Column) -> str | None:
-    """Its enums would compare in one order and sort in another."""
-    return (
-        "json" if column.parts else {"json": "json", "time": "time(6)", "binary": "longblob"}.get(column.logical or "")
-    )
-
-
 def sized(table: Table, longest: Callable[[Column], int]) -> Table:
     """Text of no stated length becomes a VARCHAR with room to spare, as LONGTEXT is slow to group and to join."""
     texts = [column for column in table.columns if column.kind == "text" and not table.native_type(column)]

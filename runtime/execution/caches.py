@@ -69,7 +69,8 @@ def has_room_for_copy(run: RunContext) -> bool:
 def save_database(folder: Path, cached: Path, seconds: float, built: list[Built]) -> Copied:
     """It replaces the one that an earlier form of the adapter loaded."""
     cache = _cache_of(cached)
-    cache.prune(cached.parent.glob(f"{glob.escape(cached.name.rpartition('-')[0])}-*"))
+    for earlier in list(cached.parent.glob(f"{glob.escape(cached.name.rpartition('-')[0])}-*")):
+        cache.remove(earlier)
 
     def fill(draft: Path) -> None:
         load = {"seconds": seconds, "built": list(map(asdict, built))}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from ...contracts.design import Design
 from ...contracts.errors import BenchgateError, PlatformError, invalid, unknown
@@ -18,6 +18,7 @@ from ...machine.hardware import this_system
 from ...machine.installation import benchgate_build
 from ...platforms.auditors import auditors_of
 from ...platforms.engine import Engine
+from ...reference.benchmark import Benchmark
 from ...reference.outline import Change, Outline, Target, find_outline
 from ...results.benchmark.derive import finished, rejected
 from ...results.benchmark.facts import Facts
@@ -52,9 +53,6 @@ from .platform_choices import (
     refused_queries,
     with_registered_source,
 )
-
-if TYPE_CHECKING:
-    from ...reference.benchmark import Benchmark
 
 LOCAL_BUILD = "The engine came from another Python environment, and may be a local build."
 STAGES = {
@@ -186,7 +184,7 @@ class Plan(JobPlan):
             raise too_many_rows(rows)
 
     @cached_property
-    def benchmark(self) -> "Benchmark":
+    def benchmark(self) -> Benchmark:
         return self.outline.load()
 
     @cached_property

@@ -1,7 +1,5 @@
 """What one declaration gives a cache."""
 
-import os
-
 import pytest
 
 from benchgate.storage.signed_cache import SignedCache
@@ -46,11 +44,10 @@ def test_a_build_that_fails_leaves_the_earlier_folder_and_no_draft(empty_home):
     assert list(folder.parent.iterdir()) == [folder] and (folder / "plot.svg").read_text() == "whole"
 
 
-def test_pruning_keeps_the_latest_and_clearing_only_the_users_file(empty_home):
+def test_removing_keeps_the_other_folders_and_clearing_only_the_users_file(empty_home):
     for scale in (1, 2, 3):
         folder = PLOTS.build(PLOTS.folder("tpch", scale), lambda draft: (draft / "plot.svg").write_text("<svg/>"))
-        os.utime(folder, (scale, scale))
-    PLOTS.prune(PLOTS.folders(), keep=2)
+    PLOTS.remove(PLOTS.folder("tpch", 1))
     assert sorted(each.name for each in PLOTS.folders()) == ["sf2", "sf3"]
     (theirs := folder / "notes.txt").write_text("mine")
     assert PLOTS.clear() > 0

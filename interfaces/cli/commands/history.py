@@ -7,6 +7,7 @@ from cyclopts import Parameter, validators
 
 from ....contracts.counting import counted, number
 from ....contracts.errors import invalid
+from ....contracts.request import split_platform
 from ....contracts.workload import Folder
 from ....storage.names import plugins
 from ....storage.names.workload_names import find_name, name_of, name_or_folder
@@ -67,7 +68,6 @@ def history(
 
 
 def _platform(text: str) -> dict[str, Any]:
-    from ....contracts.request import split_platform
     from ....results.history.series import history
 
     name, parts = split_platform(text)

@@ -9,6 +9,7 @@ from cyclopts import App, Parameter, validators
 from ....contracts.contests import platforms_in
 from ....contracts.counting import counted, grouped, size
 from ....contracts.workload import Folder
+from ....storage.files import check_new_folder
 from ....storage.names.registered_platforms import PLATFORMS
 from ....storage.names.workload_names import WORKLOADS, name_or_folder
 from ..progress import reporting
@@ -49,7 +50,6 @@ def pull(
     top
         How many queries to keep.
     """
-    from ....storage.files import check_new_folder
     from ....workloads.pull import pull
     from ...operations.catalog import file_or_url
 
@@ -107,8 +107,6 @@ def vary(folder: str, /, *, out: Path, as_json: Json = False) -> int:
     out
         A new folder.
     """
-    from ....storage.files import check_new_folder
-
     check_new_folder(out := out.expanduser())
 
     from ....workloads.parameterize.vary import vary
