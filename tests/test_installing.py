@@ -1,6 +1,7 @@
 """An installed benchgate works away from the checkout, whoever installed it and wherever it is called from."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -135,3 +136,11 @@ def test_the_commands_work_from_a_folder_with_flows_and_tasks_of_its_own(install
     assert len(cli_json("list", "runs")["runs"]) == 5
     assert (user / "project/site/index.html").exists()
     assert not (user / ".prefect").exists()
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5, `re` matches `(?:a|b)*+` wrongly. `(?>(?:a|b)*)` means the same, and works."""
+    packages = [folder.parent for folder in ROOT.glob("*/__init__.py")]
+    sources = {file: file.read_text() for package in packages for file in package.rglob("*.py")}
+    possessive = re.compile(r"\)(?:[*+?]|\{+[\d,]+\}+)\+")
+    assert [file.name for file, text in sources.items() if possessive.search(text)] == ["formula.py"]  # uses `regex`

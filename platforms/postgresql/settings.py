@@ -28,7 +28,7 @@ PROBE = """
 NOT_FOR_ONE_TRANSACTION = r"\"?(default_transaction_\w+|idle_session_timeout|seed|characteristics|transaction|all)\b"
 # Each form of start-up SQL that changes a setting, and how it is written to last for one transaction.
 LOCAL_FORMS = {
-    r"set\s+(?:local\s+|session\s+(?!authorization))?+(?P<name>(?:[^;']|'[^']*')+)": r"set local \1",
+    r"set\s+(?>(?:local\s+|session\s+(?!authorization))?)(?P<name>(?:[^;']|'[^']*')+)": r"set local \1",
     r"reset\s+(?P<name>[\w.\"]+)": r"set local \1 to default",
     r"select\s+(?:pg_catalog\.)?set_config\s*\(\s*'(?P<name>[\w.]+)'\s*,\s*('[^']*')\s*,\s*(?:false|true)\s*\)": (
         r"select set_config('\1', \2, true)"

@@ -2,11 +2,11 @@
 
 import re
 
-QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
+QUOTED = r"""'(?>(?:[^'\\]++|\\.)*)'|"(?>(?:[^"\\]++|\\.)*)"|`[^`]*+`"""
 VERSION_COMMENT = rf"(?s){QUOTED}|(?:--\s|#)[^\n]*|/\*(?!!).*?(?:\*/|\Z)|/\*!\d*(?:\\-[^*]*)?((?:{QUOTED}|.)*?)(\*/|\Z)"
 # The second group has psql's own commands. It also has much of a dump that nothing reads, as tokenizing is slow.
 NOT_FOR_POSTGRESQL = (
-    r"""(?ms)\b[eE]'(?:[^'\\]|\\.)*+'|'[^']*+'|"[^"]*+"|/\*.*?(?:\*/|\Z)|(?<![\w$])(\$\w*\$).*?(?:\1|\Z)"""
+    r"""(?ms)\b[eE]'(?>(?:[^'\\]++|\\.)*)'|'[^']*+'|"[^"]*+"|/\*.*?(?:\*/|\Z)|(?<![\w$])(\$\w*\$).*?(?:\1|\Z)"""
     r"|(^\\\w[^\n]*|--[^\n]*|(?<=\n\n)(?:GRANT |REVOKE |ALTER [^;\n]* OWNER TO )[^;\n]*;$)"
 )
 DELIMITER_BLOCK = r"(?ims)^delimiter +(\S+) *$(.*?)(?=^delimiter |\Z)"

@@ -25,11 +25,11 @@ FIXED = re.compile(  # where another literal makes another query: ordinals, unit
     r"|(?:[-#]>>?|timezone|escape|separator)(\0)"
 )
 SIGN = re.compile(r"-\0(?:(?<=[=<>(\[,]-\0)|(?<=between-\0)|(?<=and-\0))")
-ITEMS = r"-?\0(?:::\w+)?(?:,-?\0(?:::\w+)?)*+"  # IN gives them the column's type, so their casts can go
+ITEMS = r"-?\0(?:::\w+)?(?>(?:,-?\0(?:::\w+)?)*)"  # IN gives them the column's type, so their casts can go
 LISTED = re.compile(rf"in\(({ITEMS}|\.\.\.)\)|(?:in|any\(|all\()((?:array)?\[{ITEMS}\](?:::\w+\[\])?)")
 ARRAY = re.compile(r"(?:=any|(?:<>|!=)all)\(\Z")
 
-PLAIN, ESCAPING = r"(?:[^']++|'')*+'", r"(?:[^'\\]++|\\.|'')*+'"  # a text after its opening quote
+PLAIN, ESCAPING = r"(?>(?:[^']++|'')*)'", r"(?>(?:[^'\\]++|\\.|'')*)'"  # a text after its opening quote
 TEXT, BLOCK_COMMENT = rf"'(?:(?<=\b[eE]'){ESCAPING}|{PLAIN})", r"/\*.*?(?:\*/|\Z)"
 DOLLAR_QUOTED = r"\$(?<![\w$]\$)(?:\$.*?\$\$|[^\W\d]\w*\$.*?\$[^\W\d]\w*\$)"
 QUOTED_OR_BOUND = re.compile(rf'{TEXT}|"[^"]*"|--[^\n]*|{BLOCK_COMMENT}|\$(?<!\w\$)\d+|{DOLLAR_QUOTED}', re.DOTALL)
@@ -81,7 +81,7 @@ def _pattern(dialect: str) -> re.Pattern[str]:
     literal = "|".join([*texts, r"(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?(?!\w)"])
     comment = BLOCK_COMMENT + (r"|(?:--(?=\s)|#)[^\n]*" if dialect == "mysql" else r"|--[^\n]*")
     name = r"`[^`]*+`" + ("" if dialect == "mysql" else r'|"[^"]*+"')
-    other = rf"(?:[^'\"`0-9$?/#.-]++|(?<=[\w$])[0-9$]++|{name}|(?!{literal}|{comment}).)*+"
+    other = rf"(?>(?:[^'\"`0-9$?/#.-]++|(?<=[\w$])[0-9$]++|{name}|(?!{literal}|{comment}).)*)"
     return re.compile(rf"({other})(?:({literal})|{comment}|\Z)", re.DOTALL)
 
 

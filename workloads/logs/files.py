@@ -22,7 +22,7 @@ DAMAGED = "damaged or cut-off records"
 Record = tuple[str, str, str, str, str]  # the session, database, severity, message and detail
 
 MESSAGE = re.compile(r"(?:duration: (\d+\.?\d*) ms\s*)?(?:(statement|execute fetch|execute)\b[^:]*: )?")
-BOUND = re.compile(r"(\$\d+) = ('(?:[^']++|'')*+'|NULL)")
+BOUND = re.compile(r"(\$\d+) = ('(?>(?:[^']++|'')*)'|NULL)")
 HOW_TO_LOG = {
     "postgres": "Set log_destination = 'csvlog', logging_collector = on and log_min_duration_statement = 0",
     "mysql": "Set slow_query_log = on and long_query_time = 0",

@@ -15,10 +15,10 @@ DAYS = 7  # of ClickHouse's log
 # What a client appends to a ClickHouse query, and does not change its answer. Any other setting is refused.
 HARMLESS = (
     r"(?:max_(?:execution_time|threads|memory_usage|bytes_before_external_\w+|(?:rows|bytes)_to_read)|priority"
-    r"|log_comment|use_query_cache|query_cache_ttl)\s*=\s*(?:[\w.]++|'(?:[^'\\]|\\.)*+')"
+    r"|log_comment|use_query_cache|query_cache_ttl)\s*=\s*(?:[\w.]++|'(?>(?:[^'\\]++|\\.)*)')"
 )
 CLIENTS_ENDING = re.compile(
-    rf"(?:(?<!\s)\s++(?:format\s+(?!asc\b|desc\b)\w+|settings\s+{HARMLESS}(?:\s*,\s*{HARMLESS})*+)){{1,2}}[\s;]*\Z",
+    rf"(?:(?<!\s)\s++(?:format\s+(?!asc\b|desc\b)\w+|settings\s+{HARMLESS}(?>(?:\s*,\s*{HARMLESS})*))){{1,2}}[\s;]*\Z",
     re.I,
 )
 PG_STATISTICS = "Run: GRANT pg_read_all_stats TO the_login."

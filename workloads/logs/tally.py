@@ -17,7 +17,7 @@ WRITES, CATALOG = "writes and other commands", "reads of the catalog, or of no t
 FAILED, CUT_OFF, TOO_LONG = "failed", "cut off in the log", f"longer than {LONGEST_QUERY:,} characters"
 ELSEWHERE, OWN, RARE = "in other databases", "benchgate's own", "shapes that took too little time to be counted apart"
 
-BLANK = r"(?:\s++|/\*.*?\*/|(?:--|#)[^\n]*+)*+"
+BLANK = r"(?>(?:\s++|/\*.*?\*/|(?:--|#)[^\n]*+)*)"
 READ = re.compile(
     rf"{BLANK}(?:begin[\w ]*;{BLANK}|prepare\s[^;]{{0,500}}?\bas\s+)?(?=\(*\s*(?:select|with)\b)", re.I | re.DOTALL
 )
