@@ -48,7 +48,7 @@ def run(folder, home):
         result = json.load(output)
     if result.get("error") or process.returncode:
         raise SystemExit(result.get("error") or result)
-    return seconds, peaks["harness"], result
+    return seconds, peaks["whole run", "harness"], result
 
 
 def copies(home):
