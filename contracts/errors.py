@@ -98,6 +98,11 @@ def cancelled() -> ExecutionError:
     return ExecutionError("RUN_CANCELLED", "The run was cancelled.", cause, "Run it again if you still want it.")
 
 
+def not_installed(code: str, work: str, package: str, *requirements: str, extra: str | None) -> PlatformError:
+    message, command = f"{work} needs the Python package {package}.", install_command(*requirements, extra=extra)
+    return PlatformError(code, message, "It is not installed in benchgate's environment.", f"Run: {command}")
+
+
 def install_command(*arguments: str, extra: str | None = None) -> str:
     """For an action: adds packages to the running environment. `extra` is benchgate's extra that has them."""
     if extra and Path(sys.prefix) == CHECKOUT / ".venv":

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ..contracts.design import Design
-from ..contracts.errors import PlatformError, install_command
+from ..contracts.errors import not_installed
 from ..contracts.storage import ObjectStore, StorageFormat, StoredTable, TableFormat
 from ..contracts.tables import Column, Kind, Table, sql_name
 from ..contracts.workload import Delete, Insert, Query, Refresh, Staged
@@ -218,12 +218,8 @@ class Engine(ABC):
             try:
                 distribution(package)
             except PackageNotFoundError:
-                raise PlatformError(
-                    "PLATFORM_NOT_INSTALLED",
-                    f"{cls.title} needs the Python package {package}.",
-                    "It is not installed in benchgate's environment.",
-                    f"Run: {install_command(*(cls.requirements or cls.packages), extra=cls.extra)}",
-                ) from None
+                needed = cls.requirements or cls.packages
+                raise not_installed("PLATFORM_NOT_INSTALLED", cls.title, package, *needed, extra=cls.extra) from None
 
     @classmethod
     def installed_build(cls) -> object:

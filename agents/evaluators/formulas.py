@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from ...contracts.errors import PlatformError, install_command
+from ...contracts.errors import not_installed
 from ..matching.formula import Formulas
 from ..records import PASSED, AgentFailed, Grade
 from ..targets.connect import Hosted
@@ -19,9 +19,7 @@ def is_installed() -> bool:
 
 def check_installed() -> None:
     if not is_installed():
-        cause = "It compares formulas by value, and is an extra."
-        action = f"Run: {install_command(REQUIREMENT, extra='math')}"
-        raise PlatformError("MATH_NOT_INSTALLED", "Grading formulas needs math-verify.", cause, action)
+        raise not_installed("MATH_NOT_INSTALLED", "Grading formulas", "math-verify", REQUIREMENT, extra="math")
 
 
 def formula_process() -> Hosted:

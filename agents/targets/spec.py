@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from ...contracts.errors import PlatformError, install_command, invalid
+from ...contracts.errors import invalid, not_installed
 from ...contracts.redaction import secrets_in
 from ...contracts.sample import Record
 from ...storage.home import home
@@ -80,10 +80,8 @@ class AgentSpec(Record):
         if self.max_tokens is not None and not 0 < self.max_tokens <= 10**9:
             raise invalid("max_tokens", f"{self.max_tokens} is no limit for a reply.", "Give one such as 4096.")
         if not find_spec("pydantic_ai"):
-            action = f"Run: {install_command('pydantic-ai-slim[openai,mcp]', extra='agents')}"
-            raise PlatformError(
-                "AGENTS_NOT_INSTALLED", "Models need pydantic-ai.", "Model clients are an extra.", action
-            )
+            requirement = "pydantic-ai-slim[openai,mcp]"
+            raise not_installed("AGENTS_NOT_INSTALLED", "Asking a model", "pydantic-ai", requirement, extra="agents")
 
     def _check_command(self, command: str) -> None:
         try:

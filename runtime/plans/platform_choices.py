@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from ...contracts.errors import BenchgateError, ClientError, PlatformError, install_command, invalid, unknown
+from ...contracts.errors import BenchgateError, ClientError, PlatformError, invalid, not_installed, unknown
 from ...contracts.request import RunRequest
 from ...contracts.storage import LIBRARIES, StorageFormat
 from ...platforms.engine import Engine
@@ -165,19 +165,10 @@ def _check_storage(request: RunRequest, engine: type[Engine]) -> None:
 
 def check_extras_installed(request: RunRequest) -> None:
     if (format := request.storage) in LIBRARIES and not find_spec(library := LIBRARIES[format]):
-        raise PlatformError(
-            "TABLE_FORMAT_NOT_INSTALLED",
-            f"Writing {format} tables needs the Python package {library}.",
-            "It is not installed in benchgate's environment.",
-            f"Run: {install_command(*LIBRARIES.values(), extra='lakehouse')}",
-        )
+        work = f"Writing {format} tables"
+        raise not_installed("TABLE_FORMAT_NOT_INSTALLED", work, library, *LIBRARIES.values(), extra="lakehouse")
     if request.dask and not find_spec("prefect_dask"):
-        raise PlatformError(
-            "DASK_UNAVAILABLE",
-            "--dask needs the Python package prefect-dask.",
-            "It is optional, and was not installed with benchgate.",
-            f"Run: {install_command('prefect-dask', extra='dask')}",
-        )
+        raise not_installed("DASK_UNAVAILABLE", "--dask", "prefect-dask", "prefect-dask", extra="dask")
 
 
 def _reads_on_s3(engine: type[Engine], format: StorageFormat) -> bool:
