@@ -135,6 +135,12 @@ def test_a_model_calls_a_real_mcp_server_and_its_transcript_is_kept(monkeypatch)
     assert len(looping.reply.tool_calls) == 3
 
 
+def test_a_model_without_its_library_is_refused_with_the_command_that_installs_it(monkeypatch):
+    monkeypatch.setattr("benchgate.agents.targets.spec.find_spec", lambda name: None)
+    with pytest.raises(PlatformError, match=r"AGENTS_NOT_INSTALLED: .* Run: .*(agents|pydantic-ai-slim)"):
+        spec("model", "openai:any").check()
+
+
 def test_the_models_client_sets_no_time_limit_of_its_own():
     def respond(_, headers):  # the client tells the server its limit, which is 600 s by default
         return completion(headers.get("X-Stainless-Read-Timeout") or "Paris")
