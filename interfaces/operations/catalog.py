@@ -18,7 +18,7 @@ from ...results.stored import Failure, Status
 from ...runtime import connections
 from ...runtime.plans.benchmark import find_engine, make_plan
 from ...runtime.plans.capacity import LocalEngine, largest_scale, needs
-from ...runtime.plans.platform_choices import check_files_exist
+from ...runtime.plans.platform_choices import check_available
 from ...storage.home import home
 from ...storage.names import plugins
 from ...storage.names.registered_platforms import PLATFORMS
@@ -94,9 +94,7 @@ def _platform(name: str) -> PlatformEntry:
             entry = PlatformEntry(name=name, title=engine.title, available=True, install=None, settings=settings)
             if registration := plugins.registration(name):
                 entry = entry.model_copy(update={"made_from": registration.base})
-                check_files_exist(name, registration)
-            if not (registration and (registration.is_local_build or registration.version or registration.connection)):
-                engine.check_installed()
+            check_available(RunRequest.model_construct(platform=name), engine, registration)
     except BenchgateError as error:
         broken = error.message if error.code == "PLUGIN_BROKEN" else None
         return entry.model_copy(update={"available": False, "install": error.action, "broken": broken})

@@ -20,7 +20,7 @@ from ...runtime.hosting import python_for, setup_for
 from ...runtime.jobs.journal import log_file
 from ...runtime.plans.auditors import installed_source_engine, is_source_engine
 from ...runtime.plans.platform_choices import (
-    check_files_exist,
+    check_available,
     check_platform_choices,
     find_engine,
     with_registered_source,
@@ -68,7 +68,7 @@ def _hosted(request: RunRequest, engine: type[Engine], report: Report) -> Hosted
     own = plugins.registration(request.platform) or Registration(request.platform)
     request = with_registered_source(request, own)
     check_platform_choices(request, engine)
-    check_files_exist(request.platform, own)
+    check_available(request, engine, own)
     url = request.connection and connection_url(request.connection, request.platform)
     python = python_for(engine, request.platform_version, own, url, lambda detail: report(detail, None))
     setup = setup_for(engine, Path(), own.settings | request.settings, own, url)

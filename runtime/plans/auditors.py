@@ -16,7 +16,7 @@ from ...storage.names.registered_platforms import Registration
 from .. import connections
 from ..request_parsing import parse
 from .platform_choices import (
-    check_files_exist,
+    check_available,
     check_platform_choices,
     default_settings,
     find_engine,
@@ -66,11 +66,7 @@ class Auditor:
         return replace(self, settings={"memory_limit": f"{budget // 2**20}mb", **self.settings})
 
     def check_runnable(self) -> None:
-        source, registration = self.source, self.registration
-        if source and registration:
-            check_files_exist(source.platform, registration)
-        if not (self.connection or (source and source.platform_version) or (registration and registration.python)):
-            self.engine.check_installed()
+        check_available(self.source or RunRequest(), self.engine, self.registration)
 
 
 def audit_budget(request: RunRequest, settings: Mapping[str, str]) -> int:

@@ -44,8 +44,8 @@ from .auditors import (
 )
 from .capacity import LocalEngine, Needs, check_fits, needs
 from .platform_choices import (
+    check_available,
     check_extras_installed,
-    check_files_exist,
     check_platform_choices,
     check_queries,
     default_settings,
@@ -219,10 +219,7 @@ class Plan(JobPlan):
     def check_runnable(self) -> None:
         if self.python and self.request.platform_version:
             raise invalid("python", "Both a version and another Python are named.", "Choose one of them.")
-        if self.registration:
-            check_files_exist(self.request.platform, self.registration)
-        if not (self.is_local_build or self.request.platform_version or self.request.connection):
-            self.engine.check_installed()
+        check_available(self.request, self.engine, self.registration, self.own_python)
         check_extras_installed(self.request)
         if self.auditor:
             self.auditor.check_runnable()

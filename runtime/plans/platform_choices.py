@@ -53,15 +53,21 @@ def with_registered_source(request: RunRequest, registration: Registration) -> R
     return request.model_copy(update={field: value for field, value in fixed.items() if value})
 
 
-def check_files_exist(platform: str, registration: Registration) -> None:
-    for path in filter(None, (registration.python, *registration.jars)):
+def check_available(
+    request: RunRequest, engine: type[Engine], registration: Registration | None, python: str | None = None
+) -> None:
+    """An engine must be installed here, unless a release, a server or the user's own build supplies it."""
+    platform, own = request.platform, registration or Registration(request.platform)
+    for path in filter(None, (own.python, *own.jars)):
         if not os.path.isfile(path):  # noqa: PTH113
             raise PlatformError(
                 "PLATFORM_NOT_INSTALLED",
                 f"{platform} needs {path}, which does not exist.",
                 "It has been moved or deleted since the platform was registered.",
-                f"Build it again, or run: benchgate platform add {platform} --replace --from {registration.base} ...",
+                f"Build it again, or run: benchgate platform add {platform} --replace --from {own.base} ...",
             )
+    if not any((python, request.platform_version, request.connection, own.is_local_build, own.version, own.connection)):
+        engine.check_installed()
 
 
 def lacked_by_release(request: RunRequest, engine: type[Engine]) -> dict[str, str]:

@@ -175,6 +175,16 @@ def test_the_digest_follows_the_contents_but_not_a_declared_secret():
     assert digest(native_settings={"token_count": "1"}) != digest(native_settings={"token_count": "2"})
 
 
+@pytest.mark.parametrize("role", ["platform", "auditor"])
+def test_a_build_of_ones_own_needs_no_installed_package_in_either_role(role, monkeypatch, tmp_path):
+    register("plain", "clickhouse")
+    register("own", "clickhouse", environment={"PYTHONPATH": str(tmp_path)})
+    monkeypatch.setattr(plugins.load("platform", "clickhouse"), "packages_needed", lambda url: ("absent",))
+    make_plan({role: "own", "scale_factor": 0.01}).check_runnable()
+    with pytest.raises(BenchgateError, match="PLATFORM_NOT_INSTALLED: ClickHouse needs the Python package absent"):
+        make_plan({role: "plain", "scale_factor": 0.01}).check_runnable()
+
+
 def test_the_name_works_wherever_a_platform_does():
     register("old", "duckdb@1.5.6:threads=1,memory_limit=1GB")
     register("newer", "old", sql=["set prefer_range_joins = true"])
