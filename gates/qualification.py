@@ -1,6 +1,7 @@
 """The qualification gate: with its qualification parameters, every query must give the expected answer."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -37,10 +38,8 @@ def qualify_on_auditors(
     queries = [auditors.benchmark.query(name, scale, None) for name in ids]
     stated = {name: own[0] for name in ids if (own := auditors.benchmark.stated_answer(name))}
     queries += [query for query in stated.values() if query not in queries]
-    try:
+    with closing(auditors):
         empty = _check(engine, auditors, queries, partial(auditors.check, qualifying=True), report, failures)
-    finally:
-        auditors.close()
     own = f", and the user's own answer to {', '.join(stated)}" if stated else ""
     return Qualification(
         scale_factor=scale,

@@ -1,6 +1,7 @@
 """Read the URL of a connection to S3 or its like. No message repeats any of it, since it holds a secret."""
 
 import re
+from contextlib import suppress
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..contracts.errors import ClientError, invalid
@@ -40,11 +41,9 @@ def parse_bucket(url: str) -> Bucket:
 
 def _endpoint(given: str) -> str:
     endpoint = given.rstrip("/").lower()
-    try:
+    with suppress(ValueError):
         if re.fullmatch(r"https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?", endpoint) and urlsplit(endpoint).port != 0:
             return endpoint
-    except ValueError:
-        pass
     raise _refused("has an endpoint that is not https://HOST[:PORT] or http://HOST[:PORT]")
 
 

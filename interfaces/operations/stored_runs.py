@@ -132,7 +132,7 @@ def compared(results: Sequence[Stored]) -> SideBySide:
 
 def query_plan(result: Stored, name: str) -> QueryPlan:
     query = result.benchmark.outline().query_id(name) if isinstance(result, Result | RegressionResult) else name
-    if wrong := plans.of_wrong(result.run.id, query):
+    if wrong := plans.all_wrong(result.run.id).get(query):
         return QueryPlan(run_id=result.run.id, query=query, plans={wrong["whose"]: wrong["plan"]}, sql=wrong["sql"])
     if not isinstance(result, Result | RegressionResult):
         raise invalid("run", f"A run of the kind {result.kind} has no plans.", "Name one platform's run.")

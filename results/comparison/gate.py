@@ -1,6 +1,7 @@
 """`compare BASE RUN --fail-if-slower PERCENT`: a coarse gate, since the runs were made at different times."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from statistics import median
 
 from pydantic import Field
@@ -40,11 +41,9 @@ class GatedComparison(Comparison):
 
 
 def _percent(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 <= (percent := float(text.strip().removesuffix("%"))) <= 10_000:
             return percent
-    except ValueError:
-        pass
     action = "Give a percentage from 0 to 10000, such as 10."
     raise invalid("fail_if_slower", f"--fail-if-slower cannot be {text[:40]!r}.", action)
 

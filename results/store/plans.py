@@ -110,10 +110,6 @@ def all_wrong(run_id: str) -> dict[str, dict[str, str]]:
     return _kept(run_id, ".wrong")
 
 
-def of_wrong(run_id: str, query: str) -> dict[str, str] | None:
-    return all_wrong(run_id).get(query)
-
-
 def signed_in(file: Path) -> SignedPlans | None:
     """None if the file is missing, damaged or edited."""
     try:

@@ -1,4 +1,4 @@
-"""Monitor over a run from another thread: show its progress in Prefect, and stop it when it is no longer wanted."""
+"""Watch a run from another thread: show its progress in Prefect, and stop it when it is no longer wanted."""
 
 import logging
 import os

@@ -117,7 +117,7 @@ def test_112_a_wrong_translation_or_replacement_is_not_blamed_on_the_engine(work
     assert {each.query: each.status for each in checked.summary.per_query} == {"q": "unsupported", "own": "unsupported"}
     error = (result := run_benchmark(request | {"queries": ["q"]})).error
     assert (error.details["blamed"], "queries/q.duckdb.sql" in error.action) == ("translation", True)
-    assert ">=" in plans.of_wrong(result.run.id, "q")["sql"] and ">=" in cli("show", result.run.id).stdout
+    assert ">=" in plans.all_wrong(result.run.id)["q"]["sql"] and ">=" in cli("show", result.run.id).stdout
     assert ">=" not in store.path_of(result).read_text()
 
 
