@@ -201,6 +201,9 @@ def _narrowed(result: Result, queries: list[str]) -> Result:
 
 
 def _require_same_work(results: Sequence[Result]) -> None:
+    if untimed := next((each for each in results if not each.samples), None):
+        phases = [",".join(each.benchmark.phases) for each in results]
+        raise not_comparable({"phases": phases}, f"Run {untimed.run.id} timed nothing.")
     unlike = differing([likeness(each).work for each in results])
     if "benchmark" in unlike:
         unlike["benchmark"] = [_benchmark(each, results) for each in results]
