@@ -111,4 +111,4 @@ class Match:
         return self.known[key]
 
     async def aclose(self) -> None:
-        await self.process.close()
+        await self.process.aclose()

@@ -98,5 +98,5 @@ async def sql_match(files: Mapping[str, Path], grade: Callable[..., object]) -> 
         spec = AgentSpec(kind="function", target=f"{grade.__module__}:{grade.__name__}", folder=folder)
         for _ in range(MOST_PROCESSES):  # each starts when it is first needed
             idle.put_nowait(process := Hosted(spec, "query"))
-            stack.push_async_callback(process.close)
+            stack.push_async_callback(process.aclose)
         yield SqlMatch(idle, files)

@@ -7,7 +7,7 @@ import shlex
 import signal
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager, suppress
 from typing import Any, Protocol
 
 from pydantic import ValidationError
@@ -130,19 +130,19 @@ class Hosted:
             line = await self.process.stdout.readline()
             message = json.loads(line) if line.endswith(b"\n") else None
         except BaseException as problem:
-            await self.close()
+            await self.aclose()
             if isinstance(problem, ValueError | RecursionError):
                 raise _too_long() from None
             raise
         if message is None:
-            raise AgentFailed("crash", f"The {self.role}'s process ended with code {await self.close()}.")
+            raise AgentFailed("crash", f"The {self.role}'s process ended with code {await self.aclose()}.")
         if message.get("status") in OUTAGE_STATUSES:
             raise Outage(message["error"], retry_after(message["retry_after"]))
         if "error" in message:
             raise AgentFailed("error", message["error"])
         return message
 
-    async def close(self) -> int | None:
+    async def aclose(self) -> int | None:
         process, self.process = self.process, None
         if not process:
             return None
@@ -155,12 +155,9 @@ class Hosted:
 
 @asynccontextmanager
 async def hosted(spec: AgentSpec, role: str = "agent") -> AsyncIterator[Hosted]:
-    agent = Hosted(spec, role)
-    try:
+    async with aclosing(Hosted(spec, role)) as agent:
         await agent.prepare()
         yield agent
-    finally:
-        await agent.close()
 
 
 @asynccontextmanager
