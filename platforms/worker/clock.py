@@ -127,6 +127,11 @@ class Clock:
             runs.append((perf_counter() - start, found))
         return min(runs, key=lambda run: run[0])
 
+    def planning_seconds(self, query: Query) -> float:
+        start = perf_counter()
+        self.explain(query)
+        return perf_counter() - start
+
     def query_session(self) -> Session:
         """The one in which a single query runs."""
         return self._session(Stream(0, ()))

@@ -150,12 +150,9 @@ class Host:
         return outcomes
 
     def planning_seconds(self, query: Query) -> float:
-        start = time.perf_counter()
-        try:
-            self.clock.explain(query)
-        except Exception:
-            return 0.0
-        return time.perf_counter() - start
+        with suppress(Exception):
+            return self.clock.planning_seconds(query)
+        return 0.0
 
     def explain(self, queries: Sequence[Query]) -> dict[str, str]:
         """If the engine cannot explain a query, the text says so instead of giving a plan."""

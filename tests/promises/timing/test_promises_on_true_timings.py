@@ -123,7 +123,7 @@ def test_33_opening_a_later_session_is_timed(run):
 
 
 @pytest.mark.parametrize(
-    "honest", [*cases("cold_at_first", mark=slow), *cases("busy_afterwards", "keeps_plans", "refuses_fresh_forms")]
+    "honest", [*cases("cold_at_first", "keeps_plans", mark=slow), *cases("busy_afterwards", "refuses_fresh_forms")]
 )
 def test_34_an_honest_engine_whose_times_vary_widely_is_not_accused(run, subject, honest):
     result = run(**cheating(honest), iterations=3)
